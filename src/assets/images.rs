@@ -1,0 +1,76 @@
+//! TGA, JPEG and PNG images, and stand-ins for missing ones.
+
+use std::hash::{BuildHasher, BuildHasherDefault};
+use std::io::Cursor;
+
+use glam::{UVec2, Vec3};
+use image::{ImageFormat, ImageReader, Rgba};
+use rustc_hash::FxHasher;
+
+use super::files::{Files, Found};
+use crate::formats::{name_key, without_extension};
+use crate::problem::{Code, Fallible, Problem};
+
+pub type Image = image::RgbaImage;
+
+/// In order of preference. The extension that a script gives is ignored.
+const FORMATS: [(&str, ImageFormat); 4] = [
+    ("tga", ImageFormat::Tga),
+    ("png", ImageFormat::Png),
+    ("jpg", ImageFormat::Jpeg),
+    ("jpeg", ImageFormat::Jpeg),
+];
+
+pub(super) fn find_image<'a>(files: &'a Files, name: &str) -> Option<(Found<'a>, ImageFormat)> {
+    let stem = without_extension(name);
+    FORMATS
+        .iter()
+        .find_map(|&(extension, format)| Some((files.find(&format!("{stem}.{extension}"))?, format)))
+}
+
+/// Reads as little of the file as tells its size.
+pub(super) fn image_size(files: &Files, name: &str) -> Option<UVec2> {
+    let (file, format) = find_image(files, name)?;
+    let kind = match format {
+        ImageFormat::Tga => imagesize::ImageType::Tga,
+        ImageFormat::Png => imagesize::ImageType::Png,
+        _ => imagesize::ImageType::Jpeg,
+    };
+    // A JPEG's size can come after a thumbnail and a colour profile.
+    let size = [512, 32 << 10, u64::MAX]
+        .into_iter()
+        .find_map(|length| kind.reader_size(&mut Cursor::new(file.read_start(length).ok()?)).ok())?;
+    Some(UVec2::new(size.width as u32, size.height as u32)).filter(|size| size.min_element() > 0)
+}
+
+/// `None` if there is no such image.
+pub fn load_image(files: &Files, name: &str) -> Option<Fallible<Image>> {
+    let (file, format) = find_image(files, name)?;
+    Some(file.read().and_then(|file| {
+        match ImageReader::with_format(Cursor::new(&file.bytes), format).decode() {
+            Ok(image) => Ok(image.into_rgba8()),
+            Err(error) => {
+                Err(Problem::warning(Code::MissingAsset, format!("The image cannot be read: {error}"))
+                    .in_file(&file)
+                    .into())
+            }
+        }
+    }))
+}
+
+/// A quiet grid in a colour of the name's own, so that a map with no game data still reads well.
+pub fn stand_in(name: &str) -> Image {
+    const SIZE: u32 = 64;
+    let hash = BuildHasherDefault::<FxHasher>::default().hash_one(name_key(name)).to_le_bytes();
+    let tint = 130.0 + Vec3::new(hash[0].into(), hash[1].into(), hash[2].into()) * 0.2;
+    Image::from_fn(SIZE, SIZE, |x, y| {
+        let shade = if x == 0 || y == 0 {
+            0.8
+        } else if (x < SIZE / 2) == (y < SIZE / 2) {
+            1.0
+        } else {
+            0.94
+        };
+        Rgba((tint * shade).extend(255.0).to_array().map(|channel| channel as u8))
+    })
+}

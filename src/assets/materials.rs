@@ -1,0 +1,166 @@
+//! The shaders that one map uses, with everything that they refer to looked up.
+
+use glam::UVec2;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::files::Files;
+use super::images::{find_image, image_size};
+use super::scripts::Scripts;
+use crate::formats::bsp::Name;
+use crate::formats::map::ShaderId;
+use crate::formats::shader::{Parms, Shader};
+use crate::formats::{name_key, without_extension};
+use crate::problem::{Code, Problem, Source};
+
+/// What a missing image is taken to measure.
+const DEFAULT_SIZE: UVec2 = UVec2::splat(64);
+/// Longer chains of clones are cut, like circles.
+const MOST_CLONES: usize = 16;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Material {
+    /// As it was first spelled.
+    pub name: String,
+    /// The definition that q3map2 would choose.
+    pub shader: Shader,
+    /// The engine's choice, if that is another one.
+    drawn: Option<Shader>,
+    /// The script and line of `shader`, unless it is a bare image.
+    pub defined_at: Option<(String, u32)>,
+    /// The image size that texture alignment is measured in.
+    pub size: UVec2,
+    pub clone: Option<ShaderId>,
+    pub back: Option<ShaderId>,
+    /// Its first use.
+    pub user: Source,
+}
+
+impl Material {
+    pub fn is(&self, parms: Parms) -> bool {
+        self.shader.is(parms)
+    }
+
+    /// The definition that the engine draws.
+    pub fn drawn(&self) -> &Shader {
+        self.drawn.as_ref().unwrap_or(&self.shader)
+    }
+
+    /// The name without the `textures/` that editors leave out.
+    pub fn short_name(&self) -> &str {
+        self.name.strip_prefix("textures/").unwrap_or(&self.name)
+    }
+
+    fn measure(&self, files: &Files) -> UVec2 {
+        let Shader { texture_size, editor_image, light_image, .. } = &self.shader;
+        let own = [
+            editor_image.as_deref(),
+            Some(&self.name),
+            light_image.as_deref(),
+            self.shader.stage_images().next(),
+        ];
+        texture_size
+            .or_else(|| own.into_iter().flatten().find_map(|name| image_size(files, name)))
+            .unwrap_or(DEFAULT_SIZE)
+    }
+
+    fn missing_image(&self, files: &Files) -> Option<Problem> {
+        let message = match &self.defined_at {
+            _ if self.is(Parms::NODRAW) => return None,
+            None => find_image(files, &self.name)
+                .is_none()
+                .then(|| format!("`{}` has no shader and no image", self.name))?,
+            Some(_) => {
+                let image = self.drawn().stage_images().find(|image| find_image(files, image).is_none())?;
+                format!("The image `{image}` of the shader `{}` is missing", self.name)
+            }
+        };
+        let fix = "Check the spelling, or add the game folder that has it.";
+        Some(Problem::warning(Code::MissingAsset, message).fix(fix).blame(self.user))
+    }
+}
+
+/// Gives each name one [`ShaderId`], in order of first use.
+pub struct Materials<'a> {
+    scripts: &'a Scripts,
+    list: Vec<Material>,
+    ids: FxHashMap<String, ShaderId>,
+    problems: Vec<Problem>,
+}
+
+impl<'a> Materials<'a> {
+    pub fn new(scripts: &'a Scripts) -> Self {
+        Self { scripts, list: Vec::new(), ids: FxHashMap::default(), problems: Vec::new() }
+    }
+
+    pub fn id(&mut self, name: &str, user: Source) -> ShaderId {
+        *self.ids.entry(name_key(name)).or_insert_with(|| {
+            if name.len() > Name::LONGEST {
+                let message =
+                    format!("The shader name `{name}` is longer than the engine's {} bytes", Name::LONGEST);
+                self.problems.push(Problem::error(Code::Limit, message).fix("Shorten it.").blame(user));
+            }
+            let (shader, drawn, defined_at) = match self.scripts.find(name, &mut self.problems) {
+                Some(defined) => (defined.compiled, defined.drawn, Some((defined.file, defined.line))),
+                None => (Shader::default(), None, None),
+            };
+            let name = name.to_owned();
+            self.list.push(Material {
+                name,
+                shader,
+                drawn,
+                defined_at,
+                size: DEFAULT_SIZE,
+                clone: None,
+                back: None,
+                user,
+            });
+            ShaderId(self.list.len() as u32 - 1)
+        })
+    }
+
+    pub fn finish(mut self, files: &Files, problems: &mut Vec<Problem>) -> Vec<Material> {
+        self.follow_copies();
+        self.cut_clone_circles();
+        problems.append(&mut self.problems);
+        problems.par_extend(self.list.par_iter_mut().filter_map(|material| {
+            // Only brush sides are aligned in texels.
+            if material.user.brush().is_some() && !material.is(Parms::NODRAW) {
+                material.size = material.measure(files);
+            }
+            material.missing_image(files)
+        }));
+        self.list
+    }
+
+    fn follow_copies(&mut self) {
+        let mut next = 0;
+        while let Some(Material { shader, user, .. }) = self.list.get(next) {
+            let (names, user) = ([shader.clone_shader.clone(), shader.back_shader.clone()], *user);
+            let [clone, back] = names.map(|name| name.map(|name| self.id(without_extension(&name), user)));
+            (self.list[next].clone, self.list[next].back) = (clone, back);
+            next += 1;
+        }
+    }
+
+    fn cut_clone_circles(&mut self) {
+        for start in 0..self.list.len() {
+            let mut chain = vec![start];
+            while let Some(ShaderId(next)) = self.list[chain[chain.len() - 1]].clone {
+                if !chain.contains(&(next as usize)) && chain.len() <= MOST_CLONES {
+                    chain.push(next as usize);
+                    continue;
+                }
+                let names: Vec<&str> =
+                    chain.iter().chain([&(next as usize)]).map(|&i| self.list[i].name.as_str()).collect();
+                let message = format!("These shaders clone each other without end: {}", names.join(" > "));
+                let last = &mut self.list[chain[chain.len() - 1]];
+                let (file, line) = last.defined_at.clone().unzip();
+                let problem = Problem::error(Code::Syntax, message)
+                    .fix(format!("Remove q3map_cloneShader from `{}`.", last.name));
+                self.problems.push(Problem { file, line, ..problem });
+                last.clone = None;
+            }
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! Everything that is read from disk: the map, and the shaders, images and models it names.
+
+mod files;
+mod images;
+mod layers;
+mod level;
+mod materials;
+mod models;
+mod pk3;
+mod samples;
+mod scripts;
+
+pub use files::{Files, game_folders};
+pub use images::{Image, load_image, stand_in};
+pub use level::{Level, MapFile, read_file};
+pub use materials::Material;
+pub use models::Placed;
+pub use samples::{SAMPLES, Sample, sample_files};

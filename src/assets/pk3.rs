@@ -1,0 +1,69 @@
+//! A `.pk3`, which is a zip archive.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use flate2::read::DeflateDecoder;
+use rawzip::{CompressionMethod, FileReader, RECOMMENDED_BUFFER_SIZE, ZipArchive, ZipArchiveEntryWayfinder};
+use rustc_hash::FxHashMap;
+
+use crate::formats::name_key;
+
+pub struct Pk3 {
+    pub path: PathBuf,
+    archive: ZipArchive<FileReader>,
+    entries: FxHashMap<String, Entry>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Entry {
+    place: ZipArchiveEntryWayfinder,
+    method: CompressionMethod,
+    order: usize,
+}
+
+impl Pk3 {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let mut buffer = vec![0; RECOMMENDED_BUFFER_SIZE];
+        let archive = ZipArchive::from_file(File::open(path)?, &mut buffer).map_err(io::Error::other)?;
+        let mut entries = FxHashMap::default();
+        entries.reserve(archive.entries_hint().min(1 << 16) as usize);
+        let mut records = archive.entries(&mut buffer);
+        while let Some(record) = records.next_entry().map_err(io::Error::other)? {
+            let entry = Entry {
+                place: record.wayfinder(),
+                method: record.compression_method(),
+                order: entries.len(),
+            };
+            entries.insert(name_key(&String::from_utf8_lossy(record.file_path().as_ref())), entry);
+        }
+        Ok(Self { path: path.to_owned(), archive, entries })
+    }
+
+    pub fn find(&self, key: &str) -> Option<Entry> {
+        self.entries.get(key).copied()
+    }
+
+    /// The keys that `wanted` accepts, in the archive's own order.
+    pub fn list(&self, wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        let mut found: Vec<_> = self.entries.iter().filter(|(key, _)| wanted(key)).collect();
+        found.sort_by_key(|(key, entry)| (entry.order, *key));
+        found.into_iter().map(|(key, _)| key.clone()).collect()
+    }
+
+    /// The entry's stated size, and its bytes. Reading them to the end checks their checksum.
+    pub fn reader(&self, entry: Entry) -> io::Result<(u64, Box<dyn Read + '_>)> {
+        let data = self.archive.get_entry(entry.place).map_err(io::Error::other)?;
+        let reader: Box<dyn Read> = match entry.method {
+            CompressionMethod::STORE => Box::new(data.verifying_reader(data.reader())),
+            CompressionMethod::DEFLATE => Box::new(data.verifying_reader(DeflateDecoder::new(data.reader()))),
+            other => {
+                return Err(io::Error::other(format!(
+                    "it is packed with {other}, which the game cannot unpack"
+                )));
+            }
+        };
+        Ok((entry.place.uncompressed_size_hint(), reader))
+    }
+}

@@ -1,0 +1,132 @@
+//! Makes the surfaces that are drawn, and puts them and the brushes into the world.
+
+mod faces;
+mod fog;
+mod leaves;
+mod merge;
+mod models;
+mod patches;
+mod shading;
+mod t_junctions;
+
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::hulls::{self, Hulls};
+use super::layout::{Layout, Parts};
+use crate::assets::Level;
+use crate::formats::shader::Parms;
+use crate::geometry::Bounds;
+use crate::progress::{Cancelled, Progress};
+use crate::world::{Brush, Fog, Model, Shape, Surface, World};
+
+pub fn add_models(
+    world: &mut World,
+    level: &Level,
+    layout: Layout,
+    hulls: Hulls,
+    progress: &Progress,
+) -> Result<(), Cancelled> {
+    let mut models = layout.models.into_iter();
+    let Some(own) = models.next() else { return Ok(()) };
+    world.entities = layout.entities;
+    world.fogs = fog::volumes(level, &own.brushes, &hulls);
+    let (mut own, entities) = rayon::join(
+        || Built::new(level, own, hulls, &world.fogs),
+        || {
+            let models = models.collect::<Vec<_>>().into_par_iter();
+            models
+                .map(|parts| (hulls::whole(&parts.brushes), parts))
+                .map(|(hulls, parts)| Built::new(level, parts, hulls, &[]))
+                .collect::<Vec<_>>()
+        },
+    );
+    progress.check()?;
+
+    leaves::list_brushes(&mut world.tree, &own.brushes);
+    leaves::list_surfaces(level, &mut world.tree, &mut own.surfaces);
+    let light_grid: Bounds = own
+        .brushes
+        .iter()
+        .filter(|brush| brush.parms.contains(Parms::LIGHTGRID))
+        .map(|brush| brush.bounds)
+        .collect();
+    if !light_grid.is_empty() {
+        own.bounds = light_grid;
+    }
+    std::iter::once(own).chain(entities).for_each(|built| built.add_to(world, level));
+    Ok(())
+}
+
+/// One model's geometry, still where the editor shows it.
+struct Built {
+    entity: u32,
+    pivot: DVec3,
+    bounds: Bounds,
+    brushes: Vec<Brush>,
+    surfaces: Vec<Surface>,
+}
+
+impl Built {
+    fn new(level: &Level, parts: Parts, mut hulls: Hulls, fogs: &[Fog]) -> Self {
+        let Parts { entity, mut brushes, patches, placed, pivot, bounds } = parts;
+        let (mut surfaces, (mut curved, clip_brushes)) = rayon::join(
+            || {
+                hulls::drop_covered(level, &brushes, &mut hulls);
+                let faces = faces::of(level, &brushes, hulls);
+                let faces = fog::cut_faces(level, faces, fogs, &brushes);
+                let mut faces = faces::subdivide_and_round(level, faces);
+                t_junctions::repair(level, &mut faces, &patches);
+                merge::into_surfaces(level, &faces)
+            },
+            || {
+                let (mut surfaces, clip_brushes) = models::bake(level, &placed);
+                surfaces.splice(..0, patches::surfaces(level, &patches));
+                (surfaces, clip_brushes)
+            },
+        );
+        fog::assign_whole(level, &mut curved, fogs, &brushes);
+        surfaces.append(&mut curved);
+        shading::apply_alpha_mods(level, &mut surfaces, &brushes);
+        shading::add_copies(level, &mut surfaces);
+        brushes.extend(clip_brushes);
+        Self { entity, pivot, bounds, brushes, surfaces }
+    }
+
+    fn add_to(mut self, world: &mut World, level: &Level) {
+        self.surfaces.iter_mut().for_each(|surface| shading::invert_and_offset(level, surface));
+        if self.pivot != DVec3::ZERO {
+            self.shift(-self.pivot);
+        }
+        let origin = world
+            .entity(self.entity)
+            .filter(|entity| entity.id > 0)
+            .map_or(DVec3::ZERO, |entity| entity.keys.origin());
+        world.models.push(Model {
+            entity: self.entity,
+            origin,
+            bounds: self.bounds,
+            brushes: append(&mut world.brushes, self.brushes),
+            surfaces: append(&mut world.surfaces, self.surfaces),
+        });
+    }
+
+    fn shift(&mut self, offset: DVec3) {
+        self.bounds = self.bounds.moved(offset);
+        self.brushes.iter_mut().for_each(|brush| brush.shift(offset));
+        for surface in &mut self.surfaces {
+            surface.vertices_mut().for_each(|vertex| vertex.position += offset);
+            match &mut surface.shape {
+                Shape::Planar(plane) => *plane = plane.moved(offset),
+                Shape::Patch { lod_group, .. } => *lod_group = lod_group.moved(offset),
+                Shape::Soup => {}
+            }
+        }
+    }
+}
+
+fn append<T>(list: &mut Vec<T>, more: Vec<T>) -> std::ops::Range<usize> {
+    let start = list.len();
+    list.extend(more);
+    start..list.len()
+}

@@ -1,0 +1,239 @@
+//! Builds the BSP tree by q3map2's rule, so that what we report holds for its compile too.
+//!
+//! A cell is cut along the block grid first. After that, the face with the best score wins: 5 for
+//! each face on its plane, less 5 for each face that it cuts, and 5 more if it is axial. Hints
+//! outrank everything, and areaportals and antiportals wait until last. Balance plays no part.
+//!
+//! The tree grows a level at a time. That needs no recursion, and all cells of a level can be cut
+//! at once.
+
+use std::cmp::Reverse;
+
+use glam::DVec3;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::formats::map::Keys;
+use crate::geometry::{Bounds, Placement, Plane, Split, Winding, placement, tolerance};
+use crate::problem::{Code, Problem, Source};
+use crate::progress::{Cancelled, Progress};
+use crate::world::{Child, Cut, CutKind, Leaf, LeafId, Node, NodeId, Tree};
+
+const DEFAULT_BLOCK_SIZE: f64 = 1024.0;
+/// Eight times the clusters that vis takes, since most blocks of a map are solid or outside it.
+const MOST_BLOCKS: f64 = 262_144.0;
+/// The gap between the outermost faces and the box around the tree.
+const SIDE_SPACE: f64 = 8.0;
+
+/// A face that may split space.
+pub struct Splitter<'a> {
+    pub winding: &'a Winding,
+    pub plane: Plane,
+    pub cut: Cut,
+}
+
+/// The part of a splitter that lies in one cell.
+struct Fragment<'a> {
+    splitter: &'a Splitter<'a>,
+    /// The same for all splitters on a plane, whichever way they face.
+    plane_id: u32,
+    /// `None` while it is whole.
+    piece: Option<Box<Winding>>,
+    bounds: Bounds,
+}
+
+struct Cell<'a> {
+    fragments: Vec<Fragment<'a>>,
+    /// Shrinks only at axial cuts.
+    bounds: Bounds,
+}
+
+/// The spacing of the block grid on each axis, or zero where there is none.
+pub fn block_size(world: &Keys, bounds: Bounds, problems: &mut Vec<Problem>) -> DVec3 {
+    let given = ["_blocksize", "blocksize", "chopsize"]
+        .iter()
+        .find_map(|key| world.vector(key).or(world.number(key).map(DVec3::splat)));
+    let asked = given.unwrap_or(DVec3::splat(DEFAULT_BLOCK_SIZE)).trunc().max(DVec3::ZERO);
+    let blocks = |size: DVec3| {
+        (0..3)
+            .filter(|&axis| size[axis] > 0.0)
+            .map(|axis| bounds.size()[axis] / size[axis] + 1.0)
+            .product::<f64>()
+    };
+    let mut size = asked;
+    while blocks(size) > MOST_BLOCKS {
+        size *= 2.0;
+    }
+    if size != asked {
+        let message = format!(
+            "The block size would cut this map into {:.0} blocks, so {} is used",
+            blocks(asked),
+            size.max_element()
+        );
+        problems.push(
+            Problem::warning(Code::Limit, message)
+                .fix("Raise `_blocksize` in worldspawn, or set it to 0.")
+                .blame(Source::Entity(0)),
+        );
+    }
+    size
+}
+
+/// `fallback` bounds a tree that has no splitters.
+pub fn build(
+    splitters: &[Splitter],
+    block_size: DVec3,
+    fallback: Bounds,
+    progress: &Progress,
+) -> Result<Tree, Cancelled> {
+    let mut plane_ids = FxHashMap::default();
+    let fragments = splitters.iter().rev().map(|splitter| {
+        let next = plane_ids.len() as u32;
+        let plane_id = *plane_ids.entry(splitter.plane.positive().key()).or_insert(next);
+        Fragment { splitter, plane_id, piece: None, bounds: splitter.winding.bounds() }
+    });
+    let fragments: Vec<Fragment> = fragments.collect();
+    let bounds = if fragments.is_empty() {
+        fallback
+    } else {
+        fragments.iter().map(|fragment| fragment.bounds).collect()
+    };
+
+    let outside = Leaf::default();
+    let mut tree = Tree {
+        root: Child::Leaf(0),
+        nodes: Vec::new(),
+        leaves: vec![outside],
+        bounds: bounds.grown(SIDE_SPACE),
+    };
+    let mut level: Vec<(Option<(NodeId, usize)>, Cell)> = vec![(None, Cell { fragments, bounds })];
+    while !level.is_empty() {
+        let divided = level
+            .into_par_iter()
+            .map(|(parent, cell)| progress.check().map(|()| (parent, cell.divide(block_size))));
+        let divided: Vec<_> = divided.collect();
+        level = Vec::with_capacity(divided.len() * 2);
+        for division in divided {
+            let (parent, division) = division?;
+            let child = match division {
+                Some((plane, cut, [front, back])) => {
+                    let node = tree.nodes.len() as NodeId;
+                    tree.nodes.push(Node {
+                        plane,
+                        children: [Child::Leaf(0); 2],
+                        parent: parent.map(|(node, _)| node),
+                        cut,
+                    });
+                    level.extend([(Some((node, 0)), front), (Some((node, 1)), back)]);
+                    Child::Node(node)
+                }
+                None => {
+                    tree.leaves.push(Leaf::default());
+                    Child::Leaf(tree.leaves.len() as LeafId - 1)
+                }
+            };
+            match parent {
+                Some((node, side)) => tree.nodes[node as usize].children[side] = child,
+                None => tree.root = child,
+            }
+        }
+    }
+    Ok(tree)
+}
+
+impl Cell<'_> {
+    fn divide(self, block_size: DVec3) -> Option<(Plane, Cut, [Self; 2])> {
+        let (plane, cut) = self.block_cut(block_size).or_else(|| self.best_face())?;
+        let [mut front, mut back] = [(); 2].map(|()| Self { fragments: Vec::new(), bounds: self.bounds });
+        if let Some(axis) = plane.axis() {
+            (front.bounds.min[axis], back.bounds.max[axis]) = (plane.dist, plane.dist);
+        }
+        // q3map2's lists reverse at each level, and ties go to the first in the list.
+        for fragment in self.fragments.into_iter().rev() {
+            match fragment.placement(&plane) {
+                Placement::Front => front.fragments.push(fragment),
+                Placement::Back => back.fragments.push(fragment),
+                Placement::On => {}
+                Placement::Across => match fragment.winding().split(&plane, tolerance::FACE_SPLIT) {
+                    Split::Front => front.fragments.push(fragment),
+                    Split::Back => back.fragments.push(fragment),
+                    Split::On => {}
+                    Split::Across { front: front_piece, back: back_piece } => {
+                        front.fragments.push(fragment.with_piece(front_piece));
+                        back.fragments.push(fragment.with_piece(back_piece));
+                    }
+                },
+            }
+        }
+        Some((plane, cut, [front, back]))
+    }
+
+    fn block_cut(&self, size: DVec3) -> Option<(Plane, Cut)> {
+        // Corners are computed, so one that is meant to be on a grid line can be a hair to either side.
+        let inner = self.bounds.grown(-tolerance::ROUNDING);
+        (0..3).filter(|&axis| size[axis] > 0.0).find_map(|axis| {
+            let dist = size[axis] * ((inner.min[axis] / size[axis]).floor() + 1.0);
+            (dist < inner.max[axis])
+                .then_some((Plane::axial(axis, dist), Cut { kind: CutKind::Block, source: Source::Block }))
+        })
+    }
+
+    fn best_face(&self) -> Option<(Plane, Cut)> {
+        // The score of each plane's best face if it cut nothing. Few planes then need a real count.
+        let mut by_plane: Vec<(u32, usize)> =
+            self.fragments.iter().enumerate().map(|(i, fragment)| (fragment.plane_id, i)).collect();
+        by_plane.sort_unstable();
+        let hopes = by_plane.chunk_by(|a, b| a.0 == b.0).filter_map(|coplanar| {
+            let (bonus, first) =
+                coplanar.iter().map(|&(_, i)| (self.fragments[i].bonus(), Reverse(i))).max()?;
+            Some((5 * coplanar.len() as i64 + bonus, first))
+        });
+        let mut hopes: Vec<(i64, Reverse<usize>)> = hopes.collect();
+        hopes.sort_unstable();
+
+        let mut best = None;
+        'planes: for &(mut score, face) in hopes.iter().rev() {
+            if Some((score, face)) < best {
+                break;
+            }
+            let plane = &self.fragments[face.0].splitter.plane;
+            for _ in self.fragments.iter().filter(|fragment| fragment.placement(plane) == Placement::Across) {
+                score -= 5;
+                if Some((score, face)) < best {
+                    continue 'planes;
+                }
+            }
+            best = Some((score, face));
+        }
+        let splitter = self.fragments[best?.1.0].splitter;
+        Some((splitter.plane.positive(), splitter.cut))
+    }
+}
+
+impl Fragment<'_> {
+    fn winding(&self) -> &Winding {
+        self.piece.as_deref().unwrap_or(self.splitter.winding)
+    }
+
+    fn with_piece(&self, piece: Winding) -> Self {
+        Self { bounds: piece.bounds(), piece: Some(Box::new(piece)), ..*self }
+    }
+
+    fn bonus(&self) -> i64 {
+        let priority = match self.splitter.cut.kind {
+            CutKind::Hint => 1000,
+            CutKind::Areaportal | CutKind::Antiportal => -1000,
+            CutKind::Structural | CutKind::Block => 0,
+        };
+        priority + if self.splitter.plane.axis().is_some() { 5 } else { 0 }
+    }
+
+    #[inline]
+    fn placement(&self, plane: &Plane) -> Placement {
+        match self.bounds.distances(plane) {
+            (nearest, _) if nearest > tolerance::ON_PLANE => Placement::Front,
+            (_, furthest) if furthest < -tolerance::ON_PLANE => Placement::Back,
+            _ => placement(self.winding(), plane, tolerance::ON_PLANE),
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! Writing a file so that it is never seen, or left, half written.
+
+use std::fs;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use crate::problem::{Code, Fallible, Problem};
+
+/// Writes beside `path` and then renames, so a failure leaves the old file whole.
+pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Fallible<()> {
+    replace(path, write).map_err(|error| {
+        let problem = Problem::error(Code::File, format!("The file cannot be written: {error}"));
+        Problem { file: Some(path.display().to_string()), ..problem }.into()
+    })
+}
+
+fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    // A link stays a link, and what it points to is replaced.
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let old = fs::metadata(&path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return Err(io::Error::other("it is not a plain file"));
+    }
+    let folder = path
+        .parent()
+        .filter(|folder| folder.is_dir())
+        .ok_or_else(|| io::Error::other("its folder does not exist"))?;
+    let mut file =
+        tempfile::Builder::new().prefix(".portalscope").make_in(folder, |path| fs::File::create_new(path))?;
+    if let Some(old) = old {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    let mut out = BufWriter::with_capacity(1 << 16, file.as_file_mut());
+    write(&mut out)?;
+    out.flush()?;
+    drop(out);
+    file.persist(&path)?;
+    Ok(())
+}

@@ -1,0 +1,20 @@
+//! Bytes to values and back. Nothing here touches the disk.
+
+pub mod bsp;
+mod lexer;
+pub mod map;
+pub mod model;
+pub mod portal_file;
+pub mod shader;
+
+/// An asset's name as it is compared: in lower case, with forward slashes.
+pub fn name_key(name: &str) -> String {
+    name.chars().map(|c| if c == '\\' { '/' } else { c.to_ascii_lowercase() }).collect()
+}
+
+/// A path without its extension.
+pub fn without_extension(path: &str) -> &str {
+    path.rsplit_once('.')
+        .filter(|(_, extension)| !extension.contains(['/', '\\']))
+        .map_or(path, |(stem, _)| stem)
+}

@@ -1,0 +1,320 @@
+//! 3ds Max's ASCII scene export: `*KEYWORD` values and nested `{ }` blocks.
+
+use glam::{DAffine3, DVec2, DVec3, Vec3};
+use rustc_hash::FxHashMap;
+
+use super::{Model, Node, Part, shader_name};
+use crate::formats::lexer::{Lexer, Syntax, require_text, text};
+use crate::geometry::{Mesh, Vertex, triangle_normal};
+use crate::problem::{Code, Fallible, Problem};
+
+const SYNTAX: Syntax = Syntax { extra_comments: false, loose_braces: true };
+/// Max nests blocks about six deep.
+const DEEPEST: u32 = 64;
+
+#[derive(Default)]
+struct Material {
+    name: String,
+    bitmap: Option<String>,
+    subs: Vec<Material>,
+}
+
+#[derive(Default)]
+struct Object {
+    name: String,
+    parent: Option<String>,
+    rows: Option<[DVec3; 4]>,
+    material: usize,
+    positions: Vec<DVec3>,
+    uvs: Vec<DVec2>,
+    colors: Vec<DVec3>,
+    faces: Vec<Face>,
+    /// Normals that the exporter gave, by face and vertex. Some give them by vertex alone.
+    normals: FxHashMap<(Option<usize>, usize), Vec3>,
+    normals_face: Option<usize>,
+}
+
+/// Corners are counter-clockwise, as in the file.
+#[derive(Default)]
+struct Face {
+    line: u32,
+    positions: [usize; 3],
+    uvs: Option<[usize; 3]>,
+    colors: Option<[usize; 3]>,
+    smoothing: u32,
+    material: usize,
+}
+
+pub fn parse(bytes: &[u8], folder: &str) -> Fallible<Model> {
+    require_text(bytes)?;
+    let mut reader = Reader { lexer: Lexer::new(bytes, SYNTAX), depth: 0 };
+    if reader.lexer.peek() != Some(b'*') {
+        return Err(reader.lexer.unexpected("an ASE keyword"));
+    }
+    let (mut materials, mut objects) = (Vec::new(), Vec::new());
+    reader.entries(|reader, keyword| {
+        match keyword {
+            b"*MATERIAL_LIST" => materials = reader.material()?.subs,
+            b"*GEOMOBJECT" | b"*HELPEROBJECT" | b"*GROUP" => reader.object(None, &mut objects)?,
+            _ => {}
+        }
+        Ok(())
+    })?;
+
+    let index: FxHashMap<&str, usize> =
+        objects.iter().enumerate().rev().map(|(i, o)| (o.name.as_str(), i)).collect();
+    let mut nodes: Vec<Node> = Vec::new();
+    for object in &objects {
+        nodes.push(Node {
+            name: object.name.clone(),
+            parent: object.parent.as_deref().and_then(|parent| index.get(parent)).copied(),
+            model_from_node: object
+                .rows
+                .map_or(DAffine3::IDENTITY, |[x, y, z, at]| DAffine3::from_cols(x, y, z, at)),
+            parts: object.parts(materials.get(object.material), folder)?,
+        });
+    }
+    cut_cycles(&mut nodes);
+    Ok(Model { nodes })
+}
+
+/// Parents are found by name, so repeated names can make a node its own ancestor.
+fn cut_cycles(nodes: &mut [Node]) {
+    let mut walked_from = vec![None; nodes.len()];
+    for start in 0..nodes.len() {
+        let mut node = start;
+        while walked_from[node].is_none() {
+            walked_from[node] = Some(start);
+            match nodes[node].parent {
+                Some(parent) if walked_from[parent] == Some(start) => nodes[node].parent = None,
+                Some(parent) => node = parent,
+                None => {}
+            }
+        }
+    }
+}
+
+struct Reader<'a> {
+    lexer: Lexer<'a>,
+    depth: u32,
+}
+
+impl Reader<'_> {
+    /// Calls `entry` for each keyword to the end of the block, and skips what it leaves unread.
+    fn entries(&mut self, mut entry: impl FnMut(&mut Self, &[u8]) -> Fallible<()>) -> Fallible<()> {
+        loop {
+            match self.lexer.peek() {
+                None if self.depth == 0 => return Ok(()),
+                None => return Err(self.lexer.unexpected("`}`")),
+                Some(b'{') => self.block(&mut |_, _| Ok(()))?,
+                Some(b'}') if self.depth > 0 => return self.lexer.expect(b'}'),
+                Some(first) => {
+                    let token = self.lexer.token().unwrap_or_default();
+                    if first == b'*' {
+                        entry(self, token)?;
+                    }
+                }
+            }
+        }
+    }
+
+    fn block(&mut self, entry: &mut dyn FnMut(&mut Self, &[u8]) -> Fallible<()>) -> Fallible<()> {
+        self.lexer.expect(b'{')?;
+        if self.depth == DEEPEST {
+            let message = format!("Blocks are nested more than {DEEPEST} deep");
+            return Err(Problem::error(Code::Limit, message).on_line(self.lexer.last_line()).into());
+        }
+        self.depth += 1;
+        self.entries(entry)?;
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn name(&mut self) -> String {
+        text(self.lexer.token().unwrap_or_default()).into_owned()
+    }
+
+    fn index(&mut self) -> Fallible<usize> {
+        Ok(self.lexer.number()? as usize)
+    }
+
+    fn indices(&mut self) -> Fallible<[usize; 3]> {
+        Ok([self.index()?, self.index()?, self.index()?])
+    }
+
+    /// A list entry: its number, which is its place, and then its value.
+    fn listed<const N: usize>(&mut self) -> Fallible<[f64; N]> {
+        self.index()?;
+        self.lexer.numbers()
+    }
+
+    fn material(&mut self) -> Fallible<Material> {
+        let mut material = Material::default();
+        self.block(&mut |reader, keyword| {
+            match keyword {
+                b"*MATERIAL_NAME" => material.name = reader.name(),
+                b"*MATERIAL" | b"*SUBMATERIAL" => {
+                    reader.index()?;
+                    material.subs.push(reader.material()?);
+                }
+                b"*MAP_DIFFUSE" => material.bitmap = reader.material()?.bitmap,
+                b"*BITMAP" => material.bitmap = Some(reader.name()).filter(|name| name != "None"),
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(material)
+    }
+
+    /// A group is a name, and a block that holds a dummy of that name and the group's members.
+    fn object(&mut self, group: Option<&str>, objects: &mut Vec<Object>) -> Fallible<()> {
+        if self.lexer.peek() == Some(b'"') {
+            let name = self.name();
+            return self.block(&mut |reader, keyword| match keyword {
+                b"*GEOMOBJECT" | b"*HELPEROBJECT" | b"*GROUP" => reader.object(Some(&name), objects),
+                _ => Ok(()),
+            });
+        }
+        let mut object = Object::default();
+        self.block(&mut |reader, keyword| reader.object_entry(keyword, &mut object))?;
+        object.parent = object.parent.or(group.filter(|&group| group != object.name).map(str::to_owned));
+        objects.push(object);
+        Ok(())
+    }
+
+    fn object_entry(&mut self, keyword: &[u8], object: &mut Object) -> Fallible<()> {
+        match keyword {
+            b"*NODE_TM" | b"*MESH" | b"*MESH_VERTEX_LIST" | b"*MESH_FACE_LIST" | b"*MESH_TVERTLIST"
+            | b"*MESH_TFACELIST" | b"*MESH_CVERTLIST" | b"*MESH_CFACELIST" | b"*MESH_NORMALS" => {
+                self.block(&mut |reader, keyword| reader.object_entry(keyword, object))?;
+            }
+            b"*NODE_NAME" if object.name.is_empty() => object.name = self.name(),
+            b"*NODE_PARENT" => object.parent = Some(self.name()),
+            [b'*', b'T', b'M', b'_', b'R', b'O', b'W', row @ b'0'..=b'3'] => {
+                let rows = object.rows.get_or_insert([DVec3::X, DVec3::Y, DVec3::Z, DVec3::ZERO]);
+                rows[usize::from(row - b'0')] = self.lexer.numbers()?.into();
+            }
+            b"*MATERIAL_REF" => object.material = self.index()?,
+            b"*MESH_VERTEX" => object.positions.push(self.listed()?.into()),
+            b"*MESH_TVERT" => object.uvs.push(self.listed().map(|[u, v]| DVec2::new(u, 1.0 - v))?),
+            b"*MESH_VERTCOL" => object.colors.push(self.listed()?.into()),
+            b"*MESH_FACE" => object.faces.push(self.face()?),
+            b"*MESH_FACENORMAL" => {
+                // Normals follow their face in threes. Where all faces come first, they are by vertex.
+                let face = self.index()?;
+                object.normals_face = (face == object.normals.len() / 3).then_some(face);
+            }
+            b"*MESH_VERTEXNORMAL" => {
+                let key = (object.normals_face, self.index()?);
+                let normal = DVec3::from(self.lexer.numbers().unwrap_or_default());
+                object.normals.insert(key, normal.as_vec3());
+            }
+            _ => self.face_entry(keyword, &mut object.faces)?,
+        }
+        Ok(())
+    }
+
+    fn face_entry(&mut self, keyword: &[u8], faces: &mut [Face]) -> Fallible<()> {
+        match (keyword, faces) {
+            (b"*MESH_MTLID", [.., face]) => face.material = self.index()?,
+            (b"*MESH_SMOOTHING", [.., face])
+                if self.lexer.peek().is_some_and(|next| next.is_ascii_digit()) =>
+            {
+                let groups = self.name();
+                let groups = groups
+                    .split(',')
+                    .filter_map(|group| group.parse::<u32>().ok())
+                    .filter(|&group| group > 0);
+                face.smoothing = groups.fold(0, |bits, group| bits | 1 << (group % 32));
+            }
+            (b"*MESH_TFACE" | b"*MESH_CFACE", faces) => {
+                let (face, corners) = (self.index()?, Some(self.indices()?));
+                match faces.get_mut(face) {
+                    Some(face) if keyword == b"*MESH_TFACE" => face.uvs = corners,
+                    Some(face) => face.colors = corners,
+                    None => {}
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn face(&mut self) -> Fallible<Face> {
+        let mut face = Face { line: self.lexer.line(), ..Face::default() };
+        self.index()?;
+        self.lexer.eat(b':');
+        for (corner, label) in face.positions.iter_mut().zip(*b"ABC") {
+            self.lexer.expect(label)?;
+            self.lexer.expect(b':')?;
+            *corner = self.index()?;
+        }
+        Ok(face)
+    }
+}
+
+impl Object {
+    fn parts(&self, material: Option<&Material>, folder: &str) -> Fallible<Vec<Part>> {
+        if let Some(face) =
+            self.faces.iter().find(|face| face.positions.iter().any(|&i| i >= self.positions.len()))
+        {
+            return Err(Problem::error(Code::Syntax, "This face uses a vertex that is not listed")
+                .on_line(face.line)
+                .into());
+        }
+        let face_normals: Vec<DVec3> = self
+            .faces
+            .iter()
+            .map(|face| -triangle_normal(face.positions.map(|i| self.positions[i])))
+            .collect();
+        let mut smooth: FxHashMap<usize, Vec<(u32, DVec3)>> = FxHashMap::default();
+        for (face, normal) in self.faces.iter().zip(&face_normals).filter(|(face, _)| face.smoothing != 0) {
+            for groups in face.positions {
+                let groups = smooth.entry(groups).or_default();
+                match groups.iter_mut().find(|(bits, _)| *bits == face.smoothing) {
+                    Some((_, sum)) => *sum += normal,
+                    None => groups.push((face.smoothing, *normal)),
+                }
+            }
+        }
+
+        let subs =
+            material.map_or(&[][..], |m| if m.subs.is_empty() { std::slice::from_ref(m) } else { &m.subs });
+        let mut meshes = vec![Mesh::default(); subs.len().max(1)];
+        let mut shared = FxHashMap::default();
+        for (index, face) in self.faces.iter().enumerate() {
+            let part = face.material % meshes.len();
+            let mesh = &mut meshes[part];
+            let triangle = [0, 2, 1].map(|corner| {
+                let at = face.positions[corner];
+                let given = [Some(index), None]
+                    .iter()
+                    .find_map(|&face| self.normals.get(&(face, at))?.try_normalize());
+                let normal = given.unwrap_or_else(|| {
+                    let groups =
+                        smooth.get(&at).into_iter().flatten().filter(|(bits, _)| bits & face.smoothing != 0);
+                    let sum: DVec3 = groups.map(|(_, normal)| normal).sum();
+                    sum.normalize_or(face_normals[index].normalize_or(DVec3::Z)).as_vec3()
+                });
+                let uv = face.uvs.and_then(|uvs| self.uvs.get(uvs[corner])).copied().unwrap_or_default();
+                let color =
+                    face.colors.and_then(|colors| self.colors.get(colors[corner])).unwrap_or(&DVec3::ONE);
+                let color = color.extend(1.0).to_array().map(|channel| (channel * 255.0).round() as u8);
+                let key =
+                    (part, at, uv.to_array().map(f64::to_bits), normal.to_array().map(f32::to_bits), color);
+                *shared.entry(key).or_insert_with(|| {
+                    mesh.vertices.push(Vertex { position: self.positions[at], uv, normal, color });
+                    mesh.vertices.len() as u32 - 1
+                })
+            });
+            mesh.triangles.push(triangle);
+        }
+
+        let shader = |part: usize| match subs.get(part) {
+            Some(material) => shader_name(&material.name, material.bitmap.as_deref(), folder),
+            None => shader_name("default", None, folder),
+        };
+        let used = meshes.into_iter().enumerate().filter(|(_, mesh)| !mesh.triangles.is_empty());
+        Ok(used.map(|(part, mesh)| Part { shader: shader(part), mesh }).collect())
+    }
+}

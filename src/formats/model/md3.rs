@@ -1,0 +1,109 @@
+//! Quake 3's own model format. Only the first frame is read, as for any `misc_model`.
+
+use std::f32::consts::TAU;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Affine3A, DVec3, Vec2, Vec3};
+
+use super::{Model, Node, Part, shader_name};
+use crate::formats::bsp::Name;
+use crate::geometry::{Mesh, Vertex};
+use crate::problem::{Code, Fallible, Problem};
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Header {
+    magic: [u8; 4],
+    version: u32,
+    name: Name,
+    flags: u32,
+    frames: u32,
+    tags: u32,
+    surfaces: u32,
+    skins: u32,
+    frames_at: u32,
+    tags_at: u32,
+    surfaces_at: u32,
+    end: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Tag {
+    name: Name,
+    origin: Vec3,
+    axes: [Vec3; 3],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Surface {
+    magic: [u8; 4],
+    name: Name,
+    flags: u32,
+    frames: u32,
+    shaders: u32,
+    vertices: u32,
+    triangles: u32,
+    triangles_at: u32,
+    shaders_at: u32,
+    uvs_at: u32,
+    vertices_at: u32,
+    end: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct PackedVertex {
+    sixty_fourths: [i16; 3],
+    polar: u8,
+    azimuth: u8,
+}
+
+pub fn parse(bytes: &[u8], folder: &str) -> Fallible<Model> {
+    if !bytes.starts_with(b"IDP3\x0f\0\0\0") {
+        return Err(Problem::error(Code::Syntax, "This is not an MD3 model of version 15").into());
+    }
+    read(bytes, folder)
+        .ok_or_else(|| Problem::error(Code::Syntax, "This MD3 model is cut short or damaged").into())
+}
+
+fn records<T: Pod>(bytes: &[u8], at: u32, count: u32) -> Option<Vec<T>> {
+    let length = (count as usize).checked_mul(size_of::<T>())?;
+    Some(bytemuck::pod_collect_to_vec(bytes.get(at as usize..)?.get(..length)?))
+}
+
+fn read(bytes: &[u8], folder: &str) -> Option<Model> {
+    let header: Header = records(bytes, 0, 1)?[0];
+    let mut nodes = Vec::new();
+    let mut rest = bytes.get(header.surfaces_at as usize..)?;
+    for _ in 0..header.surfaces {
+        let surface: Surface = records(rest, 0, 1)?[0];
+        let (own, after) = rest.split_at_checked((surface.end as usize).max(size_of::<Surface>()))?;
+        let shader =
+            records::<Name>(own, surface.shaders_at, surface.shaders.min(1))?.pop().unwrap_or(surface.name);
+        let part = Part { shader: shader_name(&shader.text(), None, folder), mesh: mesh(own, &surface)? };
+        nodes.push(Node { name: surface.name.text().into_owned(), parts: vec![part], ..Node::default() });
+        rest = after;
+    }
+    for Tag { name, origin, axes: [x, y, z] } in records(bytes, header.tags_at, header.tags)? {
+        let model_from_node = Affine3A::from_cols(x.into(), y.into(), z.into(), origin.into()).as_daffine3();
+        nodes.push(Node { name: name.text().into_owned(), model_from_node, ..Node::default() });
+    }
+    Some(Model { nodes })
+}
+
+fn mesh(bytes: &[u8], surface: &Surface) -> Option<Mesh> {
+    let uvs: Vec<Vec2> = records(bytes, surface.uvs_at, surface.vertices)?;
+    let packed: Vec<PackedVertex> = records(bytes, surface.vertices_at, surface.vertices)?;
+    let triangles: Vec<[u32; 3]> = records(bytes, surface.triangles_at, surface.triangles)?;
+    let vertices = packed.iter().zip(uvs).map(|(vertex, uv)| {
+        let [polar, azimuth] =
+            [vertex.polar, vertex.azimuth].map(|angle| (f32::from(angle) * TAU / 256.0).sin_cos());
+        let normal = Vec3::new(azimuth.1 * polar.0, azimuth.0 * polar.0, polar.1);
+        let uv = if uv.is_finite() { uv } else { Vec2::ZERO };
+        Vertex::new(DVec3::from(vertex.sixty_fourths.map(f64::from)) / 64.0, uv.as_dvec2(), normal)
+    });
+    let in_range = triangles.as_flattened().iter().all(|&vertex| vertex < surface.vertices);
+    in_range.then(|| Mesh { vertices: vertices.collect(), triangles })
+}

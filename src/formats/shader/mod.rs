@@ -1,0 +1,152 @@
+//! Shader scripts: what a surface is to the compiler, and how the engine draws it.
+
+mod args;
+mod parse;
+mod script;
+mod stage;
+mod surfaceparm;
+
+use glam::{DAffine2, DVec3, UVec2, Vec3};
+
+pub use script::{Definition, Script};
+pub use stage::{
+    AlphaGen, AlphaTest, Blend, BlendFactor, RgbGen, Stage, TcGen, TcMod, Texture, Wave, WaveShape,
+};
+pub use surfaceparm::{Parms, contents};
+
+use super::map::TextureAxes;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shader {
+    /// The game's content bits, as stored in the `.bsp`.
+    pub contents: u32,
+    /// The game's surface bits, as stored in the `.bsp`.
+    pub surface_flags: u32,
+    pub parms: Parms,
+
+    pub editor_image: Option<String>,
+    pub light_image: Option<String>,
+    pub texture_size: Option<UVec2>,
+    pub base_shader: Option<String>,
+    pub clone_shader: Option<String>,
+    pub back_shader: Option<String>,
+    pub remap_shader: Option<String>,
+    /// How far vertices move along their normals on output.
+    pub offset: f64,
+    /// Faces are cut along a grid of this size.
+    pub tess_size: Option<f64>,
+    /// Replaces the editor's texture alignment.
+    pub texture_axes: Option<TextureAxes>,
+    pub texture_transform: DAffine2,
+    pub alpha_mods: Vec<AlphaMod>,
+
+    pub stages: Vec<Stage>,
+    pub deforms: Vec<Deform>,
+    pub cull: Cull,
+    pub sort: Option<f32>,
+    pub sky: Option<Sky>,
+    pub fog: Option<Fog>,
+}
+
+/// Which triangles are drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cull {
+    ShowFront,
+    ShowBack,
+    ShowBoth,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sky {
+    /// The start of the six images' names.
+    pub outer_box: Option<String>,
+    pub cloud_height: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fog {
+    pub color: Vec3,
+    /// How far one sees into it.
+    pub depth: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Deform {
+    Wave { spread: f32, wave: Wave },
+    Move { by: Vec3, wave: Wave },
+    Bulge { width: f32, height: f32, speed: f32 },
+    Normal { amplitude: f32, frequency: f32 },
+    Autosprite,
+    Autosprite2,
+}
+
+/// A change that the compiler makes to vertex alpha.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AlphaMod {
+    Set(f64),
+    Scale(f64),
+    /// Scales by the normal's dot product with `along`, raised to `power`.
+    Slope {
+        along: DVec3,
+        power: i32,
+    },
+}
+
+/// What a name with no script stands for.
+impl Default for Shader {
+    fn default() -> Self {
+        Self {
+            contents: contents::SOLID,
+            surface_flags: 0,
+            parms: Parms::SOLID,
+            editor_image: None,
+            light_image: None,
+            texture_size: None,
+            base_shader: None,
+            clone_shader: None,
+            back_shader: None,
+            remap_shader: None,
+            offset: 0.0,
+            tess_size: None,
+            texture_axes: None,
+            texture_transform: DAffine2::IDENTITY,
+            alpha_mods: Vec::new(),
+            stages: Vec::new(),
+            deforms: Vec::new(),
+            cull: Cull::ShowFront,
+            sort: None,
+            sky: None,
+            fog: None,
+        }
+    }
+}
+
+impl Shader {
+    /// Whether it has any of these.
+    pub fn is(&self, parms: Parms) -> bool {
+        self.parms.intersects(parms)
+    }
+
+    /// The image files that its stages name, in order.
+    pub fn stage_images(&self) -> impl Iterator<Item = &str> {
+        self.stages.iter().flat_map(|stage| stage.texture.images()).map(String::as_str)
+    }
+
+    /// Lower numbers are drawn first.
+    pub fn sort_order(&self) -> f32 {
+        match (self.stages.first(), self.sort) {
+            _ if self.sky.is_some() => 2.0,
+            (None, _) if self.fog.is_some() => 7.0,
+            (_, Some(sort)) => sort,
+            _ if self.is(Parms::POLYGON_OFFSET) => 4.0,
+            (Some(first), _) if first.blend.is_some() => {
+                if first.writes_depth() {
+                    5.0
+                } else {
+                    9.0
+                }
+            }
+            _ => 3.0,
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Axis-aligned boxes.
+
+use glam::{BVec3, DVec3};
+
+use super::{Plane, WORLD_EXTENT};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    pub min: DVec3,
+    pub max: DVec3,
+}
+
+impl Bounds {
+    pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
+    pub const WORLD: Self = Self { min: DVec3::splat(-WORLD_EXTENT), max: DVec3::splat(WORLD_EXTENT) };
+
+    pub fn of(points: impl IntoIterator<Item = DVec3>) -> Self {
+        points.into_iter().map(Self::point).collect()
+    }
+
+    pub fn point(point: DVec3) -> Self {
+        Self { min: point, max: point }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.min.cmpgt(self.max).any()
+    }
+
+    pub fn center(&self) -> DVec3 {
+        (self.min + self.max) / 2.0
+    }
+
+    pub fn size(&self) -> DVec3 {
+        self.max - self.min
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    pub fn grown(self, margin: f64) -> Self {
+        Self { min: self.min - margin, max: self.max + margin }
+    }
+
+    pub fn moved(self, offset: DVec3) -> Self {
+        Self { min: self.min + offset, max: self.max + offset }
+    }
+
+    /// Touching counts.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+    }
+
+    pub fn encloses(&self, other: &Self) -> bool {
+        self.min.cmple(other.min).all() && other.max.cmple(self.max).all()
+    }
+
+    pub fn contains(&self, point: DVec3) -> bool {
+        self.encloses(&Self::point(point))
+    }
+
+    /// Bit `n` of a corner's index is set where it has the maximum on axis `n`.
+    pub fn corners(&self) -> [DVec3; 8] {
+        std::array::from_fn(|i| {
+            DVec3::select(BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0), self.max, self.min)
+        })
+    }
+
+    /// The six sides, facing out, in the engine's order: -X, +X, -Y, +Y, -Z, +Z.
+    pub fn planes(&self) -> [Plane; 6] {
+        std::array::from_fn(|i| match i % 2 {
+            0 => Plane::axial(i / 2, self.min[i / 2]).flipped(),
+            _ => Plane::axial(i / 2, self.max[i / 2]),
+        })
+    }
+
+    /// The least and the greatest signed distance of the box from a plane.
+    pub fn distances(&self, plane: &Plane) -> (f64, f64) {
+        let (middle, reach) = (plane.distance(self.center()), plane.normal.abs().dot(self.size()) / 2.0);
+        (middle - reach, middle + reach)
+    }
+}
+
+impl Default for Bounds {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+impl FromIterator<Self> for Bounds {
+    fn from_iter<I: IntoIterator<Item = Self>>(boxes: I) -> Self {
+        boxes.into_iter().fold(Self::EMPTY, Self::union)
+    }
+}

@@ -1,0 +1,67 @@
+//! Finds which of many boxes overlap a box or lie along a ray.
+
+use std::time::Duration;
+
+use glam::DVec3;
+use obvhs::BvhBuildParams;
+use obvhs::aabb::Aabb;
+use obvhs::bvh2::Bvh2;
+use obvhs::bvh2::builder::build_bvh2;
+use obvhs::ray::{Ray, RayHit};
+
+use super::Bounds;
+
+/// Covers the rounding of world coordinates to `f32`.
+const MARGIN: f64 = 1.0 / 32.0;
+
+/// Items are known by their place in the list given to [`BoxTree::new`]. Queries may report an item
+/// that narrowly misses, and never leave one out.
+pub struct BoxTree(Bvh2);
+
+fn aabb(bounds: Bounds) -> Aabb {
+    let bounds = bounds.grown(MARGIN);
+    Aabb::new(bounds.min.as_vec3a(), bounds.max.as_vec3a())
+}
+
+impl BoxTree {
+    pub fn new(boxes: impl IntoIterator<Item = Bounds>) -> Self {
+        let boxes: Vec<Aabb> = boxes.into_iter().map(aabb).collect();
+        Self(build_bvh2(&boxes, BvhBuildParams::fastest_build(), &mut Duration::default()))
+    }
+
+    pub fn overlapping(&self, bounds: Bounds, mut visit: impl FnMut(usize)) {
+        self.0.aabb_traverse(aabb(bounds), |tree, node| {
+            let node = &tree.nodes[node as usize];
+            for item in &tree.primitive_indices[node.first_index as usize..][..node.prim_count as usize] {
+                visit(*item as usize);
+            }
+            true
+        });
+    }
+
+    /// The nearest item within `reach` along a unit direction, given a way to measure each.
+    pub fn nearest_along(
+        &self,
+        from: DVec3,
+        direction: DVec3,
+        reach: f64,
+        mut distance_to: impl FnMut(usize) -> Option<f64>,
+    ) -> Option<(usize, f64)> {
+        if self.0.nodes.is_empty() {
+            return None;
+        }
+        let mut nearest: Option<(usize, f64)> = None;
+        let ray = Ray::new(from.as_vec3a(), direction.as_vec3a(), 0.0, (reach + MARGIN) as f32);
+        self.0.ray_traverse(ray, &mut RayHit::none(), |_, slot| {
+            let item = self.0.primitive_indices[slot] as usize;
+            match distance_to(item).filter(|&distance| distance < nearest.map_or(reach, |(_, best)| best)) {
+                Some(distance) => {
+                    nearest = Some((item, distance));
+                    (distance + MARGIN) as f32
+                }
+                None => f32::INFINITY,
+            }
+        });
+        nearest
+    }
+}

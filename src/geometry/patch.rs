@@ -1,0 +1,131 @@
+//! Curved surfaces: grids of biquadratic Bézier blocks that share their edges.
+
+use glam::{DVec2, DVec3, Vec3, Vec4};
+
+use super::{Bounds, Mesh, Vertex, tolerance, triangle_normal};
+
+/// Blocks are cut into no more strips than this, however large they are.
+const MOST_STEPS: f64 = 16.0;
+
+/// Control points, row by row. Both sizes are odd and at least 3.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Patch {
+    pub width: usize,
+    pub height: usize,
+    pub points: Vec<Vertex>,
+}
+
+/// A place along one direction of a patch: the block's first control point, and how far through it.
+type Place = (usize, f64);
+
+fn weights(t: f64) -> [f64; 3] {
+    [(1.0 - t) * (1.0 - t), 2.0 * t * (1.0 - t), t * t]
+}
+
+fn slopes(t: f64) -> [f64; 3] {
+    [t - 1.0, 1.0 - 2.0 * t, t]
+}
+
+impl Patch {
+    pub fn position(&self, column: usize, row: usize) -> DVec3 {
+        self.points[row * self.width + column].position
+    }
+
+    /// Holds the control points, and so the surface too.
+    pub fn bounds(&self) -> Bounds {
+        Bounds::of(self.points.iter().map(|point| point.position))
+    }
+
+    /// Makes the surface face the other way, and leaves the normals alone.
+    pub fn reverse_rows(&mut self) {
+        self.points.chunks_mut(self.width).for_each(<[Vertex]>::reverse);
+    }
+
+    /// Gives each control point the normal of the surface nearest to it.
+    pub fn compute_normals(&mut self) {
+        let place = |index: usize, size: usize| {
+            let block = (index & !1).min(size - 3);
+            (block, (index - block) as f64 / 2.0)
+        };
+        for i in 0..self.points.len() {
+            self.points[i].normal =
+                self.normal_at(place(i % self.width, self.width), place(i / self.width, self.height));
+        }
+    }
+
+    /// The stretches of the four borders that are straight, where brush faces can meet them.
+    pub fn straight_borders(&self) -> impl Iterator<Item = (DVec3, DVec3)> {
+        let blocks = |size: usize| (0..size - 2).step_by(2);
+        let across = blocks(self.width)
+            .flat_map(|x| [0, self.height - 1].map(|y| [0, 1, 2].map(|i| self.position(x + i, y))));
+        let down = blocks(self.height)
+            .flat_map(|y| [0, self.width - 1].map(|x| [0, 1, 2].map(|i| self.position(x, y + i))));
+        across.chain(down).filter_map(|[a, b, c]| {
+            let direction = (c - a).try_normalize()?;
+            ((b - a).reject_from_normalized(direction).length() < tolerance::ON_PLANE).then_some((a, c))
+        })
+    }
+
+    pub fn tessellate(&self) -> Mesh {
+        let columns = Self::places(self.width, self.height, |along, across| self.position(along, across));
+        let rows = Self::places(self.height, self.width, |along, across| self.position(across, along));
+        let vertices =
+            rows.iter().flat_map(|&v| columns.iter().map(move |&u| self.vertex_at(u, v))).collect();
+        let mut mesh = Mesh { vertices, triangles: Vec::new() };
+        let stride = columns.len() as u32;
+        for corner in (0..rows.len() as u32 - 1).flat_map(|y| (0..stride - 1).map(move |x| y * stride + x)) {
+            let below = corner + stride;
+            for triangle in [[corner, below, corner + 1], [corner + 1, below, below + 1]] {
+                // Cones and caps have edges of no length.
+                let corners = triangle.map(|vertex| mesh.vertices[vertex as usize].position);
+                if triangle_normal(corners).length_squared() > tolerance::ROUNDING {
+                    mesh.triangles.push(triangle);
+                }
+            }
+        }
+        mesh
+    }
+
+    /// Where to cut along one direction so that every curve running that way is followed closely.
+    fn places(length: usize, breadth: usize, point: impl Fn(usize, usize) -> DVec3) -> Vec<Place> {
+        let mut places = vec![(0, 0.0)];
+        for block in (0..length - 2).step_by(2) {
+            let bend = |i| (point(block, i) - 2.0 * point(block + 1, i) + point(block + 2, i)).length() / 4.0;
+            let bend = (0..breadth).map(bend).fold(0.0, f64::max);
+            // Small arcs would pass as flat on distance alone, and still look angular.
+            let fewest = if bend > tolerance::ON_PLANE { 4.0 } else { 1.0 };
+            let steps = (bend / tolerance::PATCH_ERROR).sqrt().ceil().clamp(fewest, MOST_STEPS);
+            places.extend((1..=steps as usize).map(|step| (block, step as f64 / steps)));
+        }
+        places
+    }
+
+    fn weighted(&self, x: usize, y: usize, u: [f64; 3], v: [f64; 3]) -> impl Iterator<Item = (&Vertex, f64)> {
+        (0..9).map(move |i| (&self.points[(y + i / 3) * self.width + x + i % 3], u[i % 3] * v[i / 3]))
+    }
+
+    fn vertex_at(&self, (x, u): Place, (y, v): Place) -> Vertex {
+        let (mut position, mut uv, mut normal, mut color) =
+            (DVec3::ZERO, DVec2::ZERO, Vec3::ZERO, Vec4::ZERO);
+        for (point, weight) in self.weighted(x, y, weights(u), weights(v)) {
+            position += point.position * weight;
+            uv += point.uv * weight;
+            normal += point.normal * weight as f32;
+            color += Vec4::from(point.color.map(f32::from)) * weight as f32;
+        }
+        Vertex {
+            position,
+            uv,
+            normal: normal.normalize_or(Vec3::Z),
+            color: color.to_array().map(|c| (c + 0.5) as u8),
+        }
+    }
+
+    fn normal_at(&self, (x, u): Place, (y, v): Place) -> Vec3 {
+        // A little inside the block, since an edge that is pinched to a point has no tangent.
+        let (u, v) = (u.clamp(0.001, 0.999), v.clamp(0.001, 0.999));
+        let tangent =
+            |u, v| self.weighted(x, y, u, v).map(|(point, weight)| point.position * weight).sum::<DVec3>();
+        tangent(slopes(u), weights(v)).cross(tangent(weights(u), slopes(v))).normalize_or(DVec3::Z).as_vec3()
+    }
+}

@@ -1,0 +1,237 @@
+//! Convex polygons in space.
+
+use std::ops::Deref;
+
+use glam::DVec3;
+use smallvec::SmallVec;
+
+use super::{Bounds, Plane, WORLD_EXTENT, tolerance};
+
+/// A convex polygon, clockwise seen from its front.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Winding(SmallVec<[DVec3; 6]>);
+
+/// Where some points lie with respect to a plane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    Front,
+    Back,
+    On,
+    Across,
+}
+
+/// What a plane does to a winding. Only `Across` makes new ones.
+#[allow(clippy::large_enum_variant, reason = "matched at once, never stored")]
+pub enum Split {
+    Front,
+    Back,
+    On,
+    Across { front: Winding, back: Winding },
+}
+
+#[inline]
+pub fn placement(points: &[DVec3], plane: &Plane, epsilon: f64) -> Placement {
+    let (mut front, mut back) = (false, false);
+    for &point in points {
+        let distance = plane.distance(point);
+        front |= distance > epsilon;
+        back |= distance < -epsilon;
+    }
+    match (front, back) {
+        (true, true) => Placement::Across,
+        (true, false) => Placement::Front,
+        (false, true) => Placement::Back,
+        (false, false) => Placement::On,
+    }
+}
+
+impl Winding {
+    /// A square on the plane, larger than the world.
+    pub fn covering(plane: &Plane) -> Self {
+        let (u, v) = plane.normal.any_orthonormal_pair();
+        let (center, u, v) = (plane.normal * plane.dist, u * 4.0 * WORLD_EXTENT, v * 4.0 * WORLD_EXTENT);
+        [center - u + v, center + u + v, center + u - v, center - u - v].into_iter().collect()
+    }
+
+    /// The part of a plane that is behind all the `walls`, if any is.
+    pub fn bounded(plane: &Plane, walls: impl IntoIterator<Item = Plane>, epsilon: f64) -> Option<Self> {
+        Self::covering(plane).behind_all(walls, epsilon)
+    }
+
+    /// The convex hull of points that lie on a plane with the given normal.
+    pub fn hull(points: impl IntoIterator<Item = DVec3>, normal: DVec3) -> Self {
+        // A skew sweep direction, so that no usual edge has its points in an order decided by noise.
+        let (u, v) = normal.any_orthonormal_pair();
+        let sweep = u * 0.913 + v * 0.408;
+        let mut points: SmallVec<[DVec3; 32]> = points.into_iter().collect();
+        points.sort_by(|a, b| sweep.dot(*a).total_cmp(&sweep.dot(*b)));
+        let turns_right = |a: DVec3, b: DVec3, c: DVec3| (c - a).cross(b - a).dot(normal) > 0.0;
+
+        let mut hull = SmallVec::<[DVec3; 6]>::new();
+        for _chain in ["upper", "lower"] {
+            let start = hull.len();
+            for &point in &points {
+                while hull.len() >= start + 2
+                    && !turns_right(hull[hull.len() - 2], hull[hull.len() - 1], point)
+                {
+                    hull.pop();
+                }
+                hull.push(point);
+            }
+            hull.pop();
+            points.reverse();
+        }
+        Self(hull).without_straight_corners()
+    }
+
+    fn without_straight_corners(mut self) -> Self {
+        let mut i = 0;
+        while i < self.len() && self.len() > 3 {
+            let (before, after) = (self[(i + self.len() - 1) % self.len()], self[(i + 1) % self.len()]);
+            let along =
+                ((self[i] - before).dot(after - before) / before.distance_squared(after)).clamp(0.0, 1.0);
+            if self[i].distance(before.lerp(after, along)) < tolerance::DISTANCE {
+                self.0.remove(i);
+            } else {
+                i += 1;
+            }
+        }
+        self
+    }
+
+    #[inline]
+    pub fn split(&self, plane: &Plane, epsilon: f64) -> Split {
+        match placement(self, plane, epsilon) {
+            Placement::Front => Split::Front,
+            Placement::Back => Split::Back,
+            Placement::On => Split::On,
+            Placement::Across => {
+                Split::Across { front: self.cut(&plane.flipped(), epsilon), back: self.cut(plane, epsilon) }
+            }
+        }
+    }
+
+    /// What is left behind all the `walls`. A winding that lies on one of them stays.
+    pub fn behind_all(mut self, walls: impl IntoIterator<Item = Plane>, epsilon: f64) -> Option<Self> {
+        for wall in walls {
+            match placement(&self, &wall, epsilon) {
+                Placement::Front => return None,
+                Placement::Back | Placement::On => {}
+                Placement::Across => self = self.cut(&wall, epsilon),
+            }
+        }
+        Some(self)
+    }
+
+    /// Takes away a convex volume. Pieces outside it go to `outside`; the piece inside is returned.
+    pub fn subtract(
+        mut self,
+        walls: impl IntoIterator<Item = Plane>,
+        epsilon: f64,
+        mut outside: impl FnMut(Self),
+    ) -> Option<Self> {
+        for wall in walls {
+            match self.split(&wall, epsilon) {
+                Split::Front => {
+                    outside(self);
+                    return None;
+                }
+                Split::Back | Split::On => {}
+                Split::Across { front, back } => {
+                    outside(front);
+                    self = back;
+                }
+            }
+        }
+        Some(self)
+    }
+
+    /// The part behind a plane that the winding is known to cross.
+    fn cut(&self, plane: &Plane, epsilon: f64) -> Self {
+        let axis = plane.axis();
+        let mut kept = SmallVec::new();
+        let mut from = self[self.len() - 1];
+        let mut from_distance = plane.distance(from);
+        for &to in self.iter() {
+            let to_distance = plane.distance(to);
+            if from_distance.min(to_distance) < -epsilon && from_distance.max(to_distance) > epsilon {
+                let mut crossing = from + (to - from) * (from_distance / (from_distance - to_distance));
+                if let Some(axis) = axis {
+                    crossing[axis] = plane.dist * plane.normal[axis];
+                }
+                kept.push(crossing);
+            }
+            if to_distance <= epsilon {
+                kept.push(to);
+            }
+            (from, from_distance) = (to, to_distance);
+        }
+        Self(kept)
+    }
+
+    /// Joins corners that are closer than `epsilon` to the one before, down to a triangle.
+    pub fn welded(mut self, epsilon: f64) -> Self {
+        let mut i = 0;
+        while i < self.len() && self.len() > 3 {
+            if self[i].distance_squared(self[(i + 1) % self.len()]) < epsilon * epsilon {
+                self.0.remove(i);
+            } else {
+                i += 1;
+            }
+        }
+        self
+    }
+
+    pub fn reversed(&self) -> Self {
+        self.iter().rev().copied().collect()
+    }
+
+    pub fn moved(&self, offset: DVec3) -> Self {
+        self.iter().map(|&point| point + offset).collect()
+    }
+
+    pub fn edges(&self) -> impl Iterator<Item = (DVec3, DVec3)> + Clone {
+        self.iter().copied().zip(self.iter().skip(1).chain(self.first()).copied())
+    }
+
+    /// The planes that stand on the edges and face away from the polygon, whose normal is given.
+    pub fn edge_planes(&self, normal: DVec3) -> impl Iterator<Item = Plane> + Clone {
+        self.edges().filter_map(move |(a, b)| Plane::facing(normal.cross(b - a), a))
+    }
+
+    /// Triangles that cover the polygon and face the same way.
+    pub fn fan(&self) -> impl Iterator<Item = [DVec3; 3]> {
+        self.windows(2).skip(1).map(|pair| [self[0], pair[0], pair[1]])
+    }
+
+    pub fn area(&self) -> f64 {
+        self.fan().map(|[a, b, c]| (c - a).cross(b - a)).sum::<DVec3>().length() / 2.0
+    }
+
+    /// The mean of the corners.
+    pub fn center(&self) -> DVec3 {
+        self.iter().sum::<DVec3>() / self.len() as f64
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        Bounds::of(self.iter().copied())
+    }
+
+    pub fn is_tiny(&self) -> bool {
+        self.edges().filter(|(a, b)| a.distance_squared(*b) > tolerance::TINY_EDGE.powi(2)).nth(2).is_none()
+    }
+}
+
+impl Deref for Winding {
+    type Target = [DVec3];
+
+    fn deref(&self) -> &[DVec3] {
+        &self.0
+    }
+}
+
+impl FromIterator<DVec3> for Winding {
+    fn from_iter<I: IntoIterator<Item = DVec3>>(points: I) -> Self {
+        Self(points.into_iter().collect())
+    }
+}

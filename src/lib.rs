@@ -1,0 +1,27 @@
+//! Portalscope compiles Quake 3 maps and explains the result.
+//!
+//! `docs/architecture.md` is the tour. Each module imports only from those declared above it.
+
+pub mod geometry;
+
+pub mod problem;
+
+pub mod progress;
+
+pub mod formats;
+
+pub mod assets;
+
+pub mod world;
+
+pub mod trace;
+
+pub mod compile;
+
+pub mod edit;
+
+pub mod worker;
+
+#[cfg(feature = "ui")]
+#[path = "../ui/mod.rs"]
+pub mod ui;

@@ -1,0 +1,58 @@
+//! The kinds of problem. Their names are part of the command line and its JSON.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+macro_rules! codes {
+    ($($variant:ident $name:literal $title:literal,)*) => {
+        /// Sorts in the order in which a mapper should deal with them.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Code {
+            $($variant,)*
+        }
+
+        impl Code {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+
+            /// The heading of a list of such problems.
+            pub fn title(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $title,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    File "file" "Files",
+    Syntax "syntax" "Unreadable text",
+    Leak "leak" "Leaks",
+    NoEntity "no-entity" "No entity in the open",
+    NoStructure "no-structure" "No structural brush",
+    Limit "limit" "Limits",
+    BadBrush "bad-brush" "Bad brushes",
+    Areaportal "areaportal" "Areaportals",
+    EntityInSolid "entity-in-solid" "Entities in solid",
+    MissingAsset "missing-asset" "Missing assets",
+    Unsupported "unsupported" "Not supported",
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl Serialize for Code {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}

@@ -1,0 +1,147 @@
+//! The one problem type that the window, the terminal and JSON all show.
+
+mod code;
+mod source;
+mod text_file;
+
+use std::fmt;
+
+use glam::DVec3;
+use serde::Serialize;
+
+pub use code::Code;
+pub use source::{BrushId, BrushLines, EntityId, EntityLines, Source, SourceLines};
+pub use text_file::{TextFile, ends_line};
+
+/// Sorts worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct NamedBrush {
+    #[serde(flatten)]
+    pub id: BrushId,
+    pub line: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Problem {
+    pub code: Code,
+    pub severity: Severity,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// The text of that line.
+    #[serde(skip)]
+    pub quote: Option<String>,
+    /// The part of the map at fault. [`Problem::locate`] turns it into a file and a line.
+    #[serde(skip)]
+    pub culprit: Option<Source>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<DVec3>,
+    /// A place from which `at` is seen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub eye: Option<DVec3>,
+    /// The likeliest first.
+    pub brushes: Vec<NamedBrush>,
+    /// For a leak, the way from the entity to the void.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<DVec3>,
+}
+
+impl Problem {
+    pub fn new(severity: Severity, code: Code, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            severity,
+            message: message.into(),
+            fix: None,
+            file: None,
+            line: None,
+            quote: None,
+            culprit: None,
+            at: None,
+            eye: None,
+            brushes: Vec::new(),
+            path: Vec::new(),
+        }
+    }
+
+    pub fn error(code: Code, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, code, message)
+    }
+
+    pub fn warning(code: Code, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, message)
+    }
+
+    pub fn note(code: Code, message: impl Into<String>) -> Self {
+        Self::new(Severity::Note, code, message)
+    }
+
+    pub fn fix(self, fix: impl Into<String>) -> Self {
+        Self { fix: Some(fix.into()), ..self }
+    }
+
+    pub fn at(self, at: DVec3) -> Self {
+        Self { at: Some(at), ..self }
+    }
+
+    pub fn on_line(self, line: u32) -> Self {
+        Self { line: Some(line), ..self }
+    }
+
+    pub fn blame(self, culprit: Source) -> Self {
+        Self { culprit: Some(culprit), ..self }.naming(culprit.brush())
+    }
+
+    pub fn naming(mut self, brushes: impl IntoIterator<Item = BrushId>) -> Self {
+        for id in brushes {
+            if self.brushes.iter().all(|named| named.id != id) {
+                self.brushes.push(NamedBrush { id, line: None });
+            }
+        }
+        self
+    }
+
+    /// Says which file the problem is in, and quotes its line from the file's text.
+    pub fn in_file(self, file: &TextFile) -> Self {
+        Self { file: Some(file.name.clone()), quote: self.line.and_then(|line| file.line(line)), ..self }
+    }
+
+    /// Finds the lines of a problem in a map. One that already has a file keeps it.
+    pub fn locate(mut self, map: &TextFile, lines: &SourceLines) -> Self {
+        for brush in &mut self.brushes {
+            brush.line = lines.line(Source::Brush(brush.id));
+        }
+        if self.file.is_some() {
+            return self;
+        }
+        self.line = self.line.or_else(|| lines.line(self.culprit?));
+        self.in_file(map)
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => write!(f, "{file}:{line}: {}", self.message),
+            (Some(file), None) => write!(f, "{file}: {}", self.message),
+            (None, _) => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Problem {}
+
+/// A result whose failure is a problem that left nothing to go on with.
+pub type Fallible<T> = Result<T, Box<Problem>>;

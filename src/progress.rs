@@ -1,0 +1,62 @@
+//! How a running compile reports where it is, and learns that it is no longer wanted.
+
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Load,
+    Bsp,
+    Vis,
+}
+
+impl Stage {
+    pub const ALL: [Self; 3] = [Self::Load, Self::Bsp, Self::Vis];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Load => "load",
+            Self::Bsp => "bsp",
+            Self::Vis => "vis",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cancelled;
+
+/// Shared between one compile, which writes it, and whoever shows or cancels that compile.
+#[derive(Debug, Default)]
+pub struct Progress {
+    stage: AtomicU8,
+    done: AtomicUsize,
+    steps: AtomicUsize,
+    cancelled: AtomicBool,
+}
+
+impl Progress {
+    pub fn begin(&self, stage: Stage, steps: usize) {
+        self.done.store(0, Relaxed);
+        self.steps.store(steps, Relaxed);
+        self.stage.store(stage as u8, Relaxed);
+    }
+
+    /// Counts one step as done.
+    pub fn step(&self) -> Result<(), Cancelled> {
+        self.done.fetch_add(1, Relaxed);
+        self.check()
+    }
+
+    pub fn check(&self) -> Result<(), Cancelled> {
+        if self.cancelled.load(Relaxed) { Err(Cancelled) } else { Ok(()) }
+    }
+
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    /// The running stage, and the share of it that is done.
+    pub fn now(&self) -> (Stage, f32) {
+        let share = self.done.load(Relaxed) as f32 / self.steps.load(Relaxed).max(1) as f32;
+        (Stage::ALL[usize::from(self.stage.load(Relaxed))], share.min(1.0))
+    }
+}

@@ -1,0 +1,145 @@
+//! Compiles one map on a thread of its own, again after every save.
+
+mod snapshot;
+mod watch;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+pub use snapshot::{Seconds, Snapshot, Stopped, VisCache};
+
+use self::watch::Watch;
+use crate::assets::MapFile;
+use crate::problem::{Code, Problem};
+use crate::progress::Progress;
+
+/// A save is taken to be complete once its file has been left alone for this long.
+const QUIET: Duration = Duration::from_millis(25);
+
+/// One compile sends `Started`, then its results as they come, then `Finished` or `Stopped`.
+pub enum Event {
+    Started(Arc<Progress>),
+    /// Geometry, and whether it leaks.
+    Bsp(Snapshot),
+    /// The same, with a PVS.
+    Vis(Snapshot),
+    Finished,
+    Stopped(Stopped),
+    /// Saves will go unnoticed, for this reason.
+    NotWatching(String),
+}
+
+enum Request {
+    Compile,
+    Quit,
+}
+
+/// Dropping it cancels its compile and ends its thread.
+pub struct Worker {
+    remote: Remote,
+}
+
+#[derive(Clone)]
+struct Remote {
+    requests: Sender<Request>,
+    running: Arc<Mutex<Arc<Progress>>>,
+}
+
+impl Remote {
+    fn running(&self) -> MutexGuard<'_, Arc<Progress>> {
+        self.running.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The compile under way is out of date either way.
+    fn request(&self, request: Request) {
+        // Under the lock, so that the compile which answers this request is not the one cancelled.
+        let running = self.running();
+        running.cancel();
+        self.requests.send(request).ok();
+    }
+}
+
+impl Worker {
+    /// `on_event` runs on the worker's thread, and so may take its time.
+    pub fn start(map: MapFile, games: Vec<PathBuf>, on_event: impl FnMut(Event) + Send + 'static) -> Self {
+        let (requests, inbox) = channel();
+        let remote = Remote { requests, running: Arc::default() };
+        let own = remote.clone();
+        std::thread::spawn(move || serve(&map, &games, &own, &inbox, on_event));
+        Self { remote }
+    }
+
+    pub fn recompile(&self) {
+        self.remote.request(Request::Compile);
+    }
+
+    /// Stops the compile under way. The next save starts another.
+    pub fn cancel(&self) {
+        self.remote.running().cancel();
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.remote.request(Request::Quit);
+    }
+}
+
+fn serve(
+    map: &MapFile,
+    games: &[PathBuf],
+    remote: &Remote,
+    inbox: &Receiver<Request>,
+    mut on_event: impl FnMut(Event),
+) {
+    let watcher = remote.clone();
+    let watch = map.path().map(|path| Watch::new(path, move || watcher.request(Request::Compile)));
+    let mut watch =
+        watch.and_then(|watch| watch.map_err(|error| on_event(Event::NotWatching(error.to_string()))).ok());
+    let mut cache = VisCache::default();
+    loop {
+        let progress = Arc::<Progress>::default();
+        *remote.running() = progress.clone();
+        on_event(Event::Started(progress.clone()));
+        let compile = AssertUnwindSafe(|| {
+            let snapshot = Snapshot::compile(map, games, &progress)?;
+            if let Some(watch) = &mut watch {
+                watch.add(snapshot.level.files.folders_searched());
+            }
+            progress.check()?;
+            on_event(Event::Bsp(snapshot.clone()));
+            if snapshot.can_run_vis() {
+                on_event(Event::Vis(snapshot.with_vis(&mut cache, &progress)?));
+            }
+            Ok(())
+        });
+        // A fault of ours costs one compile, not the window.
+        let fault = |_| {
+            Err(Stopped::Failed(
+                Problem::error(Code::File, "Portalscope has a fault that this map brings out").into(),
+            ))
+        };
+        let outcome = catch_unwind(compile).unwrap_or_else(fault);
+        on_event(match outcome {
+            Ok(()) => Event::Finished,
+            // A file that is being written again may well be cut short.
+            Err(_) if progress.check().is_err() => Event::Stopped(Stopped::Cancelled),
+            Err(stopped) => Event::Stopped(stopped),
+        });
+        if !wait_for_save(inbox) {
+            return;
+        }
+    }
+}
+
+/// Returns false when it is time to quit.
+fn wait_for_save(inbox: &Receiver<Request>) -> bool {
+    let mut request = inbox.recv().map_err(RecvTimeoutError::from);
+    while let Ok(Request::Compile) = request {
+        request = inbox.recv_timeout(QUIET);
+    }
+    matches!(request, Err(RecvTimeoutError::Timeout))
+}

@@ -1,0 +1,133 @@
+//! The compiled world. Every node, portal, brush and triangle in it has a [`Source`].
+//!
+//! [`Source`]: crate::problem::Source
+
+mod brush;
+mod export;
+mod portal;
+mod pvs;
+mod surface;
+mod tree;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::DVec3;
+use serde::Serialize;
+
+pub use brush::{Brush, BrushSide};
+pub use portal::{Portal, PortalKind};
+pub use pvs::Pvs;
+pub use surface::{Shape, Surface};
+pub use tree::{Child, ClusterId, Cut, CutKind, Leaf, LeafId, Node, NodeId, OUTSIDE, Tree};
+
+use crate::assets::Material;
+use crate::formats::map::{Keys, ShaderId};
+use crate::formats::shader::Parms;
+use crate::geometry::{Bounds, Plane};
+use crate::problem::EntityId;
+
+pub struct World {
+    /// Indexed by [`ShaderId`].
+    pub materials: Arc<[Material]>,
+    /// Worldspawn first. Groups are merged into it and gone.
+    pub entities: Vec<Entity>,
+    /// The world itself, and then one for each brush entity.
+    pub models: Vec<Model>,
+    pub brushes: Vec<Brush>,
+    pub surfaces: Vec<Surface>,
+    pub fogs: Vec<Fog>,
+    pub tree: Tree,
+    /// Between two clusters.
+    pub portals: Vec<Portal>,
+    /// Between a cluster and anything else.
+    pub walls: Vec<Portal>,
+    /// The leaf of each cluster.
+    pub clusters: Vec<LeafId>,
+    pub areas: usize,
+    /// Whether some entity is in open space, and none can reach the void.
+    pub sealed: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entity {
+    pub id: EntityId,
+    pub keys: Keys,
+    /// Its place in [`World::models`], if it has brushes or patches.
+    pub model: Option<usize>,
+}
+
+/// Geometry that moves as one. Its coordinates are relative to `origin`.
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub entity: EntityId,
+    pub origin: DVec3,
+    pub bounds: Bounds,
+    pub brushes: Range<usize>,
+    pub surfaces: Range<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fog {
+    pub brush: usize,
+    /// The side through which one looks into it.
+    pub visible_side: Option<Plane>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    pub brushes: usize,
+    pub clusters: usize,
+    pub portals: usize,
+    pub areas: usize,
+    pub surfaces: usize,
+    pub triangles: usize,
+}
+
+impl World {
+    pub fn material(&self, id: ShaderId) -> &Material {
+        &self.materials[id.0 as usize]
+    }
+
+    pub fn entity(&self, id: EntityId) -> Option<&Entity> {
+        self.entities.binary_search_by_key(&id, |entity| entity.id).ok().map(|index| &self.entities[index])
+    }
+
+    pub fn cluster_at(&self, point: DVec3) -> Option<ClusterId> {
+        self.tree.leaf(self.tree.leaf_at(point)).cluster
+    }
+
+    pub fn cluster(&self, cluster: ClusterId) -> &Leaf {
+        self.tree.leaf(self.clusters[cluster as usize])
+    }
+
+    /// The clusters in front of and behind one of [`World::portals`].
+    pub fn clusters_of(&self, portal: &Portal) -> [ClusterId; 2] {
+        portal.leaves.map(|leaf| self.tree.leaf(leaf).cluster.expect("a portal joins two clusters"))
+    }
+
+    /// Each surface that is drawn, with its index and the model that it belongs to.
+    pub fn drawn_surfaces(&self) -> impl Iterator<Item = (usize, &Surface, &Model)> {
+        let all = self
+            .models
+            .iter()
+            .flat_map(move |model| model.surfaces.clone().map(move |i| (i, &self.surfaces[i], model)));
+        all.filter(|(_, surface, _)| !self.material(surface.shader).is(Parms::NODRAW))
+    }
+
+    /// Holds every brush and patch of the world and of its brush entities.
+    pub fn bounds(&self) -> Bounds {
+        self.models.iter().map(|model| model.bounds.moved(model.origin)).collect()
+    }
+
+    pub fn counts(&self) -> Counts {
+        Counts {
+            brushes: self.brushes.len(),
+            clusters: self.clusters.len(),
+            portals: self.portals.len(),
+            areas: self.areas,
+            surfaces: self.surfaces.len(),
+            triangles: self.drawn_surfaces().map(|(_, surface, _)| surface.mesh.triangles.len()).sum(),
+        }
+    }
+}

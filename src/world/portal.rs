@@ -1,0 +1,36 @@
+//! The polygons where two leaves meet.
+
+use super::{Cut, LeafId};
+use crate::geometry::{Plane, Winding};
+
+#[derive(Clone, Debug)]
+pub struct Portal {
+    pub winding: Winding,
+    pub plane: Plane,
+    /// In front of the plane, and behind it.
+    pub leaves: [LeafId; 2],
+    /// What made its plane. `None` on the box around the tree.
+    pub cut: Option<Cut>,
+    pub kind: PortalKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PortalKind {
+    Plain,
+    Hint,
+    /// Divides two areas, which the game joins while a door there is open.
+    Areaportal,
+    /// Divides two areas, and blocks vis.
+    Antiportal,
+}
+
+impl Portal {
+    /// The leaf on the other side from `leaf`.
+    pub fn beyond(&self, leaf: LeafId) -> LeafId {
+        self.leaves[usize::from(self.leaves[0] == leaf)]
+    }
+
+    pub fn divides_areas(&self) -> bool {
+        matches!(self.kind, PortalKind::Areaportal | PortalKind::Antiportal)
+    }
+}

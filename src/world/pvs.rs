@@ -1,0 +1,76 @@
+//! The potentially visible set: which clusters are drawn from which.
+
+use super::ClusterId;
+
+/// A square table of bits, in the rows that the `.bsp` stores.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pvs {
+    clusters: usize,
+    bits: Vec<u64>,
+}
+
+impl Pvs {
+    /// Nothing sees anything.
+    pub fn new(clusters: usize) -> Self {
+        Self { clusters, bits: vec![0; clusters * clusters.div_ceil(64)] }
+    }
+
+    pub fn clusters(&self) -> usize {
+        self.clusters
+    }
+
+    pub fn row_words(&self) -> usize {
+        self.clusters.div_ceil(64)
+    }
+
+    pub fn words(&self) -> &[u64] {
+        &self.bits
+    }
+
+    pub fn words_mut(&mut self) -> &mut [u64] {
+        &mut self.bits
+    }
+
+    pub fn sees(&self, from: ClusterId, to: ClusterId) -> bool {
+        self.bits[from as usize * self.row_words() + to as usize / 64] >> (to % 64) & 1 != 0
+    }
+
+    pub fn seen_from(&self, from: ClusterId) -> impl Iterator<Item = ClusterId> {
+        (0..self.clusters as ClusterId).filter(move |&to| self.sees(from, to))
+    }
+
+    pub fn visible_pairs(&self) -> usize {
+        self.bits.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    /// Keeps only the pairs that see each other both ways.
+    pub fn keep_mutual(&mut self) {
+        let words = self.row_words();
+        for (y, x) in (0..words).flat_map(|y| (y..words).map(move |x| (y, x))) {
+            let block = |y: usize, x: usize| {
+                std::array::from_fn(|row| self.bits.get((y * 64 + row) * words + x).copied().unwrap_or(0))
+            };
+            let (own, mirror): ([u64; 64], [u64; 64]) = (block(y, x), transposed(block(x, y)));
+            let mutual = std::array::from_fn(|row| own[row] & mirror[row]);
+            for (y, x, block) in [(y, x, mutual), (x, y, transposed(mutual))] {
+                let column = self.bits.iter_mut().skip(y * 64 * words + x).step_by(words);
+                column.zip(block).for_each(|(word, bits)| *word = bits);
+            }
+        }
+    }
+}
+
+/// Swaps the off-diagonal quarters of a 64 by 64 block of bits, then those of each quarter, and so on.
+fn transposed(mut rows: [u64; 64]) -> [u64; 64] {
+    let (mut size, mut low) = (32, u64::from(u32::MAX));
+    while size > 0 {
+        for row in (0..64).filter(|row| row & size == 0) {
+            let differing = (rows[row] >> size ^ rows[row + size]) & low;
+            rows[row] ^= differing << size;
+            rows[row + size] ^= differing;
+        }
+        size /= 2;
+        low ^= low << size;
+    }
+    rows
+}

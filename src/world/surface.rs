@@ -1,0 +1,49 @@
+//! What the engine draws in one go.
+
+use crate::formats::map::ShaderId;
+use crate::geometry::{Bounds, Mesh, Patch, Plane, Vertex};
+use crate::problem::Source;
+
+#[derive(Clone, Debug)]
+pub struct Surface {
+    pub shader: ShaderId,
+    /// Its place in [`World::fogs`](super::World::fogs).
+    pub fog: Option<u32>,
+    pub shape: Shape,
+    /// For a patch, our own tessellation: the `.bsp` gets only the control points.
+    pub mesh: Mesh,
+    /// What made each triangle.
+    pub sources: Vec<Source>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    /// Brush faces on one plane.
+    Planar(Plane),
+    /// Patches that touch have the same `lod_group`, so that the engine coarsens them together.
+    Patch { controls: Patch, lod_group: Bounds },
+    /// A model's triangles.
+    Soup,
+}
+
+impl Surface {
+    /// The mesh's vertices, and a patch's control points too.
+    pub fn vertices_mut(&mut self) -> impl Iterator<Item = &mut Vertex> {
+        let controls = match &mut self.shape {
+            Shape::Patch { controls, .. } => &mut controls.points[..],
+            Shape::Planar(_) | Shape::Soup => &mut [],
+        };
+        self.mesh.vertices.iter_mut().chain(controls)
+    }
+
+    /// Makes it face the other way.
+    pub fn invert(&mut self) {
+        self.mesh.reverse_triangles();
+        self.vertices_mut().for_each(|vertex| vertex.normal = -vertex.normal);
+        match &mut self.shape {
+            Shape::Planar(plane) => *plane = plane.flipped(),
+            Shape::Patch { controls, .. } => controls.reverse_rows(),
+            Shape::Soup => {}
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! The BSP tree, and the ways of pushing things down it.
+//!
+//! No walk here recurses: a row of parallel faces makes a tree as deep as the row is long.
+
+use glam::DVec3;
+use smallvec::{SmallVec, smallvec};
+
+use crate::geometry::{Bounds, Placement, Plane, Polytope, Split, Winding, placement, tolerance};
+use crate::problem::Source;
+
+pub type NodeId = u32;
+pub type LeafId = u32;
+pub type ClusterId = u32;
+
+/// The void around the tree's bounds. No node leads to this leaf, but portals do.
+pub const OUTSIDE: LeafId = 0;
+
+#[derive(Clone, Debug)]
+pub struct Tree {
+    pub root: Child,
+    /// Parents come before their children.
+    pub nodes: Vec<Node>,
+    pub leaves: Vec<Leaf>,
+    pub bounds: Bounds,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Child {
+    Node(NodeId),
+    Leaf(LeafId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub plane: Plane,
+    /// Front, then back.
+    pub children: [Child; 2],
+    pub parent: Option<NodeId>,
+    pub cut: Cut,
+}
+
+/// Whose plane a node uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cut {
+    pub kind: CutKind,
+    pub source: Source,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CutKind {
+    Block,
+    Hint,
+    Structural,
+    Areaportal,
+    Antiportal,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Leaf {
+    /// Inside a brush that seals, or filled because no entity reaches it.
+    pub opaque: bool,
+    pub cluster: Option<ClusterId>,
+    pub area: Option<u32>,
+    /// Empty for a leaf that no cluster touches.
+    pub bounds: Bounds,
+    pub brushes: Vec<u32>,
+    pub surfaces: Vec<u32>,
+}
+
+impl Tree {
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id as usize]
+    }
+
+    pub fn leaf(&self, id: LeafId) -> &Leaf {
+        &self.leaves[id as usize]
+    }
+
+    pub fn leaf_mut(&mut self, id: LeafId) -> &mut Leaf {
+        &mut self.leaves[id as usize]
+    }
+
+    /// A point on a plane counts as in front of it.
+    pub fn leaf_at(&self, point: DVec3) -> LeafId {
+        let mut at = self.root;
+        loop {
+            match at {
+                Child::Node(node) => {
+                    at = self.node(node).children[usize::from(self.node(node).plane.distance(point) < 0.0)]
+                }
+                Child::Leaf(leaf) => return leaf,
+            }
+        }
+    }
+
+    /// Every leaf, depth first and front first.
+    pub fn leaves_in_order(&self) -> impl Iterator<Item = LeafId> {
+        let mut stack = vec![self.root];
+        std::iter::from_fn(move || {
+            loop {
+                match stack.pop()? {
+                    Child::Node(node) => stack.extend(self.node(node).children.into_iter().rev()),
+                    Child::Leaf(leaf) => return Some(leaf),
+                }
+            }
+        })
+    }
+
+    /// The planes around a node's cell, facing out of it, the nearest ancestor's first.
+    pub fn cell_walls(&self, node: NodeId) -> impl Iterator<Item = Plane> {
+        let steps = std::iter::successors(Some(node), |&node| self.node(node).parent);
+        let ancestors = steps.filter_map(|child| {
+            let parent = self.node(self.node(child).parent?);
+            Some(if parent.children[0] == Child::Node(child) { parent.plane.flipped() } else { parent.plane })
+        });
+        ancestors.chain(self.bounds.planes())
+    }
+
+    /// The deepest node or leaf that holds all of a box.
+    pub fn enclosing(&self, bounds: Bounds) -> Child {
+        let (mut at, bounds) = (self.root, bounds.grown(tolerance::T_JUNCTION));
+        while let Child::Node(node) = at {
+            match bounds.distances(&self.node(node).plane) {
+                (nearest, _) if nearest > 0.0 => at = self.node(node).children[0],
+                (_, furthest) if furthest < 0.0 => at = self.node(node).children[1],
+                _ => break,
+            }
+        }
+        at
+    }
+
+    /// Cuts a polygon into the piece that each leaf under `from` holds.
+    ///
+    /// Where it lies on a node's plane it goes the way that it is `facing`, or both ways if it has
+    /// no one front.
+    pub fn carve(
+        &self,
+        from: Child,
+        winding: Winding,
+        facing: Option<DVec3>,
+        epsilon: f64,
+        mut visit: impl FnMut(LeafId, Winding),
+    ) {
+        let mut waiting: SmallVec<[(Child, Winding); 4]> = SmallVec::new();
+        let (mut at, mut winding) = (from, winding);
+        loop {
+            let node = match at {
+                Child::Node(node) => self.node(node),
+                Child::Leaf(leaf) => {
+                    visit(leaf, winding);
+                    let Some(next) = waiting.pop() else { return };
+                    (at, winding) = next;
+                    continue;
+                }
+            };
+            let [front, back] = node.children;
+            at = match winding.split(&node.plane, epsilon) {
+                Split::Front => front,
+                Split::Back => back,
+                Split::On => match facing.map(|normal| normal.dot(node.plane.normal)) {
+                    Some(0.9..) => front,
+                    Some(..-0.9) => back,
+                    _ => {
+                        waiting.push((back, winding.clone()));
+                        front
+                    }
+                },
+                Split::Across { front: front_piece, back: back_piece } => {
+                    waiting.push((back, back_piece));
+                    winding = front_piece;
+                    front
+                }
+            };
+        }
+    }
+
+    /// Cuts a solid into the piece that each leaf holds. Slivers thinner than a plane are left off.
+    pub fn carve_solid(&self, solid: Polytope, mut visit: impl FnMut(LeafId, &Polytope)) {
+        let mut waiting: SmallVec<[(Child, Polytope); 4]> = smallvec![(self.root, solid)];
+        while let Some((mut at, mut solid)) = waiting.pop() {
+            while let Child::Node(node) = at {
+                let Node { plane, children: [front, back], .. } = self.node(node);
+                at = match placement(solid.corners(), plane, tolerance::ON_PLANE - tolerance::ROUNDING) {
+                    Placement::Front => *front,
+                    Placement::Back | Placement::On => *back,
+                    Placement::Across => {
+                        waiting.push((*back, solid.behind(plane)));
+                        solid = solid.behind(&plane.flipped());
+                        *front
+                    }
+                };
+            }
+            if let Child::Leaf(leaf) = at {
+                visit(leaf, &solid);
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! `portalscope compile`
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+
+use super::{Options, Verdict, report};
+use crate::edit::write_file;
+use crate::formats::portal_file::write_leak_line;
+use crate::problem::{Code, Fallible, Problem, Severity};
+use crate::progress::Stage;
+use crate::ui::counted;
+use crate::worker::Snapshot;
+
+#[derive(Args)]
+pub struct Compile {
+    map: PathBuf,
+    /// Where to write the .bsp [default: beside the map]
+    #[arg(short, long, value_name = "OUT.bsp")]
+    output: Option<PathBuf>,
+    /// The last stage to run
+    #[arg(long, value_enum, default_value = "vis")]
+    until: Until,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Until {
+    Bsp,
+    Vis,
+}
+
+impl Compile {
+    pub fn run(&self, options: &Options) -> Fallible<Verdict> {
+        let bsp = self.output.clone().unwrap_or_else(|| self.map.with_extension("bsp"));
+        if bsp
+            .extension()
+            .is_some_and(|found| ["map", "prt", "lin"].iter().any(|taken| found.eq_ignore_ascii_case(taken)))
+        {
+            let problem = Problem::error(
+                Code::File,
+                format!("The output {} would take another file's place", bsp.display()),
+            );
+            return Err(problem.fix("Give it the extension .bsp.").into());
+        }
+        let until = match self.until {
+            Until::Bsp => Stage::Bsp,
+            Until::Vis => Stage::Vis,
+        };
+        let snapshot = options.compile(&self.map, until)?;
+        let written = write(snapshot, &bsp)?;
+
+        let problems: Vec<&Problem> = snapshot.problems.iter().collect();
+        if options.json {
+            let mut summary = report::summary(snapshot, &problems);
+            summary["written"] = written.iter().map(|path| path.display().to_string()).collect();
+            report::print_json(&summary);
+        } else {
+            let pressing = problems.iter().filter(|problem| problem.severity < Severity::Note);
+            pressing.for_each(|problem| report::print_aside(&report::describe(problem)));
+            report::print(&outcome(snapshot, &problems, &written));
+        }
+        Ok(if snapshot.world.sealed { Verdict::Fine } else { Verdict::Faulty })
+    }
+}
+
+/// A map that is not sealed leaves an older `.bsp` alone.
+fn write(snapshot: &Snapshot, bsp: &Path) -> Fallible<Vec<PathBuf>> {
+    let (world, prt, lin) = (&snapshot.world, bsp.with_extension("prt"), bsp.with_extension("lin"));
+    if let Some(path) = snapshot.leak_paths().next() {
+        write_file(&lin, |out| write_leak_line(path, out))?;
+        return Ok(vec![lin]);
+    }
+    if !world.sealed {
+        return Ok(Vec::new());
+    }
+    if bsp.is_dir() {
+        return Err(Problem::error(Code::File, format!("The output {} is a folder", bsp.display())).into());
+    }
+    let (bsp_written, prt_written) = rayon::join(
+        || write_file(bsp, |out| world.to_bsp(snapshot.pvs.as_deref()).write(out)),
+        || write_file(&prt, |out| world.to_portal_file().write(out)),
+    );
+    bsp_written.and(prt_written)?;
+    // Editors would go on drawing the line of a leak that is mended.
+    std::fs::remove_file(lin).ok();
+    Ok(vec![bsp.to_owned(), prt])
+}
+
+fn outcome(snapshot: &Snapshot, problems: &[&Problem], written: &[PathBuf]) -> String {
+    let (counts, seconds) = (snapshot.world.counts(), snapshot.seconds);
+    let sizes = [
+        (counts.clusters, "cluster"),
+        (counts.portals, "portal"),
+        (counts.surfaces, "surface"),
+        (counts.triangles, "triangle"),
+    ];
+    let state = match snapshot.world.sealed {
+        true => format!("Sealed: {}", sizes.map(|(count, name)| counted(count, name)).join(", ")),
+        false => "Not sealed, so no .bsp is written".into(),
+    };
+    let vis = snapshot.pvs.as_ref().map_or_else(String::new, |_| format!(", vis {:.3} s", seconds.vis));
+    let mut text = format!(
+        "{state}; {}\nload {:.3} s, bsp {:.3} s{vis}",
+        report::tally(problems),
+        seconds.load,
+        seconds.bsp
+    );
+    text.extend(written.iter().map(|path| format!("\nWrote {}", path.display())));
+    text
+}

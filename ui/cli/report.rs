@@ -1,0 +1,85 @@
+//! Results as text and as JSON.
+//!
+//! Failures to print are ignored: a reader that has gone, like `head`, changes no verdict.
+
+use std::io::Write;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::problem::{Problem, Severity};
+use crate::worker::Snapshot;
+
+pub fn print(text: &str) {
+    writeln!(anstream::stdout(), "{text}").ok();
+}
+
+pub fn print_aside(text: &str) {
+    writeln!(anstream::stderr(), "{text}").ok();
+}
+
+pub fn print_json(value: &impl Serialize) {
+    print(&serde_json::to_string(value).expect("results have only text keys"));
+}
+
+/// The JSON of `compile` and `check`.
+pub fn summary(snapshot: &Snapshot, problems: &[&Problem]) -> serde_json::Value {
+    json!({
+        "sealed": snapshot.world.sealed,
+        "counts": snapshot.world.counts(),
+        "seconds": snapshot.seconds,
+        "problems": problems,
+    })
+}
+
+/// Reports what made a command give up.
+pub fn failure(problem: &Problem, as_json: bool) {
+    if as_json {
+        print_json(&json!({ "sealed": false, "problems": [problem] }));
+    } else {
+        print_aside(&describe(problem));
+    }
+}
+
+/// A problem as a compiler shows it, with its source line.
+pub fn describe(problem: &Problem) -> String {
+    let level = match problem.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let mut group = Group::with_title(level.primary_title(&problem.message).id(problem.code.name()));
+    match (&problem.file, problem.line, &problem.quote) {
+        (Some(file), Some(line), Some(quote)) => {
+            let marked = AnnotationKind::Primary.span(quote.len() - quote.trim_start().len()..quote.len());
+            group =
+                group.element(Snippet::source(quote).path(file).line_start(line as usize).annotation(marked));
+        }
+        (Some(file), Some(line), None) => group = group.element(Origin::path(file).line(line as usize)),
+        (Some(file), None, _) => group = group.element(Origin::path(file)),
+        (None, ..) => {}
+    }
+    if let Some(at) = problem.at {
+        group = group
+            .element(Level::NOTE.with_name("at").message(format!("{:.0} {:.0} {:.0}", at.x, at.y, at.z)));
+    }
+    if let Some(fix) = &problem.fix {
+        group = group.element(Level::HELP.with_name("fix").message(fix));
+    }
+    Renderer::styled().render(&[group]) + "\n"
+}
+
+/// Such as "1 error, 2 warnings".
+pub fn tally(problems: &[&Problem]) -> String {
+    let kinds = [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Note, "note")];
+    let counts = kinds.map(|(severity, name)| {
+        (problems.iter().filter(|problem| problem.severity == severity).count(), name)
+    });
+    let parts: Vec<String> = counts
+        .into_iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, name)| crate::ui::counted(count, name))
+        .collect();
+    if parts.is_empty() { "no problems".into() } else { parts.join(", ") }
+}
