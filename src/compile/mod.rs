@@ -53,8 +53,8 @@ pub fn bsp(level: &Level, progress: &Progress) -> Result<Compiled, Cancelled> {
     if sealed {
         let mut tighter =
             Space::divide(level, &layout, blocks, |brush, side| hulls[brush][side].as_ref(), progress)?;
-        // Slivers can open the second tree where the first was shut.
-        if flood::check_seal(&mut tighter, &layout, &mut Vec::new()) {
+        // Slivers can open the second tree where the first was shut, or shut it where it was open.
+        if flood::check_seal(&mut tighter, &layout, &mut Vec::new()) && tighter.keeps_open(&space) {
             space = tighter;
         }
     }

@@ -1,6 +1,6 @@
 //! Space as the structural brushes divide it: a tree, its opaque leaves, and the ways between the rest.
 
-use glam::DVec3;
+use glam::{DVec3, DVec4};
 use rayon::prelude::*;
 
 use super::layout::Layout;
@@ -8,7 +8,7 @@ use super::portals;
 use super::tree::{self, Splitter};
 use crate::assets::Level;
 use crate::formats::shader::Parms;
-use crate::geometry::{Winding, tolerance};
+use crate::geometry::{Bounds, Winding, tolerance};
 use crate::progress::{Cancelled, Progress};
 use crate::world::{Brush, Cut, CutKind, LeafId, Portal, Tree};
 
@@ -46,8 +46,12 @@ impl Space {
 
         let inside =
             world.brushes.par_iter().filter(|brush| brush.seals()).fold(Vec::new, |mut leaves, brush| {
-                tree.carve_solid(brush.solid(), |leaf, piece| {
-                    leaves.extend(piece.has_volume(tolerance::TINY_VOLUME).then_some(leaf))
+                tree.carve_solid(brush.solid(), |leaf, piece, is_sliver| {
+                    // The tip of a brush that pokes into a room must not fill the room.
+                    let fills = || brush.contains(tree.cell_at(piece.center()).center(), tolerance::ON_PLANE);
+                    if piece.has_volume(tolerance::TINY_VOLUME) && (!is_sliver || fills()) {
+                        leaves.push(leaf);
+                    }
                 });
                 leaves
             });
@@ -67,6 +71,23 @@ impl Space {
             .map(|leaf| exits.partition_point(|exit| exit.0 < leaf) as u32)
             .collect();
         Ok(Self { tree, portals, exits, first_exit })
+    }
+
+    /// Whether the middle of each of another division's open leaves is open here too.
+    pub fn keeps_open(&self, other: &Self) -> bool {
+        let mut sums = vec![DVec4::ZERO; other.tree.leaves.len()];
+        for portal in &other.portals {
+            let center = portal.winding.center().extend(1.0);
+            portal.leaves.iter().for_each(|&leaf| sums[leaf as usize] += center);
+        }
+        let is_open = |tree: &Tree, point| !tree.leaf(tree.leaf_at(point)).opaque;
+        let open = sums.iter().zip(&other.tree.leaves).filter(|(sum, leaf)| !leaf.opaque && sum.w > 0.0);
+        let mut lost =
+            open.map(|(sum, _)| sum.truncate() / sum.w).filter(|&middle| !is_open(&self.tree, middle));
+        // A crack too thin to look into is no loss.
+        !lost.any(|middle| {
+            Bounds::point(middle).grown(0.5).corners().iter().all(|&corner| is_open(&other.tree, corner))
+        })
     }
 
     /// The portals from a leaf to open neighbours, with their indices.

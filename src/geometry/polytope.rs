@@ -33,6 +33,11 @@ impl Polytope {
         &self.corners
     }
 
+    /// The mean of the corners.
+    pub fn center(&self) -> DVec3 {
+        self.corners.iter().sum::<DVec3>() / self.corners.len() as f64
+    }
+
     #[inline]
     pub fn placement(&self, plane: &Plane, epsilon: f64) -> Placement {
         placement(&self.corners, plane, epsilon)
@@ -75,7 +80,7 @@ impl Polytope {
     /// Whether the volume is at least `least`. Stops adding as soon as it is.
     pub fn has_volume(&self, least: f64) -> bool {
         // Each edge, a corner of either face beside it, and one inner point span a tetrahedron.
-        let inner = self.corners.iter().sum::<DVec3>() / self.corners.len() as f64;
+        let inner = self.center();
         let mut volume = 0.0;
         for i in (0..self.corners.len()).rev() {
             for j in 0..i {

@@ -65,7 +65,10 @@ impl Winding {
         let sweep = u * 0.913 + v * 0.408;
         let mut points: SmallVec<[DVec3; 32]> = points.into_iter().collect();
         points.sort_by(|a, b| sweep.dot(*a).total_cmp(&sweep.dot(*b)));
-        let turns_right = |a: DVec3, b: DVec3, c: DVec3| (c - a).cross(b - a).dot(normal) > 0.0;
+        // Pieces of one polygon repeat their corners with noise, which must not pass for a turn.
+        let turns_right = |a: DVec3, b: DVec3, c: DVec3| {
+            (c - a).cross(b - a).dot(normal) > tolerance::ROUNDING * a.distance(c)
+        };
 
         let mut hull = SmallVec::<[DVec3; 6]>::new();
         for _chain in ["upper", "lower"] {

@@ -5,7 +5,7 @@
 use glam::DVec3;
 use smallvec::{SmallVec, smallvec};
 
-use crate::geometry::{Bounds, Placement, Plane, Polytope, Split, Winding, placement, tolerance};
+use crate::geometry::{Bounds, Placement, Plane, Polytope, Split, Winding, tolerance};
 use crate::problem::Source;
 
 pub type NodeId = u32;
@@ -174,25 +174,43 @@ impl Tree {
         }
     }
 
-    /// Cuts a solid into the piece that each leaf holds. Slivers thinner than a plane are left off.
-    pub fn carve_solid(&self, solid: Polytope, mut visit: impl FnMut(LeafId, &Polytope)) {
-        let mut waiting: SmallVec<[(Child, Polytope); 4]> = smallvec![(self.root, solid)];
-        while let Some((mut at, mut solid)) = waiting.pop() {
+    /// Cuts a solid into the piece that each leaf holds. What is thinner than a plane is left off.
+    ///
+    /// `visit` also learns whether the piece is a sliver: one that reaches so little way across
+    /// some plane that the brush's faces were not cut there.
+    pub fn carve_solid(&self, solid: Polytope, mut visit: impl FnMut(LeafId, &Polytope, bool)) {
+        let mut waiting: SmallVec<[(Child, Polytope, bool); 4]> = smallvec![(self.root, solid, false)];
+        while let Some((mut at, mut solid, mut sliver)) = waiting.pop() {
             while let Child::Node(node) = at {
                 let Node { plane, children: [front, back], .. } = self.node(node);
-                at = match placement(solid.corners(), plane, tolerance::ON_PLANE - tolerance::ROUNDING) {
+                at = match solid.placement(plane, tolerance::ON_PLANE - tolerance::ROUNDING) {
                     Placement::Front => *front,
                     Placement::Back | Placement::On => *back,
                     Placement::Across => {
-                        waiting.push((*back, solid.behind(plane)));
-                        solid = solid.behind(&plane.flipped());
+                        let coarsely = solid.placement(plane, tolerance::FACE_SPLIT);
+                        waiting.push((*back, solid.behind(plane), sliver || coarsely == Placement::Front));
+                        (solid, sliver) =
+                            (solid.behind(&plane.flipped()), sliver || coarsely == Placement::Back);
                         *front
                     }
                 };
             }
             if let Child::Leaf(leaf) = at {
-                visit(leaf, &solid);
+                visit(leaf, &solid, sliver);
             }
         }
+    }
+
+    /// The shape of the leaf that holds a point.
+    pub fn cell_at(&self, point: DVec3) -> Polytope {
+        let mut at = self.root;
+        let walls = std::iter::from_fn(|| {
+            let Child::Node(node) = at else { return None };
+            let Node { plane, children, .. } = self.node(node);
+            let behind = plane.distance(point) < 0.0;
+            at = children[usize::from(behind)];
+            Some(if behind { *plane } else { plane.flipped() })
+        });
+        Polytope::new(&self.bounds, walls)
     }
 }

@@ -32,7 +32,7 @@ pub fn list_surfaces(level: &Level, tree: &mut Tree, surfaces: &mut Vec<Surface>
 
 fn touched_by_solid(tree: &Tree, solid: Polytope) -> Leaves {
     let mut leaves = Leaves::new();
-    tree.carve_solid(solid, |leaf, _| leaves.push(leaf));
+    tree.carve_solid(solid, |leaf, _, _| leaves.push(leaf));
     leaves
 }
 

@@ -91,7 +91,7 @@ fn add_face(level: &Level, surface: &mut Surface, face: &Face) {
     let axes = level
         .map
         .side(face.side.source)
-        .map(|side| side.projection.axes(face.side.plane.normal, material.size.as_dvec2()));
+        .map(|side| side.projection.axes(face.plane.normal, material.size.as_dvec2()));
     let vertex = |&position: &DVec3| {
         Vertex::new(position, axes.map_or(DVec2::ZERO, |axes| axes.at(position)), face.plane.normal.as_vec3())
     };
