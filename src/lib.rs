@@ -18,6 +18,8 @@ pub mod trace;
 
 pub mod compile;
 
+pub mod scene;
+
 pub mod edit;
 
 pub mod worker;

@@ -1,6 +1,8 @@
 //! The window, the renderer and the command line.
 
+pub mod app;
 pub mod cli;
+pub mod render;
 
 /// A number with commas between its thousands.
 fn grouped(number: usize) -> String {

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -39,6 +40,10 @@ pub enum Found<'a> {
     Packed(&'a Pk3, pk3::Entry, String),
     Sample(&'static [u8], String),
 }
+
+/// A file's place, size and time.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Version(String, Option<(u64, Option<SystemTime>)>);
 
 /// The folders to search for a map's assets, the weakest first.
 ///
@@ -178,6 +183,16 @@ impl Found<'_> {
             Self::Packed(pk3, _, key) => format!("{}/{key}", pk3.path.display()),
             Self::Sample(_, key) => key.clone(),
         }
+    }
+
+    /// Differs whenever the file's bytes may.
+    pub fn version(&self) -> Version {
+        let on_disk = match self {
+            Self::Loose(path) => fs::metadata(path).ok(),
+            Self::Packed(pk3, ..) => fs::metadata(&pk3.path).ok(),
+            Self::Sample(..) => None,
+        };
+        Version(self.name(), on_disk.map(|file| (file.len(), file.modified().ok())))
     }
 
     /// Up to `most` bytes from the start.

@@ -7,7 +7,7 @@ use glam::{UVec2, Vec3};
 use image::{ImageFormat, ImageReader, Rgba};
 use rustc_hash::FxHasher;
 
-use super::files::{Files, Found};
+use super::files::{Files, Found, Version};
 use crate::formats::{name_key, without_extension};
 use crate::problem::{Code, Fallible, Problem};
 
@@ -41,6 +41,10 @@ pub(super) fn image_size(files: &Files, name: &str) -> Option<UVec2> {
         .into_iter()
         .find_map(|length| kind.reader_size(&mut Cursor::new(file.read_start(length).ok()?)).ok())?;
     Some(UVec2::new(size.width as u32, size.height as u32)).filter(|size| size.min_element() > 0)
+}
+
+pub fn image_version(files: &Files, name: &str) -> Option<Version> {
+    find_image(files, name).map(|(file, _)| file.version())
 }
 
 /// `None` if there is no such image.

@@ -69,7 +69,7 @@ impl Material {
             _ if self.is(Parms::NODRAW) => return None,
             None => find_image(files, &self.name)
                 .is_none()
-                .then(|| format!("`{}` has no shader and no image", self.name))?,
+                .then(|| format!("There is no shader or image called `{}`", self.name))?,
             Some(_) => {
                 let image = self.drawn().stage_images().find(|image| find_image(files, image).is_none())?;
                 format!("The image `{image}` of the shader `{}` is missing", self.name)

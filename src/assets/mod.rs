@@ -10,8 +10,8 @@ mod pk3;
 mod samples;
 mod scripts;
 
-pub use files::{Files, game_folders};
-pub use images::{Image, load_image, stand_in};
+pub use files::{Files, Version, game_folders};
+pub use images::{Image, image_version, load_image, stand_in};
 pub use level::{Level, MapFile, read_file};
 pub use materials::Material;
 pub use models::Placed;

@@ -145,12 +145,10 @@ fn entities_in_solid(level: &Level, layout: &Layout, tree: &Tree) -> impl Iterat
         .filter(|(_, origin)| tree.leaf(tree.leaf_at(origin + DVec3::Z)).opaque)
         .filter_map(|&(entity, origin)| {
             let keys = &level.map.entity(entity).keys;
-            let needs_room =
-                ["info_player", "team_", "item_", "weapon_", "ammo_", "holdable_", "misc_teleporter_dest"];
             let severity = match keys {
                 // Its origin is only a handle, and is often sunk into the floor.
                 _ if keys.is("misc_model") => return None,
-                _ if needs_room.iter().any(|class| keys.class_starts_with(class)) => Severity::Warning,
+                _ if keys.is_spawn() || keys.is_pickup() => Severity::Warning,
                 _ => Severity::Note,
             };
             let problem = Problem::new(

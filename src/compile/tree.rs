@@ -13,6 +13,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::vis::MOST_CLUSTERS;
 use crate::formats::map::Keys;
 use crate::geometry::{Bounds, Placement, Plane, Split, Winding, placement, tolerance};
 use crate::problem::{Code, Problem, Source};
@@ -21,7 +22,7 @@ use crate::world::{Child, Cut, CutKind, Leaf, LeafId, Node, NodeId, Tree};
 
 const DEFAULT_BLOCK_SIZE: f64 = 1024.0;
 /// Eight times the clusters that vis takes, since most blocks of a map are solid or outside it.
-const MOST_BLOCKS: f64 = 262_144.0;
+const MOST_BLOCKS: f64 = 8.0 * MOST_CLUSTERS as f64;
 /// The gap between the outermost faces and the box around the tree.
 const SIDE_SPACE: f64 = 8.0;
 
@@ -61,7 +62,7 @@ pub fn block_size(world: &Keys, bounds: Bounds, problems: &mut Vec<Problem>) -> 
             .product::<f64>()
     };
     let mut size = asked;
-    while blocks(size) > MOST_BLOCKS {
+    while blocks(asked) > MOST_BLOCKS && blocks(size) > MOST_CLUSTERS as f64 {
         size *= 2.0;
     }
     if size != asked {

@@ -2,7 +2,7 @@
 
 use glam::{BVec3, DVec3};
 
-use super::{Plane, WORLD_EXTENT};
+use super::{Plane, WORLD_EXTENT, Winding};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds {
@@ -13,6 +13,9 @@ pub struct Bounds {
 impl Bounds {
     pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
     pub const WORLD: Self = Self { min: DVec3::splat(-WORLD_EXTENT), max: DVec3::splat(WORLD_EXTENT) };
+
+    /// A standing player, about their origin.
+    pub const PLAYER: Self = Self { min: DVec3::new(-15.0, -15.0, -24.0), max: DVec3::new(15.0, 15.0, 32.0) };
 
     pub fn of(points: impl IntoIterator<Item = DVec3>) -> Self {
         points.into_iter().map(Self::point).collect()
@@ -72,6 +75,20 @@ impl Bounds {
             0 => Plane::axial(i / 2, self.min[i / 2]).flipped(),
             _ => Plane::axial(i / 2, self.max[i / 2]),
         })
+    }
+
+    /// The six sides, in the order of [`Bounds::planes`].
+    pub fn faces(&self) -> [Winding; 6] {
+        let corners = self.corners();
+        [[0, 2, 6, 4], [1, 5, 7, 3], [0, 4, 5, 1], [2, 3, 7, 6], [0, 1, 3, 2], [4, 6, 7, 5]]
+            .map(|face| face.map(|i| corners[i]).into_iter().collect())
+    }
+
+    /// How far along a ray it enters the box. `None` if it misses, or starts inside.
+    pub fn entered(&self, from: DVec3, direction: DVec3) -> Option<f64> {
+        let (low, high) = ((self.min - from) / direction, (self.max - from) / direction);
+        let (enters, leaves) = (low.min(high).max_element(), low.max(high).min_element());
+        (0.0 < enters && enters <= leaves).then_some(enters)
     }
 
     /// The least and the greatest signed distance of the box from a plane.

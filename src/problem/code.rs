@@ -33,6 +33,7 @@ macro_rules! codes {
 
 codes! {
     File "file" "Files",
+    Graphics "graphics" "Graphics",
     Syntax "syntax" "Unreadable text",
     Leak "leak" "Leaks",
     NoEntity "no-entity" "No entity in the open",

@@ -40,7 +40,7 @@ pub struct Problem {
     pub file: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
-    /// The text of that line.
+    /// The text there.
     #[serde(skip)]
     pub quote: Option<String>,
     /// The part of the map at fault. [`Problem::locate`] turns it into a file and a line.
@@ -115,7 +115,7 @@ impl Problem {
 
     /// Says which file the problem is in, and quotes its line from the file's text.
     pub fn in_file(self, file: &TextFile) -> Self {
-        Self { file: Some(file.name.clone()), quote: self.line.and_then(|line| file.line(line)), ..self }
+        Self { file: Some(file.name.clone()), quote: self.line.and_then(|line| file.quote(line)), ..self }
     }
 
     /// Finds the lines of a problem in a map. One that already has a file keeps it.

@@ -18,6 +18,19 @@ impl TextFile {
         Self { name: name.into(), bytes, line_starts: OnceLock::new() }
     }
 
+    /// A line, and the two after it if it is only an opening brace.
+    pub fn quote(&self, line: u32) -> Option<String> {
+        let first = self.line(line)?;
+        let more = if first.trim() == "{" { 2 } else { 0 };
+        Some(
+            [first]
+                .into_iter()
+                .chain((1..=more).filter_map(|next| self.line(line + next)))
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
+    }
+
     pub fn line(&self, line: u32) -> Option<String> {
         let starts = self.line_starts.get_or_init(|| {
             let ends =

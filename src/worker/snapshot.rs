@@ -78,6 +78,15 @@ impl Snapshot {
         })
     }
 
+    /// How long a stage took, if it has run.
+    pub fn seconds_of(&self, stage: Stage) -> Option<f64> {
+        match stage {
+            Stage::Load => Some(self.seconds.load),
+            Stage::Bsp => Some(self.seconds.bsp),
+            Stage::Vis => self.pvs.as_ref().map(|_| self.seconds.vis),
+        }
+    }
+
     /// Whether vis has anything to work on.
     pub fn can_run_vis(&self) -> bool {
         self.world.sealed && self.world.clusters.len() <= vis::MOST_CLUSTERS

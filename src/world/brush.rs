@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use crate::assets::Material;
 use crate::formats::map::ShaderId;
 use crate::formats::shader::Parms;
 use crate::geometry::{Bounds, Plane, Polytope, Winding, tolerance};
@@ -29,7 +30,53 @@ pub struct BrushSide {
     pub winding: Winding,
 }
 
+/// What solid, trans and nodraw make of a brush.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BrushClass {
+    Wall,
+    Window,
+    InvisibleWall,
+    Caulk,
+    /// Drawn, and passed by players and vis alike: vines, water.
+    Vines,
+    /// Ladders, hints, skip, triggers and clip.
+    Tool,
+    IllusionaryWall,
+    VisBlockingTrigger,
+}
+
+impl BrushClass {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Wall => "wall",
+            Self::Window => "window",
+            Self::InvisibleWall => "invisible wall",
+            Self::Caulk => "caulk",
+            Self::Vines => "see-through and not solid",
+            Self::Tool => "tool brush",
+            Self::IllusionaryWall => "illusionary wall",
+            Self::VisBlockingTrigger => "invisible and not solid",
+        }
+    }
+}
+
 impl Brush {
+    /// A brush is as solid as its contents, trans if any side is, and nodraw only if all are.
+    pub fn class(&self, materials: &[Material]) -> BrushClass {
+        let is = |shader: ShaderId, parms| materials[shader.0 as usize].is(parms);
+        let nodraw = self.sides.iter().all(|side| is(side.shader, Parms::NODRAW));
+        match (is(self.contents, Parms::SOLID), !self.is_opaque(), nodraw) {
+            (true, false, false) => BrushClass::Wall,
+            (true, true, false) => BrushClass::Window,
+            (true, true, true) => BrushClass::InvisibleWall,
+            (true, false, true) => BrushClass::Caulk,
+            (false, true, false) => BrushClass::Vines,
+            (false, true, true) => BrushClass::Tool,
+            (false, false, false) => BrushClass::IllusionaryWall,
+            (false, false, true) => BrushClass::VisBlockingTrigger,
+        }
+    }
+
     pub fn is_opaque(&self) -> bool {
         !self.parms.contains(Parms::TRANS)
     }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use serde::Serialize;
 
-pub use brush::{Brush, BrushSide};
+pub use brush::{Brush, BrushClass, BrushSide};
 pub use portal::{Portal, PortalKind};
 pub use pvs::Pvs;
 pub use surface::{Shape, Surface};
@@ -104,6 +104,19 @@ impl World {
     /// The clusters in front of and behind one of [`World::portals`].
     pub fn clusters_of(&self, portal: &Portal) -> [ClusterId; 2] {
         portal.leaves.map(|leaf| self.tree.leaf(leaf).cluster.expect("a portal joins two clusters"))
+    }
+
+    /// Each brush, with the model that it belongs to.
+    pub fn placed_brushes(&self) -> impl Iterator<Item = (&Brush, &Model)> {
+        self.models.iter().flat_map(move |model| {
+            self.brushes[model.brushes.clone()].iter().map(move |brush| (brush, model))
+        })
+    }
+
+    /// The polygons around a cluster.
+    pub fn cluster_faces(&self, cluster: ClusterId) -> impl Iterator<Item = &Portal> {
+        let leaf = self.clusters[cluster as usize];
+        self.portals.iter().chain(&self.walls).filter(move |portal| portal.leaves.contains(&leaf))
     }
 
     /// Each surface that is drawn, with its index and the model that it belongs to.

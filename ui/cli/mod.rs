@@ -4,6 +4,7 @@ mod check;
 mod compile;
 mod info;
 mod progress_bar;
+mod render;
 mod report;
 
 use std::num::NonZeroUsize;
@@ -39,6 +40,8 @@ enum Command {
     Check(check::Check),
     /// Show the lump table of a .bsp or a map, or of two side by side
     Info(info::Info),
+    /// Draw one frame of a map, without a display
+    Render(render::Render),
 }
 
 #[derive(Args)]
@@ -65,7 +68,14 @@ const UNUSABLE: u8 = 2;
 const MOST_THREADS: usize = 1024;
 
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
+            report::failure(&Problem::error(Code::Syntax, error.to_string()), true);
+            return ExitCode::from(UNUSABLE);
+        }
+        Err(error) => error.exit(),
+    };
     match cli.run() {
         Ok(verdict) => ExitCode::from(verdict as u8),
         Err(problem) => {
@@ -96,7 +106,8 @@ impl Cli {
             Some(Command::Compile(command)) => command.run(options),
             Some(Command::Check(command)) => command.run(options),
             Some(Command::Info(command)) => command.run(options),
-            None => Ok(Verdict::Fine),
+            Some(Command::Render(command)) => command.run(options),
+            None => super::app::run(self.file.clone(), options.games.clone()).map(|()| Verdict::Fine),
         }
     }
 }

@@ -34,7 +34,9 @@ pub struct Entity {
 
 /// Keys and values in file order. They stay bytes, so that the game gets what the mapper typed.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Keys(pub Vec<(Box<[u8]>, Box<[u8]>)>);
+pub struct Keys(pub Vec<(Bytes, Bytes)>);
+
+type Bytes = Box<[u8]>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Primitive {
@@ -110,6 +112,22 @@ impl Keys {
 
     pub fn class_starts_with(&self, prefix: &str) -> bool {
         self.classname().get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+    }
+
+    /// Whether players appear here.
+    pub fn is_spawn(&self) -> bool {
+        let class = self.classname().to_ascii_lowercase();
+        let for_team =
+            class.starts_with("team_ctf_") && (class.ends_with("player") || class.ends_with("spawn"));
+        for_team
+            || class.starts_with("info_player_") && class != "info_player_intermission"
+            || class == "misc_teleporter_dest"
+    }
+
+    /// Whether players collect it.
+    pub fn is_pickup(&self) -> bool {
+        ["item_", "weapon_", "ammo_", "holdable_", "team_"].iter().any(|class| self.class_starts_with(class))
+            && !self.is_spawn()
     }
 
     /// The value's first `N` words, if each is a finite number.

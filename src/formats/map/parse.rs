@@ -89,6 +89,14 @@ impl Parser<'_> {
                 Some(b'{') => {
                     let mut brush_lines =
                         BrushLines { line: self.lexer.line(), sides: Vec::with_capacity(6) };
+                    let mut ahead = self.lexer.clone();
+                    if ahead.eat(b'{') && ahead.peek() == Some(b'"') {
+                        let message = format!(
+                            "An entity begins here, and the one from line {} has no `}}`",
+                            lines.line
+                        );
+                        return Err(Problem::error(Code::Syntax, message).on_line(brush_lines.line).into());
+                    }
                     let brush = BrushId { entity: id, brush: entity.primitives.len() as u32 };
                     entity.primitives.push(self.primitive_or_skip(brush, &mut brush_lines)?);
                     lines.brushes.push(brush_lines);
@@ -165,7 +173,7 @@ impl Parser<'_> {
         let not_finite = self.lexer.any_number().is_some_and(|number| !number.is_finite());
         self.lexer = start;
         if not_finite || !self.skip_primitive() {
-            return Err(problem);
+            return Err(if problem.code == Code::Syntax { problem } else { self.lexer.unexpected("`}`") });
         }
         let message = format!("{}, so {id} is left out", problem.message);
         self.parsed.problems.push(Problem { message, ..*problem }.blame(Source::Brush(id)));
@@ -174,9 +182,6 @@ impl Parser<'_> {
 
     /// Moves past the closing brace, or returns false if that seems to be lost.
     fn skip_primitive(&mut self) -> bool {
-        if self.lexer.peek() == Some(b'"') {
-            return false;
-        }
         // Only a named kind of primitive has braces inside it.
         let may_nest = self.lexer.peek() != Some(b'(');
         let mut depth = 1;
@@ -195,8 +200,8 @@ impl Parser<'_> {
         if matches!(self.lexer.peek(), Some(b'(' | b'}')) {
             return self.brush(id, lines);
         }
-        if matches!(self.lexer.peek(), Some(b'"' | b'{') | None) {
-            return Err(self.lexer.unexpected("a brush or a patch (is a `}` missing above?)"));
+        if matches!(self.lexer.peek(), Some(b'{') | None) {
+            return Err(self.lexer.unexpected("a brush or a patch"));
         }
         let kind = self.lexer.token().unwrap_or_default();
         let is_patch = kind.eq_ignore_ascii_case(b"patchDef2");

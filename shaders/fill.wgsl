@@ -1,0 +1,45 @@
+// Flat-coloured overlay triangles and hairlines.
+
+const STRIPED = 1u;
+const DOTTED = 2u;
+// A veil fades as the eye comes this near, or it would cover the whole picture.
+const CLEAR_WITHIN = 256.0;
+
+struct Fragment {
+    @builtin(position) clip: vec4f,
+    @location(0) height: f32,
+    @location(1) color: vec4f,
+    @location(2) @interpolate(flat) pattern: u32,
+    // Below 1, it fades.
+    @location(3) distance: f32,
+}
+
+@vertex
+fn vertex(@location(0) position: vec3f, @location(1) color: vec4f, @location(2) pattern: u32) -> Fragment {
+    return Fragment(lifted(position, 0.002), position.z, color, pattern, 1.0);
+}
+
+@vertex
+fn veil(@location(0) position: vec3f, @location(1) color: vec4f, @location(2) pattern: u32) -> Fragment {
+    let clip = lifted(position, 0.002);
+    return Fragment(clip, position.z, color, pattern, clip.w / CLEAR_WITHIN);
+}
+
+@vertex
+fn hairline(@location(0) position: vec3f, @location(1) color: vec4f, @location(2) pattern: u32) -> Fragment {
+    return Fragment(lifted(position, 0.006), position.z, color, pattern, 1.0);
+}
+
+@fragment
+fn fragment(in: Fragment) -> @location(0) vec4f {
+    if in.height > frame.cut {
+        discard;
+    }
+    var strength = 1.0;
+    if in.pattern == STRIPED {
+        strength = mix(0.3, 1.0, stripes(in.clip.xy));
+    } else if in.pattern == DOTTED {
+        strength = mix(0.45, 1.8, dots(in.clip.xy));
+    }
+    return vec4f(in.color.rgb, min(in.color.a * strength * smoothstep(0.0, 1.0, in.distance), 1.0));
+}

@@ -1,0 +1,27 @@
+// What every pass knows about the view. It is put in front of each of the other files.
+
+struct Frame {
+    clip_from_world: mat4x4f,
+    eye: vec3f,
+    // Nothing above this height is drawn.
+    cut: f32,
+    size: vec2f,
+    pixels_per_point: f32,
+}
+
+@group(0) @binding(0) var<uniform> frame: Frame;
+
+// Moves a point a little toward the eye, so that an overlay wins against the face that it lies on.
+fn lifted(position: vec3f, share: f32) -> vec4f {
+    return frame.clip_from_world * vec4f(mix(position, frame.eye, share), 1.0);
+}
+
+// 1 on diagonal stripes across the screen, and 0 between them.
+fn stripes(pixel: vec2f) -> f32 {
+    return step(0.5, fract((pixel.x + pixel.y) / (12.0 * frame.pixels_per_point)));
+}
+
+// 1 on a grid of dots across the screen, and 0 between them.
+fn dots(pixel: vec2f) -> f32 {
+    return 1.0 - smoothstep(0.16, 0.3, length(fract(pixel / (8.0 * frame.pixels_per_point)) - 0.5));
+}

@@ -1,0 +1,47 @@
+//! The boxes that stand for entities, as an editor shows them.
+
+use glam::{DVec2, DVec3};
+
+use crate::geometry::Bounds;
+use crate::world::{Entity, World};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MarkerKind {
+    Player,
+    Pickup,
+    Light,
+    /// It has brushes or patches, and the box is their bounds.
+    Brushes,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Marker {
+    pub kind: MarkerKind,
+    pub bounds: Bounds,
+    /// Which way a player there faces.
+    pub facing: Option<DVec3>,
+}
+
+impl Marker {
+    pub fn of(entity: &Entity, world: &World) -> Self {
+        if let Some(model) = entity.model.map(|model| &world.models[model]) {
+            return Self {
+                kind: MarkerKind::Brushes,
+                bounds: model.bounds.moved(model.origin),
+                facing: None,
+            };
+        }
+        let keys = &entity.keys;
+        let around = |reach: f64| Bounds::point(keys.origin()).grown(reach);
+        let (kind, bounds) = match keys {
+            _ if keys.is_spawn() => (MarkerKind::Player, Bounds::PLAYER.moved(keys.origin())),
+            _ if keys.is_pickup() => (MarkerKind::Pickup, around(10.0)),
+            _ if keys.class_starts_with("light") => (MarkerKind::Light, around(5.0)),
+            _ => (MarkerKind::Other, around(6.0)),
+        };
+        let facing =
+            (kind == MarkerKind::Player).then(|| DVec2::from_angle(keys.angles().y.to_radians()).extend(0.0));
+        Self { kind, bounds, facing }
+    }
+}

@@ -1,0 +1,139 @@
+//! Finding things in game folders.
+
+use std::io::{Cursor, Write};
+
+use glam::UVec2;
+use image::ImageFormat;
+use portalscope::assets::{MapFile, Material, game_folders};
+use portalscope::formats::shader::{Cull, Parms};
+use portalscope::problem::Code;
+
+use crate::draft::*;
+
+pub fn picture(width: u32, height: u32, color: [u8; 3], format: ImageFormat) -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    image::RgbImage::from_pixel(width, height, image::Rgb(color)).write_to(&mut bytes, format).unwrap();
+    bytes.into_inner()
+}
+
+pub fn pk3(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut archive = rawzip::ZipArchiveWriter::new(&mut bytes);
+    for (name, contents) in files {
+        let (mut entry, config) =
+            archive.new_file(*name).compression_method(rawzip::CompressionMethod::DEFLATE).start().unwrap();
+        let mut writer =
+            config.wrap(flate2::write::DeflateEncoder::new(&mut entry, flate2::Compression::fast()));
+        writer.write_all(contents).unwrap();
+        let (encoder, descriptor) = writer.finish().unwrap();
+        encoder.finish().unwrap();
+        entry.finish(descriptor).unwrap();
+    }
+    archive.finish().unwrap();
+    bytes
+}
+
+fn using(shader: &str) -> Draft {
+    Draft::room().change(DOWN, |brush| brush.replace(WALL, shader))
+}
+
+fn floor(built: &Built) -> &Material {
+    built
+        .world
+        .material(built.world.surfaces[built.look([0., 0., 9.], [0., 0., -1.]).unwrap().surface].shader)
+}
+
+#[test]
+fn images_are_found_in_any_format_case_and_place() {
+    for (name, format) in [
+        ("Textures/Set/A.TGA", ImageFormat::Tga),
+        ("textures/set/a.jpg", ImageFormat::Jpeg),
+        ("textures/SET/a.png", ImageFormat::Png),
+    ] {
+        let image = picture(32, 128, [9; 3], format);
+        let named_tga = || using("set/b").script("textures/set/b { { map textures/set/a.tga } }");
+        let places = [
+            using("set/a").file(name, &image),
+            named_tga().file("pak0.PK3", pk3(&[(name, &image)])),
+            named_tga().file(&format!("x.pk3dir/{name}"), &image),
+        ];
+        for built in places.map(|draft| draft.compile()) {
+            assert_eq!((floor(&built).size, built.codes()), (UVec2::new(32, 128), vec![]), "{name}");
+        }
+    }
+}
+
+#[test]
+fn loose_files_beat_archives_and_later_ones_beat_earlier() {
+    let (name, sized) = ("textures/a.png", |size| picture(size, size, [9; 3], ImageFormat::Png));
+    let packed =
+        || using("a").file("pak0.pk3", pk3(&[(name, &sized(2))])).file("pak1.pk3", pk3(&[(name, &sized(4))]));
+    assert_eq!(floor(&packed().compile()).size.x, 4);
+    assert_eq!(floor(&packed().file(name, sized(8)).compile()).size.x, 8);
+
+    let (games, bare) =
+        ([Draft::empty().file(name, sized(16)), Draft::empty().file(name, sized(32))], using("a"));
+    let games = games.each_ref().map(|game| game.folder.path().to_owned());
+    assert_eq!(
+        [bare, packed()].map(|draft| floor(&Built::of(&MapFile::Disk(draft.save()), &games).unwrap()).size.x),
+        [32, 4]
+    );
+}
+
+#[test]
+fn a_shader_defined_twice_compiles_as_q3map2_chooses_and_draws_as_the_engine_does() {
+    let built = using("a")
+        .file("scripts/a.shader", "textures/a { surfaceparm slick }")
+        .file("scripts/m.shader", "textures/a { surfaceparm sky } textures/a { surfaceparm nodraw }")
+        .file("scripts/z.shader", "textures/a { cull none }")
+        .file("scripts/shaderlist.txt", "// first\r\nM\r\na\r\n")
+        .compile();
+    assert_eq!(
+        (floor(&built).shader.parms, floor(&built).drawn().cull),
+        (Parms::SOLID | Parms::SKY, Cull::ShowBoth)
+    );
+}
+
+#[test]
+fn a_base_shader_is_inherited() {
+    let built = using("a").script("textures/base { surfaceparm slick } textures/a { q3map_baseShader textures/base surfaceparm nosteps }").compile();
+    assert_eq!(floor(&built).shader.surface_flags, 0x2002);
+}
+
+#[test]
+fn a_bare_map_compiles_and_says_what_is_missing() {
+    let (draft, folder) = (Draft::room(), tempfile::tempdir().unwrap());
+    std::fs::write(folder.path().join("bare.map"), draft.text()).unwrap();
+    let built = Built::of(&MapFile::Disk(folder.path().join("bare.map")), &[]).unwrap();
+    assert!(built.world.sealed && built.world.counts().triangles == 12, "caulk is built in");
+    assert_eq!(built.only(Code::MissingAsset).line, Some(draft.line_of(WALL)));
+}
+
+#[test]
+fn a_mod_finds_its_base_game() {
+    let root = Draft::empty().file("baseq3/pak0.pk3", "").folder;
+    let [base, own, pack] = ["baseq3", "mod", "mod/x.pk3dir"].map(|folder| root.path().join(folder));
+    assert_eq!(game_folders(&own.join("maps/wip/a.map"), &[]), [base.clone(), own.clone()]);
+    assert_eq!(game_folders(&pack.join("maps/a.map"), &[]), [base.clone(), own, pack]);
+    assert_eq!(game_folders(&base.join("maps/a.map"), &[]), [base]);
+}
+
+#[test]
+fn a_damaged_archive_is_named_and_the_rest_is_read() {
+    let built = Draft::room().file("pak0.pk3", "not a zip").compile();
+    assert!(
+        built.world.sealed && built.only(Code::MissingAsset).file.as_ref().unwrap().ends_with("pak0.pk3")
+    );
+}
+
+#[test]
+fn an_asset_cannot_name_a_file_outside_the_game() {
+    let outside = Draft::empty().file("a.png", picture(8, 8, [9; 3], ImageFormat::Png));
+    let path = outside.folder.path();
+    for name in
+        [format!("{}/a.png", path.display()), format!("../{}/a.png", path.file_name().unwrap().display())]
+    {
+        let built = using("a").script(&format!("textures/a {{ {{ map {name} }} }}")).compile();
+        assert_eq!((built.codes(), floor(&built).size.x), (vec![Code::MissingAsset], 64));
+    }
+}

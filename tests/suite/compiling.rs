@@ -1,0 +1,247 @@
+//! Trees, sealing, areas and collision.
+
+use glam::DVec3;
+use portalscope::assets::{MapFile, SAMPLES};
+use portalscope::formats::bsp::Bsp;
+use portalscope::problem::{Code, Source};
+use portalscope::progress::Progress;
+use portalscope::worker::Snapshot;
+use portalscope::world::{CutKind, PortalKind};
+
+use crate::draft::*;
+
+#[test]
+fn a_room_is_one_cluster_and_its_outside_is_filled() {
+    let built = Draft::room().compile();
+    assert_eq!((built.codes(), built.world.sealed, built.world.clusters.len()), (vec![], true, 1));
+    assert!(
+        built.is_open([0., 0., 128.]) && !built.is_open([260., 0., 128.]) && !built.is_open([999., 0., 128.])
+    );
+    assert_eq!(built.world.counts().triangles, 12);
+}
+
+#[test]
+fn a_room_that_no_entity_is_in_is_filled() {
+    let divided = || Draft::room().brush(block([-8., -256., 0.], [8., 256., 256.], WALL));
+    assert!(!divided().compile().is_open([100., 0., 64.]));
+    assert!(divided().point("light", [100., 0., 64.]).compile().is_open([100., 0., 64.]));
+}
+
+#[test]
+fn only_opaque_structural_world_brushes_seal() {
+    let wall = || Draft::room().brushes[EAST].clone();
+    let without = || Draft::room().change(EAST, |_| String::new());
+    let leaking = [
+        Draft::room().change(EAST, detail),
+        Draft::room().change(EAST, |brush| brush.replacen(CAULK, GLASS, 1)),
+        Draft::room().change(EAST, |_| block([256., -256., 1.], [272., 256., 256.], WALL)),
+        without().entity("func_static", &[], &[wall()]),
+        without().brush(sheet([256., -256., 0.], [0., 0., 256.], [0., 512., 0.], WALL)),
+        Draft::room().point("light", [400., 0., 0.]),
+    ];
+    for (case, draft) in leaking.iter().enumerate() {
+        let built = draft.compile();
+        assert!(!built.world.sealed && built.all(Code::Leak).len() == 1, "case {case}");
+        assert!(built.look([0., 0., 128.], [-1., 0., 0.]).is_some(), "case {case} is still drawn");
+    }
+    let sealed = [
+        without().entity("func_group", &[], &[wall()]),
+        Draft::room().change(EAST, |brush| brush.replace(WALL, CAULK)),
+        Draft::room().entity("func_door", &[("origin", "999 0 0")], &[block([0.; 3], [8.; 3], WALL)]),
+    ];
+    assert!(sealed.iter().all(|draft| draft.compile().world.sealed));
+}
+
+#[test]
+fn a_leak_path_runs_from_the_entity_through_the_gap() {
+    let built =
+        Draft::two_rooms().change(EAST, |_| block([256., -256., 0.], [272., 250., 256.], WALL)).compile();
+    let path = &built.only(Code::Leak).path;
+    assert_eq!(path[0], DVec3::new(-200., -200., 24.));
+    assert!(path[path.len() - 1].x > 272.0);
+    let walls: Vec<_> = built.world.brushes.iter().filter(|brush| brush.seals()).collect();
+    for point in
+        path.windows(2).flat_map(|pair| (0..100).map(|i| pair[0].lerp(pair[1], f64::from(i) / 100.0)))
+    {
+        assert!(walls.iter().all(|wall| !wall.contains(point, -0.01)), "{point} is in a wall");
+    }
+}
+
+#[test]
+fn a_map_with_no_structure_or_no_entity_says_so_and_is_drawn() {
+    let all_detail = (0..6).fold(Draft::room(), |draft, wall| draft.change(wall, detail));
+    let cases = [
+        (all_detail, Code::NoStructure),
+        (Draft::shell(), Code::NoEntity),
+        (Draft::shell().point("light", [0., 0., -8.]), Code::NoEntity),
+    ];
+    for (draft, code) in cases {
+        let built = draft.compile();
+        assert!(!built.world.sealed && built.codes()[0] == code && built.all(Code::Leak).is_empty());
+        assert!(built.look([0., 0., 128.], [0., 0., -1.]).is_some());
+    }
+    assert_eq!(Draft::empty().compile().codes(), [Code::NoStructure]);
+}
+
+#[test]
+fn detail_collides_and_makes_no_clusters() {
+    let pillar = || block([0., 0., 0.], [32., 32., 256.], WALL);
+    let (structural, detail) =
+        (Draft::room().brush(pillar()).compile(), Draft::room().brush(detail(pillar())).compile());
+    assert_eq!((structural.world.clusters.len(), detail.world.clusters.len()), (4, 1));
+    assert_eq!(
+        [&structural, &detail].map(|built| (built.is_open([16., 16., 64.]), built.contents([16., 16., 64.]))),
+        [(false, 1), (true, 1)]
+    );
+}
+
+#[test]
+fn the_tip_of_a_brush_does_not_fill_the_room_that_it_pokes_into() {
+    for depth in [0.05, 0.15, 0.19, 0.3] {
+        let tip = 256. - depth;
+        let built = Draft::room()
+            .brush(prism(&[[tip, 0.], [tip + 8., -40.], [tip + 8., 40.]], [0., 256.], WALL))
+            .compile();
+        assert!(
+            built.world.sealed && built.is_open([0., 0., 128.]) && built.is_open([250., 200., 8.]),
+            "{depth}"
+        );
+    }
+}
+
+#[test]
+fn a_hint_splits_first_and_its_portal_remembers_it() {
+    let built = Draft::room()
+        .brush(block_of([0., -256., 0.], [64., 256., 256.], one_side(WEST, "common/hint", SKIP)))
+        .compile();
+    let [portal] = &built.world.portals[..] else { panic!("one portal is wanted") };
+    let hint = Source::Side(world_brush(6), WEST as u16);
+    assert_eq!(
+        (portal.kind, portal.cut.unwrap().source, portal.winding.area()),
+        (PortalKind::Hint, hint, 512.0 * 256.0)
+    );
+    assert_eq!(built.world.tree.nodes[0].cut.source, hint);
+}
+
+#[test]
+fn the_block_grid_cuts_and_an_absurd_one_is_refused() {
+    let with = |size: &str| Draft { world_keys: format!("\"_blocksize\" \"{size}\"\n"), ..Draft::room() };
+    assert_eq!(["128", "128 0 0", "1024"].map(|size| with(size).compile().world.clusters.len()), [32, 4, 4]);
+    assert_eq!(with("128").compile().world.tree.nodes[0].cut.kind, CutKind::Block);
+    let absurd = with("1");
+    let built =
+        Snapshot::compile(&MapFile::Disk(absurd.save()), &[], &Progress::default()).map(Built).unwrap();
+    assert!(built.world.sealed && built.only(Code::Limit).message.contains("16 is used"));
+}
+
+#[test]
+fn an_areaportal_divides_areas_only_if_it_fills_its_doorway() {
+    let portal = |top: f64| {
+        Draft::two_rooms().brush(block([-2., -32., 0.], [2., 32., top], "common/areaportal")).compile()
+    };
+    let (west, east) = ([-100., 0., 64.], [100., 0., 64.]);
+    let whole = portal(96.);
+    assert!(
+        whole.world.areas == 2
+            && whole.area(west) != whole.area(east)
+            && whole.sees(west, east)
+            && whole.codes().is_empty()
+    );
+    let stray = Draft::two_rooms()
+        .brush(block([-102., -32., 0.], [-98., 32., 96.], "common/areaportal"))
+        .brush(block([-200., 100., 0.], [-50., 120., 256.], WALL));
+    assert_eq!(stray.compile().only(Code::Areaportal).brushes[0].id, world_brush(9));
+}
+
+#[test]
+fn brush_entities_become_models_about_their_origin_brushes() {
+    let blade = block([96., -8., 100.], [160., 8., 116.], WALL);
+    let built = Draft::room()
+        .entity("func_static", &[], std::slice::from_ref(&blade))
+        .entity("func_rotating", &[], &[blade, block([120., -8., 100.], [136., 8., 116.], "common/origin")])
+        .point("light", [0., 0., 64.])
+        .compile();
+    let bsp = built.world.to_bsp(None);
+    let entities = String::from_utf8(bsp.entities).unwrap();
+    assert!(
+        entities.contains("\"func_rotating\"\n\"origin\" \"128 0 108\"\n\"model\" \"*2\"")
+            && !entities.contains("light")
+    );
+    assert_eq!(
+        (bsp.models[2].min.to_array(), bsp.models[2].max.to_array(), bsp.models[2].brushes.count),
+        ([-32., -8., -8.], [32., 8., 8.], 1)
+    );
+    let uvs = |model: usize| {
+        built.world.surfaces[built.world.models[model].surfaces.clone()]
+            .iter()
+            .map(|s| s.mesh.vertices[0].uv)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(uvs(1), uvs(2));
+}
+
+#[test]
+fn a_brush_has_the_contents_of_its_most_telling_side() {
+    let built = Draft::room()
+        .brush(block_of([0.; 3], [64.; 3], one_side(UP, "common/watercaulk", "common/nodraw")))
+        .compile();
+    assert_eq!(built.contents([32.; 3]) & 0xff, 0x20);
+}
+
+#[test]
+fn bevels_box_a_brush_in_and_trim_its_slanted_edges() {
+    let [a, b, c, d] = [[0., 0., 10.], [100., 20., 20.], [30., 90., 40.], [40., 30., 120.]];
+    let tetrahedron = format!(
+        "{{\n{}}}\n",
+        [[a, b, c], [a, d, b], [b, d, c], [c, d, a]].map(|points| side(points, WALL)).concat()
+    );
+    let built = Draft::room().brush(detail(tetrahedron)).compile();
+    let brush = built.world.brushes.iter().find(|brush| brush.sides.len() == 4).unwrap();
+    let planes = brush.bevelled();
+    assert!(
+        planes.iter().zip(brush.bounds.planes()).all(|((plane, _), wall)| *plane == wall)
+            && planes.len() > 10
+    );
+    for (plane, _) in planes {
+        assert!(
+            [a, b, c, d]
+                .map(|corner| plane.distance(corner.into()))
+                .into_iter()
+                .fold(f64::MIN, f64::max)
+                .abs()
+                < 0.1
+        );
+    }
+}
+
+#[test]
+fn what_is_not_implemented_is_reported() {
+    let draft = Draft::room().entity("_skybox", &[("origin", "0 0 64")], &[]).entity(
+        "misc_thing",
+        &[("origin", "0 0 64"), ("_clone", "a")],
+        &[],
+    );
+    let lines: Vec<_> =
+        draft.compile().all(Code::Unsupported).iter().map(|problem| problem.line.unwrap()).collect();
+    assert_eq!(lines, [draft.line_of("_skybox") - 1, draft.line_of("_clone")]);
+}
+
+#[test]
+fn a_bsp_reads_back_and_a_cut_one_is_refused() {
+    let built = Draft::two_rooms().compile();
+    let bytes = built.bytes();
+    assert_eq!(Bsp::parse(&bytes).unwrap(), built.world.to_bsp(built.pvs.as_deref()));
+    assert!((0..bytes.len()).step_by(7).all(|length| Bsp::parse(&bytes[..length]).is_err()));
+}
+
+#[test]
+fn the_samples_are_what_they_say() {
+    let sample = |name| {
+        Built::of(&MapFile::Sample(SAMPLES.iter().find(|sample| sample.name == name).unwrap()), &[]).unwrap()
+    };
+    let courtyard = sample("courtyard");
+    assert_eq!((courtyard.codes(), courtyard.world.areas), (vec![], 2));
+    assert!(courtyard.world.portals.iter().any(|portal| portal.kind == PortalKind::Hint));
+    assert!(!courtyard.sees([-400., -400., 64.], [-1100., 600., 64.]));
+    assert!(!sample("leaky").world.sealed);
+}

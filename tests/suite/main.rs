@@ -1,0 +1,22 @@
+//! Everything that needs no game data. It is one program, so that it links once.
+
+mod assets;
+mod cli;
+mod compiling;
+mod draft;
+mod geometry;
+mod map_text;
+mod models;
+mod pictures;
+mod shaders;
+mod surfaces;
+mod vis;
+mod window;
+mod worker;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// The same quick cases on every run.
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() }
+}

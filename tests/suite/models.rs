@@ -1,0 +1,172 @@
+use glam::DVec3;
+use portalscope::formats::model::{ase, md3};
+use portalscope::problem::{Code, Source};
+use proptest::prelude::*;
+
+use crate::draft::*;
+
+// Each model is the same triangle, 16 up and facing up, with its right angle over the origin.
+
+pub const ASE: &str = r#"*3DSMAX_ASCIIEXPORT 200
+*MATERIAL_LIST { *MATERIAL_COUNT 1
+  *MATERIAL 0 { *MATERIAL_NAME "Multi"
+    *SUBMATERIAL 0 { *MATERIAL_NAME "unused" }
+    *SUBMATERIAL 1 { *MATERIAL_NAME "Paint #2" *MAP_DIFFUSE { *BITMAP "C:\art\baseq3\textures\test\wall.tga" } } } }
+*HELPEROBJECT { *NODE_NAME "Root Dummy" *NODE_TM { *NODE_NAME "Root Dummy" *TM_ROW3 1 2 3 } }
+*GEOMOBJECT { *NODE_NAME "Top" *NODE_PARENT "Root Dummy"
+  *MESH {
+    *MESH_VERTEX_LIST { *MESH_VERTEX 0 0 0 16 *MESH_VERTEX 1 64 0 16 *MESH_VERTEX 2 0 32 16 }
+    *MESH_FACE_LIST {
+      *MESH_FACE 0: A: 0 B: 1 C: 2 AB: 1 BC: 1 CA: 1 *MESH_SMOOTHING *MESH_MTLID 1 }
+    *MESH_TVERTLIST { *MESH_TVERT 0 0 0.75 0 }
+    *MESH_TFACELIST { *MESH_TFACE 0 0 0 0 } }
+  *MATERIAL_REF 0 }
+"#;
+
+const OBJ: &str =
+    "o Top\nv 0 16 0\nv 64 16 0\nv 0 16 -32\nvt 0 0.75\nusemtl textures/test/wall\nf 1/1 2/1 3/1\n";
+
+fn md3_bytes() -> Vec<u8> {
+    let name = |text: &str| [text.as_bytes(), &vec![0; 64 - text.len()]].concat();
+    let numbers = |values: &[u32]| bytemuck::cast_slice(values).to_vec();
+    let header =
+        [b"IDP3".into(), numbers(&[15]), name("model"), numbers(&[0, 1, 0, 1, 0, 108, 108, 108, 344])];
+    let surface = [b"IDP3".into(), name("Top"), numbers(&[0, 1, 1, 3, 1, 176, 108, 188, 212, 236])];
+    let uvs = bytemuck::cast_slice(&[[0f32, 0.25]; 3]).to_vec();
+    let vertices =
+        bytemuck::cast_slice(&[[0i16, 0, 1024, 0], [0, 2048, 1024, 0], [4096, 0, 1024, 0]]).to_vec();
+    [header.concat(), surface.concat(), name("textures/test/wall.tga"), numbers(&[0, 0, 1, 2]), uvs, vertices]
+        .concat()
+}
+
+fn placed(keys: &[(&str, &str)]) -> Draft {
+    Draft::room().file("models/a.ase", ASE).entity(
+        "misc_model",
+        &[keys, &[("model", "models/a.ase"), ("origin", "0 0 8")]].concat(),
+        &[],
+    )
+}
+
+fn height_at(built: &Built, x: f64, y: f64) -> f64 {
+    built.look([x, y, 200.], [0., 0., -1.]).unwrap().at.z.round()
+}
+
+#[test]
+fn every_format_gives_the_same_triangle() {
+    let with_library = format!("mtllib a.mtl\n{}", OBJ.replace("textures/test/wall", "Paint"));
+    let files = [
+        ("a.ase", ASE.into()),
+        ("a.OBJ", OBJ.into()),
+        ("b.obj", with_library.into_bytes()),
+        ("a.md3", md3_bytes()),
+    ];
+    for (name, bytes) in files {
+        let draft = Draft::room()
+            .file(&format!("models/{name}"), bytes)
+            .file("models/a.mtl", "newmtl Paint\nmap_Kd ../textures/test/wall.png\n");
+        let built = draft
+            .entity("misc_model", &[("model", &format!("models\\{name}")), ("origin", "0 0 8")], &[])
+            .compile();
+        assert_eq!(
+            (built.codes(), height_at(&built, 48., 4.), height_at(&built, 4., 48.)),
+            (vec![], 24., 0.),
+            "{name}"
+        );
+        let hit = built.look([4., 4., 200.], [0., 0., -1.]).unwrap();
+        let (Source::Model { entity: 2, node }, vertex) =
+            (built.source(hit), built.world.surfaces[hit.surface].mesh.vertices[0])
+        else {
+            panic!("{name}")
+        };
+        assert_eq!(
+            (built.shader(hit), &*built.level.models[0].model.nodes[node as usize].name),
+            (WALL, "Top"),
+            "{name}"
+        );
+        assert_eq!((vertex.uv.y, vertex.normal), (0.25, glam::Vec3::Z), "{name}");
+    }
+}
+
+#[test]
+fn a_model_keeps_its_node_tree_and_has_no_cycles() {
+    let nodes = ase::parse(ASE.as_bytes(), "").unwrap().nodes;
+    assert_eq!(
+        (nodes[0].parent, nodes[1].parent, nodes[0].model_from_node.translation),
+        (None, Some(0), DVec3::new(1., 2., 3.))
+    );
+    let nodes = ase::parse(ASE.replacen("*NODE_TM", "*NODE_PARENT \"Top\" *NODE_TM", 1).as_bytes(), "")
+        .unwrap()
+        .nodes;
+    assert!(nodes.iter().any(|node| node.parent.is_none()));
+}
+
+#[test]
+fn keys_scale_turn_and_repaint_a_model() {
+    assert_eq!(height_at(&placed(&[("angle", "90"), ("modelscale", "2")]).compile(), -4., 100.), 40.);
+    assert_eq!(
+        height_at(&placed(&[("modelscale", "9"), ("modelscale_vec", "-1 1 3")]).compile(), -48., 4.),
+        56.,
+        "a mirror image still faces up"
+    );
+    let pitched = placed(&[("angle", "45"), ("angles", "-90 0 0")]).compile();
+    assert_eq!(pitched.look([-100., 4., 40.], [1., 0., 0.]).unwrap().at.x.round(), -16.);
+    let repainted =
+        placed(&[("_remap", "*;textures/common/caulk"), ("_remap2", "wall;textures/test/glass")]).compile();
+    assert_eq!(repainted.shader(repainted.look([4., 4., 200.], [0., 0., -1.]).unwrap()), GLASS);
+}
+
+#[test]
+fn spawnflag_2_makes_a_model_solid() {
+    let (ghost, solid) = (placed(&[]).compile(), placed(&[("spawnflags", "2")]).compile());
+    assert_eq!(
+        [
+            ghost.contents([8., 8., 23.]),
+            solid.contents([8., 8., 23.]),
+            solid.contents([8., 8., 25.]),
+            solid.contents([60., 30., 23.])
+        ],
+        [0, 1, 0, 0]
+    );
+}
+
+#[test]
+fn a_model_rides_the_brush_entity_that_it_targets() {
+    let built = placed(&[("target", "lift")])
+        .entity("func_plat", &[("targetname", "lift")], &[block([0.; 3], [8.; 3], "common/clip")])
+        .compile();
+    assert_eq!(built.world.models[1].surfaces.len(), 1);
+    assert_eq!(placed(&[("target", "nothing")]).compile().codes(), [Code::MissingAsset]);
+}
+
+#[test]
+fn a_broken_model_is_reported_in_its_own_file() {
+    let cases = [("a.ase", ASE.replace("C: 2", "C: 9"), 11), ("a.obj", OBJ.replace("v 64 16", "v 64 x"), 3)];
+    for (name, text, line) in cases {
+        let built = Draft::room()
+            .file(name, text)
+            .entity("misc_model", &[("model", name), ("origin", "0 0 8")], &[])
+            .compile();
+        let problem = built.only(Code::Syntax);
+        assert!(
+            built.world.sealed
+                && problem.file.as_ref().unwrap().ends_with(name)
+                && problem.line == Some(line),
+            "{problem}"
+        );
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(500))]
+
+    #[test]
+    fn a_damaged_model_is_refused_or_whole(edits in prop::collection::vec((any::<prop::sample::Index>(), prop_oneof![any::<u8>(), b'0'..=b'9']), 1..4)) {
+        let damaged = |mut bytes: Vec<u8>| {
+            edits.iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
+            bytes
+        };
+        for model in [md3::parse(&damaged(md3_bytes()), ""), ase::parse(&damaged(ASE.into()), "")].into_iter().flatten() {
+            prop_assert!(model.parts().all(|(_, part)| part.mesh.all_corners().flatten().all(|corner| corner.is_finite())));
+        }
+    }
+}

@@ -1,0 +1,99 @@
+use portalscope::formats::shader::{
+    AlphaTest, Blend, Cull, Parms, RgbGen, Script, Shader, TcMod, Texture, WaveShape,
+};
+use portalscope::problem::{Code, Problem, TextFile};
+use proptest::prelude::*;
+
+fn read(text: &str) -> (Vec<(String, Shader)>, Vec<Problem>) {
+    let script = Script::index(TextFile::new("test.shader", text.into()));
+    let mut problems = script.problems.clone();
+    let shaders = script.definitions.iter().map(|definition| {
+        (definition.key.clone(), script.read(definition, Shader::default(), &mut problems))
+    });
+    (shaders.collect(), problems)
+}
+
+const TIDY: &str = "textures/a
+{
+    surfaceparm water
+    cull none
+    {
+        animMap 4 a.tga b.tga
+        blendFunc GL_DST_COLOR GL_ZERO
+        rgbGen wave square 0.5 1 0 2
+        tcMod scroll 1 -2
+    }
+    {
+        map $lightmap
+        alphaFunc GE128
+    }
+}
+";
+
+#[test]
+fn stages_are_read() {
+    let (shaders, problems) = read(TIDY);
+    let shader = &shaders[0].1;
+    assert_eq!(
+        (problems, shader.contents, shader.cull, shader.sort_order()),
+        (vec![], 0x20, Cull::ShowBoth, 9.0)
+    );
+    assert_eq!(shader.parms, Parms::TRANS | Parms::LIQUID);
+    let [first, second] = &shader.stages[..] else { panic!("two stages are wanted") };
+    assert_eq!(
+        (first.texture.images().len(), first.blend, &first.tc_mods[..]),
+        (2, Some(Blend::FILTER), &[TcMod::Scroll(glam::vec2(1., -2.))][..])
+    );
+    assert!(
+        matches!(first.rgb_gen, Some(RgbGen::Wave(wave)) if wave.shape == WaveShape::Square && wave.frequency == 2.0)
+    );
+    assert_eq!((&second.texture, second.alpha_test), (&Texture::Lightmap, Some(AlphaTest::HalfOrMore)));
+}
+
+#[test]
+fn layout_and_case_change_nothing() {
+    let variants = [
+        TIDY.replace('\n', "\r\n"),
+        format!("\u{feff}/* {{ old\n }} */{}", TIDY.replace("cull none", "cull none // }")),
+        TIDY.replace("\n{", "{").replace("\n    {\n", " {").replace("\n    }", "}"),
+        TIDY.replace("surfaceparm water", "SurfaceParm WATER").replace("textures/a", "Textures\\A.tga"),
+    ];
+    variants.iter().for_each(|variant| assert_eq!(read(variant), read(TIDY), "{variant}"));
+}
+
+#[test]
+fn an_unclosed_shader_does_not_take_the_others_with_it() {
+    for broken in [
+        "textures/bad\n{\nsurfaceparm trans\n",
+        "textures/bad\n{\n{\nmap x.tga\n}\n",
+        "textures/bad\n{\n{\nmap x.tga\n",
+    ] {
+        let (shaders, problems) = read(&format!("textures/first {{ }}\n{broken}{TIDY}"));
+        assert_eq!((shaders.len(), &shaders[2]), (3, &read(TIDY).0[0]));
+        assert_eq!(
+            problems.iter().map(|problem| (problem.code, problem.line)).collect::<Vec<_>>(),
+            [(Code::Syntax, Some(2))]
+        );
+    }
+}
+
+#[test]
+fn unreadable_and_unsupported_lines_are_reported() {
+    let (shaders, problems) =
+        read("textures/a\n{\nsurfaceparm trnas\nq3map_fur 8 1 0.1\nqer_trans 0.5\nsurfaceparm nodraw\n}");
+    assert_eq!(
+        problems.iter().map(|problem| (problem.code, problem.line.unwrap())).collect::<Vec<_>>(),
+        [(Code::Syntax, 3), (Code::Unsupported, 4)]
+    );
+    assert!(shaders[0].1.is(Parms::NODRAW));
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(300))]
+
+    #[test]
+    fn a_shader_survives_whatever_is_inside_the_one_before(junk in "([{}()\n ]|map |sort |tcMod |rgbGen |wave |fogparms |-?[0-9.e]{1,4} ){0,30}") {
+        let (shaders, _) = read(&format!("textures/junk\n{{\n{junk}\n{TIDY}"));
+        prop_assert_eq!(shaders.into_iter().next_back(), read(TIDY).0.pop());
+    }
+}

@@ -1,0 +1,216 @@
+//! The window, driven as a user would.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use egui::Key;
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+use portalscope::ui::app::{App, Settings, Status};
+
+use crate::draft::*;
+
+pub struct Window(pub Harness<'static, App>);
+
+impl Window {
+    pub fn open(file: Option<PathBuf>, settings: Option<PathBuf>) -> Self {
+        let harness = Harness::builder().with_size([1100.0, 560.0]).with_step_dt(0.1).wgpu();
+        let mut window = Self(
+            harness.build_eframe(|context| App::new(context, file, Vec::new(), Settings::load(settings))),
+        );
+        window.wait_for("Sealed|Not sealed");
+        window
+    }
+
+    pub fn shows(&self, texts: &str) -> bool {
+        texts.split('|').any(|text| self.0.query_all_by_label_contains(text).next().is_some())
+    }
+
+    /// Runs until the compile is over and one of some texts is shown.
+    #[track_caller]
+    pub fn wait_for(&mut self, texts: &str) {
+        let start = Instant::now();
+        self.0.run_steps(2);
+        while !self.shows(texts) || matches!(self.0.state().document().status, Status::Running(_)) {
+            assert!(
+                start.elapsed() < Duration::from_secs(60),
+                "`{texts}` never appeared in {:#?}",
+                self.0.root()
+            );
+            std::thread::sleep(Duration::from_millis(10));
+            self.0.step();
+        }
+        self.0.run_steps(2);
+    }
+
+    #[track_caller]
+    pub fn click(&mut self, label: &str) {
+        let exact = self.0.query_all_by_label(label).next();
+        exact.unwrap_or_else(|| self.0.get_all_by_label_contains(label).next().unwrap()).click();
+        self.0.run_steps(8);
+    }
+
+    pub fn press(&mut self, key: Key) {
+        self.0.key_press(key);
+        self.0.run_steps(8);
+    }
+
+    /// The middle of the 3D view, clear of what floats over its edges.
+    pub fn picture(&mut self) -> Vec<[u8; 4]> {
+        let view = self.0.get_by_label("3D view").rect().shrink2(egui::vec2(170.0, 130.0));
+        let shot = self.0.render().unwrap();
+        shot.enumerate_pixels()
+            .filter(|(x, y, _)| view.contains(egui::pos2(*x as f32, *y as f32)))
+            .map(|(_, _, pixel)| pixel.0)
+            .collect()
+    }
+
+    fn red_pixels(&mut self) -> usize {
+        self.picture().iter().filter(|pixel| pixel[0].saturating_sub(pixel[1]) > 100).count()
+    }
+
+    pub fn eye(&self) -> glam::DVec3 {
+        self.0.state().camera().unwrap().eye
+    }
+}
+
+/// The camera starts in the west, and looks east through the doorway.
+pub fn hall() -> Draft {
+    Draft::two_rooms().entity("info_player_intermission", &[("origin", "-150 0 64")], &[])
+}
+
+#[test]
+fn overlays_toggle_and_a_saved_leak_appears() {
+    let draft = hall();
+    let mut window = Window::open(Some(draft.save()), None);
+    window.wait_for("Cluster 2 sees 3 of 3");
+    let plain = window.picture();
+    for (overlay, legend) in [
+        ("Clusters", "Hidden by vis"),
+        ("Portals", "Portal from a hint"),
+        ("Detail", "Detail brush"),
+        ("Wireframe", "Triangle edges"),
+    ] {
+        window.click(overlay);
+        assert!(window.shows(legend) && window.picture() != plain, "{overlay}");
+        window.click(overlay);
+        assert!(!window.shows(legend) && window.picture() == plain, "{overlay}");
+    }
+
+    window.press(Key::S);
+    let eye = window.eye();
+    assert!(eye.x < -150.0 && window.red_pixels() == 0);
+    let draft = draft.change(EAST, detail);
+    draft.save();
+    window.wait_for("Not sealed");
+    assert!(window.shows("Leaks (1)") && window.red_pixels() > 50 && window.eye() == eye);
+    window.press(Key::Num3);
+    assert_eq!(window.red_pixels(), 0);
+}
+
+#[test]
+fn a_half_saved_file_shows_its_line_and_keeps_the_picture() {
+    let draft = hall();
+    let mut window = Window::open(Some(draft.save()), None);
+    let good = window.picture();
+    draft.save_bytes(draft.text().lines().take(14).collect::<Vec<_>>().join("\n"));
+    window.wait_for("test.map, line 14");
+    assert!(
+        window.shows("last good picture") && window.picture()[good.len() / 2..] == good[good.len() / 2..]
+    );
+    draft.save();
+    window.wait_for("✔ load");
+    assert!(!window.shows("cannot be read"));
+}
+
+#[test]
+fn a_click_inspects_a_surface_and_a_problem_flies_there() {
+    let draft = hall().point("item_health", [100., 100., -8.]);
+    let mut window = Window::open(Some(draft.save()), None);
+    window.click("3D view");
+    let line = 4 + 8 * EAST + 1 + WEST;
+    assert!(
+        ["Brush 1", "wall, structural", "test/wall", &line.to_string(), "( 256 -256 0 )"]
+            .iter()
+            .all(|text| window.shows(text))
+    );
+    window.click("is inside a solid");
+    assert!(
+        window.eye().distance(glam::DVec3::new(100., 100., -8.)) < 200.0
+            && window.eye().z > 0.0
+            && window.shows("Move it into open space")
+    );
+}
+
+#[derive(Debug)]
+struct Dropped(PathBuf);
+
+impl egui::DroppedFile for Dropped {
+    fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|error| error.to_string())
+    }
+}
+
+#[test]
+fn maps_open_from_a_drop_a_typed_path_and_the_recent_list() {
+    let (first, second) = (hall(), Draft::room().change(UP, detail));
+    let renamed = second.folder.path().join("second.map");
+    std::fs::rename(second.save(), &renamed).unwrap();
+    let mut window = Window::open(None, None);
+    assert!(window.shows("courtyard.map (sample)"));
+
+    window.0.input_mut().dropped_files.push(Arc::new(Dropped(first.save())));
+    window.wait_for("sees 3 of 3");
+    window.click("File");
+    window.click("Open a typed path…");
+    window.0.event(egui::Event::Text(format!("\"{}\"", renamed.display())));
+    window.press(Key::Enter);
+    window.wait_for("Not sealed");
+    for label in ["File", "Recent", "test.map"] {
+        window.click(label);
+    }
+    window.wait_for("sees 3 of 3");
+}
+
+#[test]
+fn game_folders_overlays_and_the_camera_are_remembered() {
+    let draft = hall().change(DOWN, |brush| brush.replace(WALL, "other"));
+    let game = Draft::empty().script("textures/other { { map $whiteimage } }");
+    let draft = draft.file("settings.json", r#"{ "from_a_later_release": 7 }"#);
+    let (map, settings) = (draft.save(), draft.folder.path().join("settings.json"));
+    let mut window = Window::open(Some(map.clone()), Some(settings.clone()));
+    assert!(window.shows("Missing assets (1)"));
+    window.press(Key::Num1);
+    window.press(Key::E);
+    window.click("File");
+    window.click("Game folders…");
+    window.0.event(egui::Event::Text(game.folder.path().display().to_string()));
+    window.press(Key::Enter);
+    window.wait_for("No problems");
+
+    let again = Window::open(Some(map), Some(settings.clone()));
+    assert!(
+        again.shows("No problems")
+            && again.shows("Hidden by vis")
+            && again.eye().distance(window.eye()) < 1e-6
+            && again.eye().z > 64.0
+    );
+    assert!(std::fs::read_to_string(settings).unwrap().contains("from_a_later_release"));
+}
+
+#[test]
+fn settings_that_cannot_be_read_are_not_overwritten() {
+    let draft = hall().file("settings.json", "{ \"games\": [");
+    let settings = draft.folder.path().join("settings.json");
+    let mut window = Window::open(Some(draft.save()), Some(settings.clone()));
+    window.press(Key::Num1);
+    assert!(
+        window.shows("Settings are not being stored")
+            && std::fs::read_to_string(settings).unwrap() == "{ \"games\": ["
+    );
+}

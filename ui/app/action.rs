@@ -1,0 +1,90 @@
+//! Commands, and the keys for them.
+
+use std::borrow::Cow;
+
+use egui::{Key, KeyboardShortcut, Modifiers};
+
+use crate::assets::MapFile;
+use crate::ui::render::Overlay;
+
+/// What a menu, a button or a key asks for. Panels only collect these, and the app does them.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Open(MapFile),
+    Browse,
+    TypePath,
+    EditGames,
+    CopySamples,
+    ShowKeys,
+    Recompile,
+    Cancel,
+    Quit,
+    Toggle(Overlay),
+    Brighten,
+    FrameSelection,
+    GoToStart,
+    GoToOverview,
+    NextProblem,
+    PreviousProblem,
+    ShowProblem(usize),
+    Deselect,
+}
+
+const fn key(key: Key) -> KeyboardShortcut {
+    KeyboardShortcut::new(Modifiers::NONE, key)
+}
+
+/// Longer chords come before the keys that they contain.
+pub const SHORTCUTS: &[(KeyboardShortcut, Action)] = &[
+    (KeyboardShortcut::new(Modifiers::COMMAND, Key::O), Action::Browse),
+    (KeyboardShortcut::new(Modifiers::COMMAND, Key::L), Action::TypePath),
+    (KeyboardShortcut::new(Modifiers::COMMAND, Key::Q), Action::Quit),
+    (KeyboardShortcut::new(Modifiers::SHIFT, Key::N), Action::PreviousProblem),
+    (key(Key::N), Action::NextProblem),
+    (key(Key::F1), Action::ShowKeys),
+    (key(Key::F5), Action::Recompile),
+    (key(Key::F), Action::FrameSelection),
+    (key(Key::Home), Action::GoToStart),
+    (key(Key::End), Action::GoToOverview),
+    (key(Key::Escape), Action::Deselect),
+    (key(Key::Num1), Action::Toggle(Overlay::Clusters)),
+    (key(Key::Num2), Action::Toggle(Overlay::Portals)),
+    (key(Key::Num3), Action::Toggle(Overlay::Leaks)),
+    (key(Key::Num4), Action::Toggle(Overlay::Detail)),
+    (key(Key::Num5), Action::Toggle(Overlay::Wireframe)),
+    (key(Key::Num6), Action::Toggle(Overlay::Entities)),
+];
+
+impl Action {
+    pub fn title(&self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
+            Self::Open(map) => return map.title().into(),
+            Self::Browse => "Open…",
+            Self::TypePath => "Open a typed path…",
+            Self::EditGames => "Game folders…",
+            Self::CopySamples => "Copy them to a folder…",
+            Self::ShowKeys => "Keys",
+            Self::Recompile => "Compile again",
+            Self::Cancel => "Cancel",
+            Self::Quit => "Quit",
+            Self::Toggle(overlay) => overlay.title(),
+            Self::Brighten => "Brighten dark maps",
+            Self::FrameSelection => "Frame the selection",
+            Self::GoToStart => "Go to the start",
+            Self::GoToOverview => "See the whole map",
+            Self::NextProblem => "Next problem",
+            Self::PreviousProblem => "Previous problem",
+            Self::ShowProblem(_) => "Show this problem",
+            Self::Deselect => "Deselect",
+        })
+    }
+
+    /// The key for it as menus show it, or nothing.
+    pub fn shortcut(&self, ctx: &egui::Context) -> String {
+        SHORTCUTS
+            .iter()
+            .find(|(_, action)| action == self)
+            .map(|(shortcut, _)| ctx.format_shortcut(shortcut))
+            .unwrap_or_default()
+    }
+}

@@ -1,0 +1,108 @@
+//! Moving the camera, as Radiant and TrenchBroom do.
+
+use egui::{Key, PointerButton, Response};
+use glam::DVec3;
+
+use crate::scene::Camera;
+
+const RADIANS_PER_POINT: f64 = 0.005;
+/// Units a second. A player runs at 320.
+const SPEED: f64 = 480.0;
+const SHIFT_BOOST: f64 = 4.0;
+const FLIGHT_SECONDS: f64 = 0.45;
+
+pub const HELP: [(&str, &str); 7] = [
+    ("Right-drag", "Look around"),
+    ("W A S D", "Fly; Shift is faster"),
+    ("Q / E", "Down / up"),
+    ("Wheel", "Dolly toward the pointer"),
+    ("Middle-drag", "Pan"),
+    ("Alt-drag", "Orbit"),
+    ("Click", "Inspect"),
+];
+
+#[derive(Default)]
+pub struct Controls {
+    /// `None` until there is a map to stand in.
+    pub camera: Option<Camera>,
+    flight: Option<Flight>,
+    /// What was under the pointer when the drag began.
+    pivot: DVec3,
+}
+
+struct Flight {
+    from: Camera,
+    to: Camera,
+    seconds: f64,
+}
+
+impl Controls {
+    pub fn at(camera: Option<Camera>) -> Self {
+        Self { camera, ..Self::default() }
+    }
+
+    pub fn fly_to(&mut self, to: Camera) {
+        self.flight = Some(Flight { from: self.camera.unwrap_or(to), to, seconds: 0.0 });
+    }
+
+    /// `pointed_at` gives the point under the pointer, or one a fair way off in that direction.
+    pub fn update(&mut self, response: &Response, takes_keys: bool, pointed_at: impl Fn(&Camera) -> DVec3) {
+        let Some(before) = self.camera else { return };
+        let seconds = f64::from(response.ctx.input(|input| input.stable_dt)).min(0.1);
+        if response.drag_started() {
+            self.pivot = pointed_at(&before);
+        }
+        let mut camera = self.dragged(before, response);
+        let scroll =
+            f64::from(response.ctx.input(|input| input.smooth_scroll_delta.x + input.smooth_scroll_delta.y));
+        if response.hovered() && scroll != 0.0 {
+            // Quick across a hall, and fine close to a wall, without ever stalling in front of it.
+            let (direction, distance) = (pointed_at(&camera) - camera.eye).normalize_and_length();
+            camera.eye += direction * scroll * (distance * 0.004).clamp(0.4, 20.0);
+        }
+        if takes_keys && !response.ctx.egui_wants_keyboard_input() {
+            camera.eye += response.ctx.input(|input| velocity(input, &camera)) * seconds;
+        }
+
+        if camera != before {
+            self.flight = None;
+        } else if let Some(flight) = &mut self.flight {
+            flight.seconds += seconds;
+            let share = (flight.seconds / FLIGHT_SECONDS).min(1.0);
+            camera = flight.from.toward(flight.to, share * share * (3.0 - 2.0 * share));
+            self.flight.take_if(|_| share == 1.0);
+        }
+        if camera != before || self.flight.is_some() {
+            response.ctx.request_repaint();
+        }
+        self.camera = Some(camera);
+    }
+
+    fn dragged(&self, camera: Camera, response: &Response) -> Camera {
+        let (x, y) = (f64::from(response.drag_delta().x), f64::from(response.drag_delta().y));
+        if x == 0.0 && y == 0.0 {
+            camera
+        } else if response.dragged_by(PointerButton::Middle) {
+            let units_per_point = 2.0 * camera.forward().dot(self.pivot - camera.eye).max(32.0)
+                / f64::from(response.rect.width());
+            Camera { eye: camera.eye + (camera.up() * y - camera.right() * x) * units_per_point, ..camera }
+        } else if response.ctx.input(|input| input.modifiers.alt) {
+            camera.orbited(self.pivot, -x * RADIANS_PER_POINT, -y * RADIANS_PER_POINT)
+        } else {
+            camera.turned(-x * RADIANS_PER_POINT, -y * RADIANS_PER_POINT)
+        }
+    }
+}
+
+fn velocity(input: &egui::InputState, camera: &Camera) -> DVec3 {
+    if input.modifiers.command {
+        return DVec3::ZERO;
+    }
+    // A tap can begin and end within one slow frame.
+    let held =
+        |keys: &[Key]| f64::from(keys.iter().any(|&key| input.key_down(key) || input.key_pressed(key)));
+    let direction = camera.forward() * (held(&[Key::W, Key::ArrowUp]) - held(&[Key::S, Key::ArrowDown]))
+        + camera.right() * (held(&[Key::D, Key::ArrowRight]) - held(&[Key::A, Key::ArrowLeft]))
+        + DVec3::Z * (held(&[Key::E]) - held(&[Key::Q]));
+    direction.normalize_or_zero() * SPEED * if input.modifiers.shift { SHIFT_BOOST } else { 1.0 }
+}

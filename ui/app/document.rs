@@ -1,0 +1,144 @@
+//! The open map: its worker, and the latest that the worker has published.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, channel};
+
+use crate::assets::MapFile;
+use crate::problem::Problem;
+use crate::progress::Progress;
+use crate::trace::Tracer;
+use crate::ui::render::{Gpu, Scene, SceneBuilder};
+use crate::worker::{Event, Snapshot, Stopped, Worker};
+
+pub struct Document {
+    pub map: MapFile,
+    /// The last result that could be drawn. It stays while the file is unreadable.
+    pub shown: Option<Shown>,
+    pub status: Status,
+    /// Why the file could not be read. It stays until a compile gets further.
+    pub failure: Option<Problem>,
+    /// Why saves go unnoticed.
+    pub not_watching: Option<String>,
+    /// The folders that were chosen for it.
+    pub games: Vec<PathBuf>,
+    pub(super) worker: Worker,
+    updates: Receiver<Update>,
+}
+
+#[derive(Clone)]
+pub struct Shown {
+    pub snapshot: Snapshot,
+    /// The snapshot's, and those of its images.
+    pub problems: Arc<[Problem]>,
+    pub scene: Scene,
+    pub tracer: Arc<Tracer>,
+    pub triangles: usize,
+}
+
+pub enum Status {
+    Running(Arc<Progress>),
+    Finished,
+    Cancelled,
+    Failed,
+}
+
+enum Update {
+    Shown(Box<Shown>),
+    Other(Event),
+}
+
+/// Turns the worker's results into what the window draws, on the worker's thread.
+struct Preparer {
+    builder: SceneBuilder,
+    progress: Arc<Progress>,
+    latest: Option<Shown>,
+}
+
+impl Preparer {
+    fn handle(&mut self, event: Event, mut send: impl FnMut(Update)) {
+        let mut publish = |shown: &Shown| send(Update::Shown(Box::new(shown.clone())));
+        match event {
+            Event::Bsp(snapshot) => {
+                let (scene, tracer) =
+                    rayon::join(|| self.builder.build(&snapshot), || Tracer::new(&snapshot.world));
+                let (problems, triangles) = (snapshot.problems.clone(), snapshot.world.counts().triangles);
+                let shown =
+                    self.latest.insert(Shown { snapshot, problems, scene, tracer: tracer.into(), triangles });
+                shown.gather_problems();
+                publish(shown);
+                if self.builder.load_images(&mut shown.scene, &shown.snapshot, &self.progress) == Ok(true) {
+                    shown.gather_problems();
+                    publish(shown);
+                }
+            }
+            Event::Vis(snapshot) => {
+                if let Some(shown) = &mut self.latest {
+                    shown.snapshot = snapshot;
+                    publish(shown);
+                }
+            }
+            Event::Started(progress) => {
+                self.progress = progress.clone();
+                send(Update::Other(Event::Started(progress)));
+            }
+            event => send(Update::Other(event)),
+        }
+    }
+}
+
+impl Shown {
+    fn gather_problems(&mut self) {
+        self.problems = self.snapshot.problems.iter().cloned().chain(self.scene.image_problems()).collect();
+    }
+}
+
+impl Document {
+    pub fn open(map: MapFile, games: Vec<PathBuf>, gpu: &Arc<Gpu>, ctx: &egui::Context) -> Self {
+        let (sender, updates) = channel();
+        let (ctx, mut preparer) = (
+            ctx.clone(),
+            Preparer { builder: SceneBuilder::new(gpu.clone()), progress: Arc::default(), latest: None },
+        );
+        let worker = Worker::start(map.clone(), games.clone(), move |event| {
+            preparer.handle(event, |update| {
+                sender.send(update).ok();
+                ctx.request_repaint();
+            });
+        });
+        Self {
+            map,
+            shown: None,
+            status: Status::Running(Arc::default()),
+            failure: None,
+            not_watching: None,
+            games,
+            worker,
+            updates,
+        }
+    }
+
+    /// Takes in what has arrived, and returns whether that changed what is shown.
+    pub(super) fn receive(&mut self) -> bool {
+        let mut changed = false;
+        for update in self.updates.try_iter() {
+            match update {
+                Update::Shown(shown) => {
+                    // Freeing a large map takes longer than a frame.
+                    let old = self.shown.replace(*shown);
+                    rayon::spawn(move || drop(old));
+                    (self.failure, changed) = (None, true);
+                }
+                Update::Other(Event::Started(progress)) => self.status = Status::Running(progress),
+                Update::Other(Event::Finished) => self.status = Status::Finished,
+                Update::Other(Event::Stopped(Stopped::Cancelled)) => self.status = Status::Cancelled,
+                Update::Other(Event::Stopped(Stopped::Failed(problem))) => {
+                    (self.status, self.failure) = (Status::Failed, Some(*problem))
+                }
+                Update::Other(Event::NotWatching(reason)) => self.not_watching = Some(reason),
+                Update::Other(Event::Bsp(_) | Event::Vis(_)) => {}
+            }
+        }
+        changed
+    }
+}

@@ -1,0 +1,242 @@
+//! The window.
+
+mod action;
+mod canvas;
+mod controls;
+mod document;
+mod panels;
+mod selection;
+mod settings;
+mod theme;
+mod viewport;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use egui::Panel;
+
+pub use document::{Document, Status};
+pub use settings::Settings;
+
+use self::action::{Action, SHORTCUTS};
+use self::panels::dialogs::Dialogs;
+use self::panels::problems::ProblemList;
+use self::viewport::Viewport;
+use super::render::{Gpu, Overlay};
+use crate::assets::{MapFile, SAMPLES};
+use crate::problem::{Code, Fallible, Problem};
+use crate::scene::Camera;
+
+/// Opens the window, and returns when it is closed.
+pub fn run(file: Option<PathBuf>, games: Vec<PathBuf>) -> Fallible<()> {
+    if let Some(file) = file.as_ref().filter(|file| !file.is_file()) {
+        return Err(Problem::error(
+            Code::File,
+            format!("There is no file or command called {}", file.display()),
+        )
+        .fix("See `portalscope --help`.")
+        .into());
+    }
+    let viewport = egui::ViewportBuilder::default()
+        .with_app_id("portalscope")
+        .with_inner_size([1280.0, 720.0])
+        .with_min_inner_size([860.0, 480.0]);
+    let settings = Settings::load(dirs::config_dir().map(|folder| folder.join("portalscope/settings.json")));
+    let options = eframe::NativeOptions { viewport, ..Default::default() };
+    eframe::run_native(
+        "Portalscope",
+        options,
+        Box::new(|context| Ok(Box::new(App::new(context, file, games, settings)))),
+    )
+    .map_err(|error| {
+        let problem = Problem::error(Code::Graphics, format!("The window cannot be opened: {error}"));
+        problem
+            .fix(format!(
+                "It needs a desktop; `compile`, `check`, `info` and `render` do not. {}",
+                Gpu::ADVICE
+            ))
+            .into()
+    })
+}
+
+pub struct App {
+    gpu: Arc<Gpu>,
+    settings: Settings,
+    /// From the command line. They are not remembered.
+    given_games: Vec<PathBuf>,
+    document: Document,
+    viewport: Viewport,
+    problems: ProblemList,
+    dialogs: Dialogs,
+}
+
+impl App {
+    pub fn new(
+        context: &eframe::CreationContext,
+        file: Option<PathBuf>,
+        given_games: Vec<PathBuf>,
+        settings: Settings,
+    ) -> Self {
+        let state = context.wgpu_render_state.as_ref().expect("eframe is built with wgpu alone");
+        let gpu = Arc::new(Gpu::new(&state.adapter, state.device.clone(), state.queue.clone()));
+        theme::apply(&context.egui_ctx);
+        let map = file.map_or(MapFile::Sample(&SAMPLES[0]), absolute);
+        let games = [&settings.games[..], &given_games].concat();
+        Self {
+            document: Document::open(map.clone(), games, &gpu, &context.egui_ctx),
+            viewport: Viewport::new(state, settings.camera(&map)),
+            problems: ProblemList::default(),
+            dialogs: Dialogs::default(),
+            gpu,
+            settings,
+            given_games,
+        }
+    }
+
+    pub fn document(&self) -> &Document {
+        &self.document
+    }
+
+    pub fn camera(&self) -> Option<Camera> {
+        self.viewport.controls.camera
+    }
+
+    fn open(&mut self, map: MapFile, ctx: &egui::Context) {
+        self.remember();
+        let games = [&self.settings.games[..], &self.given_games].concat();
+        let mut document = Document::open(map, games, &self.gpu, ctx);
+        if document.map == self.document.map {
+            document.shown = self.document.shown.take();
+        } else {
+            self.viewport.reset(self.settings.camera(&document.map));
+            self.problems = ProblemList::default();
+        }
+        self.document = document;
+    }
+
+    /// Stores the settings, and the open map as a recent one if it could be read.
+    fn remember(&mut self) {
+        if let (Some(path), Some(camera)) =
+            (self.document.map.path(), self.camera().filter(|_| self.document.shown.is_some()))
+        {
+            self.settings.note_recent(path, camera);
+        }
+        self.settings.save();
+    }
+
+    fn act(&mut self, action: Action, ctx: &egui::Context) {
+        let shown = self.document.shown.as_ref();
+        match action {
+            Action::Open(map) => self.open(map, ctx),
+            Action::Browse => self.dialogs.browse(ctx, self.document.map.path()),
+            Action::TypePath => self.dialogs.ask_for_path(),
+            Action::EditGames => self.dialogs.edit_games(),
+            Action::CopySamples => self.dialogs.ask_where_to_copy_samples(),
+            Action::ShowKeys => self.dialogs.show_keys(),
+            Action::Recompile => self.document.worker.recompile(),
+            Action::Cancel => self.document.worker.cancel(),
+            Action::Quit => ctx.send_viewport_cmd(egui::ViewportCommand::Close),
+            Action::Toggle(overlay) => {
+                self.settings.toggle(overlay);
+                self.settings.save();
+            }
+            Action::Brighten => self.settings.brighten = !self.settings.brighten,
+            Action::Deselect => self.viewport.select(None),
+            Action::FrameSelection => {
+                shown.into_iter().for_each(|shown| self.viewport.frame_selection(shown))
+            }
+            Action::GoToStart => shown
+                .into_iter()
+                .for_each(|shown| self.viewport.controls.fly_to(Camera::start(&shown.snapshot.world))),
+            Action::GoToOverview => shown.into_iter().for_each(|shown| {
+                self.viewport.controls.fly_to(Camera::overview(shown.snapshot.world.bounds()))
+            }),
+            Action::NextProblem | Action::PreviousProblem => {
+                let next = shown.and_then(|shown| {
+                    self.problems.step(shown, self.viewport.selected_problem(), action == Action::NextProblem)
+                });
+                next.into_iter().for_each(|index| self.act(Action::ShowProblem(index), ctx));
+            }
+            Action::ShowProblem(index) => {
+                let Some(shown) = shown else { return };
+                if shown.problems[index].code == Code::Leak && !self.settings.overlays().has(Overlay::Leaks) {
+                    self.settings.toggle(Overlay::Leaks);
+                }
+                self.viewport.show_problem(shown, &shown.problems[index]);
+            }
+        }
+    }
+
+    fn read_input(&mut self, ctx: &egui::Context, actions: &mut Vec<Action>) {
+        if !ctx.egui_wants_keyboard_input() && !self.dialogs.is_open() {
+            actions.extend(
+                SHORTCUTS
+                    .iter()
+                    .filter(|(keys, _)| ctx.input_mut(|input| input.consume_shortcut(keys)))
+                    .map(|(_, action)| action.clone()),
+            );
+        }
+        if let Some(path) =
+            ctx.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()))
+        {
+            if path.is_dir() {
+                self.settings.add_game(path);
+                actions.extend([Action::Open(self.document.map.clone()), Action::EditGames]);
+            } else {
+                actions.push(Action::Open(absolute(path)));
+            }
+        }
+    }
+}
+
+/// The recent list must hold good wherever the program is started next.
+fn absolute(path: PathBuf) -> MapFile {
+    MapFile::Disk(std::path::absolute(&path).unwrap_or(path))
+}
+
+impl eframe::App for App {
+    fn logic(&mut self, ctx: &egui::Context, _: &mut eframe::Frame) {
+        let was_empty = self.document.shown.is_none();
+        if self.document.receive()
+            && let Some(shown) = &self.document.shown
+        {
+            self.viewport.world_changed(shown);
+            if was_empty {
+                ctx.send_viewport_cmd(egui::ViewportCommand::Title(format!(
+                    "{} – Portalscope",
+                    self.document.map.title()
+                )));
+                self.remember();
+            }
+        }
+    }
+
+    fn ui(&mut self, ui: &mut egui::Ui, frame: &mut eframe::Frame) {
+        let mut actions = Vec::new();
+        self.read_input(ui, &mut actions);
+        let document = &self.document;
+        Panel::top("menu").show(ui, |ui| panels::top_bar::show(ui, document, &self.settings, &mut actions));
+        Panel::bottom("status").show(ui, |ui| {
+            panels::status::show(ui, document, &self.viewport, &self.settings, frame.info().cpu_usage)
+        });
+        Panel::left("problems").default_size(250.0).size_range(180.0..=520.0).show(ui, |ui| {
+            self.problems.show(ui, document, self.viewport.selected_problem(), &mut actions);
+        });
+        Panel::right("inspector").default_size(250.0).size_range(180.0..=520.0).show(ui, |ui| {
+            panels::inspector::show(ui, document, self.viewport.selection(), &mut actions);
+        });
+        egui::CentralPanel::default().frame(egui::Frame::NONE).show(ui, |ui| {
+            self.viewport.show(ui, &self.gpu, document, &self.settings, !self.dialogs.is_open());
+        });
+        self.dialogs.show(ui, document, &mut self.settings, &mut actions);
+
+        for action in actions {
+            self.act(action, ui);
+            ui.request_repaint();
+        }
+    }
+
+    fn on_exit(&mut self) {
+        self.remember();
+    }
+}

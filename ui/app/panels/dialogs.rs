@@ -1,0 +1,256 @@
+//! Opening files, game folders, copying the samples, and the list of keys.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::{Duration, Instant};
+
+use egui::{Id, Key, Modal, RichText, Ui};
+
+use crate::assets::{SAMPLES, game_folders, sample_files};
+use crate::edit::write_file;
+use crate::ui::app::{Action, Document, SHORTCUTS, Settings, absolute, controls, theme};
+
+/// No one cancels a dialog this quickly, so it was never shown.
+const NEVER_SHOWN: Duration = Duration::from_millis(300);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Dialog {
+    Path,
+    Games,
+    CopySamples,
+    Keys,
+}
+
+#[derive(Default)]
+pub struct Dialogs {
+    open: Option<Dialog>,
+    typed: String,
+    complaint: Option<String>,
+    /// The system's own dialog, which runs on another thread.
+    browsing: Option<(Receiver<Option<PathBuf>>, Instant)>,
+}
+
+impl Dialogs {
+    pub fn is_open(&self) -> bool {
+        self.open.is_some()
+    }
+
+    fn start(&mut self, dialog: Dialog) {
+        (self.open, self.typed, self.complaint) = (Some(dialog), String::new(), None);
+    }
+
+    pub fn ask_for_path(&mut self) {
+        self.start(Dialog::Path);
+    }
+
+    pub fn edit_games(&mut self) {
+        self.start(Dialog::Games);
+    }
+
+    pub fn ask_where_to_copy_samples(&mut self) {
+        self.start(Dialog::CopySamples);
+        self.typed = dirs::home_dir().unwrap_or_default().join("portalscope-samples").display().to_string();
+    }
+
+    pub fn show_keys(&mut self) {
+        self.start(Dialog::Keys);
+    }
+
+    /// Asks the system for a folder if a dialog that wants one is open, and otherwise for a map.
+    pub fn browse(&mut self, ctx: &egui::Context, near: Option<&Path>) {
+        let mut dialog = rfd::AsyncFileDialog::new();
+        if let Some(folder) = near.and_then(Path::parent) {
+            dialog = dialog.set_directory(folder);
+        }
+        let (ctx, (sender, receiver)) = (ctx.clone(), channel());
+        let answer = move |chosen: Option<rfd::FileHandle>| {
+            sender.send(chosen.map(PathBuf::from)).ok();
+            ctx.request_repaint();
+        };
+        // macOS wants the dialog made on this thread. Only the waiting moves to another.
+        if matches!(self.open, Some(Dialog::Games | Dialog::CopySamples)) {
+            let chosen = dialog.pick_folder();
+            std::thread::spawn(move || answer(pollster::block_on(chosen)));
+        } else {
+            let chosen = dialog.add_filter("Quake 3 map", &["map"]).pick_file();
+            std::thread::spawn(move || answer(pollster::block_on(chosen)));
+        }
+        self.browsing = Some((receiver, Instant::now()));
+    }
+
+    pub fn show(
+        &mut self,
+        ctx: &egui::Context,
+        document: &Document,
+        settings: &mut Settings,
+        actions: &mut Vec<Action>,
+    ) {
+        let mut chosen = self.browsed();
+        if let Some(dialog) = self.open {
+            let modal = Modal::new(Id::unique("dialog"))
+                .frame(egui::Frame::popup(&ctx.global_style()).inner_margin(14))
+                .show(ctx, |ui| {
+                    ui.set_width(500.0);
+                    chosen = self.contents(ui, dialog, document, settings, actions).or(chosen.take());
+                });
+            if modal.should_close() {
+                self.open = None;
+            }
+        }
+        if let Some(path) = chosen {
+            self.complaint = self.accept(path, document, settings, actions).err();
+        }
+    }
+
+    fn browsed(&mut self) -> Option<PathBuf> {
+        let (receiver, since) = self.browsing.as_ref()?;
+        let (chosen, never_shown) = (receiver.try_recv().ok()?, since.elapsed() < NEVER_SHOWN);
+        self.browsing = None;
+        if chosen.is_none() && never_shown {
+            self.open.get_or_insert(Dialog::Path);
+            self.complaint = Some("This desktop has no file dialog, so type the path.".into());
+        }
+        chosen
+    }
+
+    fn accept(
+        &mut self,
+        path: PathBuf,
+        document: &Document,
+        settings: &mut Settings,
+        actions: &mut Vec<Action>,
+    ) -> Result<(), String> {
+        let map = match self.open {
+            Some(Dialog::Games) if path.is_dir() => {
+                settings.add_game(path);
+                document.map.clone()
+            }
+            Some(Dialog::Games) => return Err(format!("There is no folder {}", path.display())),
+            Some(Dialog::CopySamples) => absolute(copy_samples(&path)?),
+            _ if path.is_file() => absolute(path),
+            _ => return Err(format!("There is no file {}", path.display())),
+        };
+        actions.push(Action::Open(map));
+        self.typed.clear();
+        self.open.take_if(|open| *open != Dialog::Games);
+        Ok(())
+    }
+
+    /// Returns a path once one is entered.
+    fn contents(
+        &mut self,
+        ui: &mut Ui,
+        dialog: Dialog,
+        document: &Document,
+        settings: &mut Settings,
+        actions: &mut Vec<Action>,
+    ) -> Option<PathBuf> {
+        let (title, label, verb) = match dialog {
+            Dialog::Path => ("Open a map", "Path", "Open"),
+            Dialog::Games => ("Game folders", "Folder", "Add"),
+            Dialog::CopySamples => ("Copy the samples, to edit them", "Folder", "Copy"),
+            Dialog::Keys => ("Keys", "", ""),
+        };
+        ui.label(theme::heading(title));
+        match dialog {
+            Dialog::Games => game_list(ui, document, settings, actions),
+            Dialog::Keys => key_list(ui),
+            Dialog::Path | Dialog::CopySamples => {}
+        }
+        let entered = (dialog != Dialog::Keys).then(|| self.path_field(ui, label, verb, actions)).flatten();
+        if let Some(complaint) = &self.complaint {
+            ui.label(RichText::new(complaint).color(theme::WARNING));
+        }
+        if ui.button("Close").clicked() {
+            ui.close();
+        }
+        entered
+    }
+
+    fn path_field(
+        &mut self,
+        ui: &mut Ui,
+        label: &str,
+        verb: &str,
+        actions: &mut Vec<Action>,
+    ) -> Option<PathBuf> {
+        let entered = ui.horizontal(|ui| {
+            let label = ui.label(label);
+            let field = ui
+                .add(egui::TextEdit::singleline(&mut self.typed).desired_width(310.0))
+                .labelled_by(label.id);
+            let entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            if ui.memory(|memory| memory.focused().is_none())
+                && !ui.input(|input| input.key_pressed(Key::Escape))
+            {
+                field.request_focus();
+            }
+            let clicked = ui.button(verb).clicked();
+            if ui.button("Browse…").clicked() {
+                actions.push(Action::Browse);
+            }
+            entered || clicked
+        });
+        // File managers put quotes around a path that they copy.
+        let typed = self.typed.trim().trim_matches(['"', '\'']);
+        let in_home = typed.strip_prefix("~/").and_then(|rest| Some(dirs::home_dir()?.join(rest)));
+        (entered.inner && !typed.is_empty()).then(|| in_home.unwrap_or_else(|| typed.into()))
+    }
+}
+
+fn game_list(ui: &mut Ui, document: &Document, settings: &mut Settings, actions: &mut Vec<Action>) {
+    ui.label("Shaders, images and models are read from these folders and their .pk3 files. Later ones win.");
+    let searched = document
+        .map
+        .path()
+        .map_or_else(|| settings.games.clone(), |path| game_folders(path, &document.games));
+    for folder in searched {
+        ui.horizontal(|ui| {
+            if !settings.games.contains(&folder) {
+                ui.weak("For this map");
+            } else if ui.button("Remove").clicked() {
+                settings.games.retain(|game| *game != folder);
+                actions.push(Action::Open(document.map.clone()));
+            }
+            let note = if folder.is_dir() { "" } else { " (missing)" };
+            ui.add(
+                egui::Label::new(RichText::new(format!("{}{note}", folder.display())).monospace()).truncate(),
+            );
+        });
+    }
+    ui.separator();
+}
+
+fn key_list(ui: &mut Ui) {
+    let camera = controls::HELP.map(|(keys, what)| (keys.to_owned(), what.to_owned()));
+    let commands: Vec<_> = SHORTCUTS
+        .iter()
+        .map(|(keys, action)| (ui.format_shortcut(keys), action.title().into_owned()))
+        .collect();
+    let rows = [&camera[..], &commands].concat();
+    ui.columns(2, |columns| {
+        for (ui, rows) in columns.iter_mut().zip(rows.chunks(rows.len().div_ceil(2))) {
+            egui::Grid::new(&rows[0].0).show(ui, |ui| {
+                for (keys, what) in rows {
+                    ui.weak(keys);
+                    ui.label(what);
+                    ui.end_row();
+                }
+            });
+        }
+    });
+}
+
+/// Leaves alone any file that is already there, and returns the first map.
+fn copy_samples(folder: &Path) -> Result<PathBuf, String> {
+    for (path, bytes) in sample_files()
+        .into_iter()
+        .map(|(name, bytes)| (folder.join(name), bytes))
+        .filter(|(path, _)| !path.exists())
+    {
+        std::fs::create_dir_all(path.parent().unwrap_or(folder))
+            .map_err(|error| format!("{}: {error}", folder.display()))?;
+        write_file(&path, |out| out.write_all(bytes)).map_err(|problem| problem.to_string())?;
+    }
+    Ok(folder.join(format!("maps/{}.map", SAMPLES[0].name)))
+}

@@ -1,0 +1,55 @@
+//! The parts of the window. They read state and ask for actions, and change nothing of the map's.
+
+pub mod banner;
+pub mod dialogs;
+pub mod inspector;
+pub mod legend;
+pub mod problems;
+pub mod status;
+pub mod top_bar;
+pub mod top_view;
+
+use egui::text::LayoutJob;
+use egui::{Color32, RichText, TextFormat, TextStyle};
+
+use super::theme;
+use crate::problem::Problem;
+
+/// Adds a message to some text. What it has between backticks stands out instead.
+fn prose(ui: &egui::Ui, mut text: LayoutJob, message: &str, color: Color32) -> LayoutJob {
+    for (index, part) in message.split('`').enumerate() {
+        let is_name = index % 2 == 1 && !part.is_empty();
+        let font = if is_name { TextStyle::Monospace } else { TextStyle::Body }.resolve(ui.style());
+        text.append(part, 0.0, TextFormat { valign: egui::Align::Center, ..TextFormat::simple(font, color) });
+    }
+    text
+}
+
+/// A line of a source file, in a box.
+fn quote(ui: &mut egui::Ui, text: &str) {
+    egui::Frame::NONE.fill(ui.visuals().extreme_bg_color).corner_radius(3).inner_margin(5).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.add(egui::Label::new(RichText::new(text.trim()).monospace()).wrap());
+    });
+}
+
+/// Such as "kaos.map, line 120".
+fn place(problem: &Problem) -> Option<String> {
+    let file = problem.file.as_deref()?;
+    let name = file.rsplit(['/', '\\']).next().unwrap_or(file);
+    Some(problem.line.map_or_else(|| name.to_owned(), |line| format!("{name}, line {line}")))
+}
+
+/// A problem in full: what is wrong, what to do, and where it is written.
+fn explain(ui: &mut egui::Ui, problem: &Problem) {
+    ui.label(prose(ui, LayoutJob::default(), &problem.message, theme::BRIGHT));
+    if let Some(fix) = &problem.fix {
+        ui.label(prose(ui, LayoutJob::default(), fix, theme::GOOD));
+    }
+    if let Some(place) = place(problem) {
+        ui.weak(place).on_hover_text(problem.file.as_deref().unwrap_or_default());
+    }
+    if let Some(text) = problem.quote.as_deref() {
+        quote(ui, text);
+    }
+}

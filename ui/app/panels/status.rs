@@ -1,0 +1,48 @@
+//! The line at the bottom: where the camera is, and what is drawn from there.
+
+use egui::{Align, Layout, RichText};
+
+use crate::ui::app::viewport::Viewport;
+use crate::ui::app::{Document, Settings, theme};
+use crate::ui::{counted, grouped};
+
+pub fn show(
+    ui: &mut egui::Ui,
+    document: &Document,
+    viewport: &Viewport,
+    settings: &Settings,
+    frame_seconds: Option<f32>,
+) {
+    ui.horizontal(|ui| {
+        if let (Some(shown), Some(camera)) = (&document.shown, viewport.controls.camera) {
+            let world = &shown.snapshot.world;
+            ui.label(match (world.cluster_at(camera.eye), &shown.snapshot.pvs) {
+                (Some(cluster), Some(pvs)) => {
+                    format!(
+                        "Cluster {cluster} sees {} of {}",
+                        grouped(pvs.seen_from(cluster).count()),
+                        grouped(pvs.clusters())
+                    )
+                }
+                (Some(cluster), None) => format!("Cluster {cluster} of {}", grouped(world.clusters.len())),
+                (None, _) => format!("Outside all {}", counted(world.clusters.len(), "cluster")),
+            });
+            ui.separator();
+            ui.label(format!("{} in the map", counted(shown.triangles, "triangle")));
+            ui.separator();
+            ui.label(theme::coordinates(camera.eye)).on_hover_text("The camera's x, y and z");
+        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            if let Some(seconds) = frame_seconds {
+                ui.weak(format!("frame {:.0} ms", seconds * 1000.0));
+            }
+            let troubles = [
+                ("Saves go unnoticed: press F5", &document.not_watching),
+                ("Settings are not being stored", &settings.trouble),
+            ];
+            for (what, why) in troubles.into_iter().filter_map(|(what, why)| Some((what, why.as_ref()?))) {
+                ui.label(RichText::new(format!("⚠ {what}")).color(theme::WARNING)).on_hover_text(why);
+            }
+        });
+    });
+}

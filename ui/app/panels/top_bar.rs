@@ -1,0 +1,119 @@
+//! Menus, the overlay buttons, and how far the compile has got.
+
+use std::time::Duration;
+
+use egui::{Align, Button, Layout, RichText, Ui};
+
+use crate::assets::{MapFile, SAMPLES};
+use crate::progress::Stage;
+use crate::ui::app::{Action, Document, SHORTCUTS, Settings, Status, theme};
+
+const RECENT_SHOWN: usize = 12;
+
+pub fn show(ui: &mut Ui, document: &Document, settings: &Settings, actions: &mut Vec<Action>) {
+    ui.add_space(2.0);
+    egui::MenuBar::new().ui(ui, |ui| {
+        ui.spacing_mut().button_padding.x = 6.0;
+        ui.spacing_mut().item_spacing.x = 4.0;
+        ui.menu_button("File", |ui| file_menu(ui, settings, actions));
+        ui.menu_button("View", |ui| {
+            item(ui, Action::FrameSelection, actions);
+            item(ui, Action::GoToStart, actions);
+            item(ui, Action::GoToOverview, actions);
+            ui.separator();
+            item(ui, Action::NextProblem, actions);
+            item(ui, Action::PreviousProblem, actions);
+            ui.separator();
+            if ui.checkbox(&mut { settings.brighten }, Action::Brighten.title()).clicked() {
+                actions.push(Action::Brighten);
+            }
+        });
+        ui.menu_button("Help", |ui| item(ui, Action::ShowKeys, actions));
+        ui.separator();
+        for (_, action) in SHORTCUTS {
+            let Action::Toggle(overlay) = action else { continue };
+            let button = ui.selectable_label(settings.overlays().has(*overlay), overlay.title());
+            if button.on_hover_text(format!("{} (key {})", overlay.about(), action.shortcut(ui))).clicked() {
+                actions.push(action.clone());
+            }
+        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| stages(ui, document, actions));
+    });
+    ui.add_space(2.0);
+}
+
+fn item(ui: &mut Ui, action: Action, actions: &mut Vec<Action>) -> egui::Response {
+    let button = ui.add(Button::new(action.title()).shortcut_text(action.shortcut(ui)));
+    if button.clicked() {
+        actions.push(action);
+    }
+    button
+}
+
+fn file_menu(ui: &mut Ui, settings: &Settings, actions: &mut Vec<Action>) {
+    item(ui, Action::Browse, actions);
+    item(ui, Action::TypePath, actions);
+    ui.add_enabled_ui(!settings.recent.is_empty(), |ui| {
+        ui.menu_button("Recent", |ui| {
+            for recent in settings.recent.iter().take(RECENT_SHOWN) {
+                item(ui, Action::Open(MapFile::Disk(recent.path.clone())), actions)
+                    .on_hover_text(recent.path.display().to_string());
+            }
+        });
+    });
+    ui.menu_button("Samples", |ui| {
+        for sample in SAMPLES {
+            item(ui, Action::Open(MapFile::Sample(sample)), actions).on_hover_text(sample.about);
+        }
+        ui.separator();
+        item(ui, Action::CopySamples, actions);
+    });
+    ui.separator();
+    item(ui, Action::EditGames, actions);
+    item(ui, Action::Recompile, actions);
+    ui.separator();
+    item(ui, Action::Quit, actions);
+}
+
+/// Laid out from right to left.
+fn stages(ui: &mut Ui, document: &Document, actions: &mut Vec<Action>) {
+    ui.spacing_mut().item_spacing.x = 12.0;
+    let running = match &document.status {
+        Status::Running(progress) => Some(progress.now()),
+        Status::Finished | Status::Cancelled | Status::Failed => None,
+    };
+    if running.is_some() {
+        ui.request_repaint_after(Duration::from_millis(100));
+        if ui.button("Cancel").clicked() {
+            actions.push(Action::Cancel);
+        }
+    } else if matches!(document.status, Status::Cancelled) && ui.button("Cancelled: compile again").clicked()
+    {
+        actions.push(Action::Recompile);
+    }
+    let snapshot =
+        document.shown.as_ref().map(|shown| &shown.snapshot).filter(|_| document.failure.is_none());
+    for stage in Stage::ALL.into_iter().rev() {
+        let name = stage.name();
+        let seconds = snapshot.and_then(|snapshot| snapshot.seconds_of(stage));
+        match (running, seconds) {
+            (Some((now, share)), _) if now == stage => ui.add(
+                egui::ProgressBar::new(share)
+                    .desired_width(96.0)
+                    .corner_radius(3)
+                    .text(format!("{name} {:.0}%", share * 100.0)),
+            ),
+            (_, Some(seconds)) if running.is_none_or(|(now, _)| stage < now) => {
+                ui.label(RichText::new(format!("✔ {name} {}", duration(seconds))).color(theme::GOOD))
+            }
+            (None, _) if stage == Stage::Load && document.failure.is_some() => {
+                ui.label(RichText::new("✖ load").color(theme::ERROR))
+            }
+            _ => ui.weak(name),
+        };
+    }
+}
+
+fn duration(seconds: f64) -> String {
+    if seconds < 1.0 { format!("{:.0} ms", (seconds * 1000.0).ceil()) } else { format!("{seconds:.1} s") }
+}

@@ -1,0 +1,80 @@
+//! A small plan of the map, cut open just above the camera.
+
+use egui::{Role, Sense, Shape, Stroke, StrokeKind, WidgetInfo, vec2};
+use glam::camera::rh::{proj::directx, view};
+use glam::{DVec2, Mat4, Vec3};
+
+use crate::geometry::WORLD_EXTENT;
+use crate::scene::Camera;
+use crate::ui::app::canvas::Canvas;
+use crate::ui::app::document::Shown;
+use crate::ui::app::theme;
+use crate::ui::render::{Gpu, Overlay, Overlays, View};
+
+const SIDE: f32 = 150.0;
+/// The cut moves in steps, so that flying level does not redraw the plan.
+const CUT_STEP: f64 = 64.0;
+
+pub struct TopView(Canvas);
+
+impl TopView {
+    pub fn new(state: &egui_wgpu::RenderState) -> Self {
+        Self(Canvas::new(state))
+    }
+
+    pub fn invalidate(&mut self) {
+        self.0.invalidate();
+    }
+
+    /// Returns where a click asks to go.
+    pub fn show(
+        &mut self,
+        ui: &mut egui::Ui,
+        gpu: &Gpu,
+        shown: &Shown,
+        camera: Camera,
+        overlays: Overlays,
+    ) -> Option<Camera> {
+        let (rect, response) = ui.allocate_exact_size(vec2(SIDE, SIDE), Sense::CLICK);
+        response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Top view"));
+        let bounds = shown.snapshot.world.bounds();
+        let (middle, reach) =
+            (bounds.center().truncate(), bounds.size().truncate().max_element().max(64.0) * 0.53);
+        let eye = middle.extend(2.0 * WORLD_EXTENT).as_vec3();
+        let (half, depth) = (reach as f32, 4.0 * WORLD_EXTENT as f32);
+        // Lines are clipped where `w` is small, so it is scaled up. The picture stays the same.
+        let projection = directx::orthographic(-half, half, -half, half, depth, 0.0) * 16.0;
+        let clip_from_world: Mat4 = projection * view::look_to_mat4(eye, Vec3::NEG_Z, Vec3::Y);
+        self.0.paint(ui, rect, gpu, shown, None, |_| View {
+            clip_from_world,
+            eye,
+            cut: ((camera.eye.z.clamp(bounds.min.z, bounds.max.z) / CUT_STEP).ceil() * CUT_STEP + 1.0) as f32,
+            time: 0.0,
+            brighten: true,
+            pixels_per_point: 0.5 * ui.pixels_per_point(),
+            overlays: overlays.iter().filter(|&overlay| overlay == Overlay::Leaks).collect(),
+        });
+
+        let painter = ui.painter_at(rect);
+        let on_plan = |offset: DVec2| vec2(offset.x as f32, -offset.y as f32);
+        let at = rect
+            .shrink(5.0)
+            .clamp(rect.center() + on_plan((camera.eye.truncate() - middle) / reach) * SIDE / 2.0);
+        let ray = |turn: f64| at + on_plan(DVec2::from_angle(camera.yaw + turn)) * 26.0;
+        let quarter = std::f64::consts::FRAC_PI_4;
+        painter.add(Shape::convex_polygon(
+            vec![at, ray(quarter), ray(0.0), ray(-quarter)],
+            theme::BRIGHT.gamma_multiply(0.35),
+            Stroke::NONE,
+        ));
+        painter.circle(at, 3.5, theme::BRIGHT, (1.0, egui::Color32::BLACK));
+        painter.rect_stroke(rect, 0, (1.0, egui::Color32::from_gray(80)), StrokeKind::Inside);
+
+        let response =
+            response.on_hover_text("The map from above, cut at the camera's height. Click to go there.");
+        let offset =
+            (response.interact_pointer_pos().filter(|_| response.clicked())? - rect.center()) * 2.0 / SIDE;
+        let place = middle + DVec2::new(offset.x.into(), (-offset.y).into()) * reach;
+        Some(Camera { eye: place.extend(camera.eye.z), ..camera })
+    }
+}

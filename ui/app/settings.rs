@@ -1,0 +1,111 @@
+//! What the window remembers between runs.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::assets::MapFile;
+use crate::edit::write_file;
+use crate::scene::Camera;
+use crate::ui::render::{Overlay, Overlays};
+
+const MOST_RECENT: usize = 50;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// The latest first.
+    pub recent: Vec<Recent>,
+    /// Later ones win.
+    pub games: Vec<PathBuf>,
+    pub brighten: bool,
+    overlays: Vec<String>,
+    /// What another release stored, and this one passes on.
+    #[serde(flatten)]
+    unknown: serde_json::Map<String, serde_json::Value>,
+    #[serde(skip)]
+    file: Option<PathBuf>,
+    /// Why they could not be read or stored.
+    #[serde(skip)]
+    pub trouble: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Recent {
+    pub path: PathBuf,
+    camera: Camera,
+}
+
+fn name(overlay: Overlay) -> String {
+    overlay.title().to_lowercase()
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let overlays = vec![name(Overlay::Leaks)];
+        Self {
+            recent: Vec::new(),
+            games: Vec::new(),
+            brighten: true,
+            overlays,
+            unknown: Default::default(),
+            file: None,
+            trouble: None,
+        }
+    }
+}
+
+impl Settings {
+    /// With no file, nothing is stored. Nor is anything stored over a file that cannot be read.
+    pub fn load(file: Option<PathBuf>) -> Self {
+        let Some(path) = file.as_ref().filter(|path| path.exists()) else {
+            return Self { file, ..Self::default() };
+        };
+        match std::fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)) {
+            Ok(settings) => Self { file, ..settings },
+            Err(error) => Self {
+                trouble: Some(format!("Mend or delete {}: {error}", path.display())),
+                ..Self::default()
+            },
+        }
+    }
+
+    pub fn save(&mut self) {
+        let Some(path) = &self.file else { return };
+        // If the folder cannot be made, writing says so.
+        path.parent().map(std::fs::create_dir_all);
+        self.trouble = write_file(path, |out| Ok(serde_json::to_writer_pretty(out, self)?))
+            .err()
+            .map(|problem| problem.to_string());
+    }
+
+    pub fn overlays(&self) -> Overlays {
+        Overlay::ALL.into_iter().filter(|&overlay| self.overlays.contains(&name(overlay))).collect()
+    }
+
+    pub fn toggle(&mut self, overlay: Overlay) {
+        match self.overlays.iter().position(|on| *on == name(overlay)) {
+            Some(place) => drop(self.overlays.remove(place)),
+            None => self.overlays.push(name(overlay)),
+        }
+    }
+
+    pub fn camera(&self, map: &MapFile) -> Option<Camera> {
+        self.recent.iter().find(|recent| Some(&*recent.path) == map.path()).map(|recent| recent.camera)
+    }
+
+    pub fn note_recent(&mut self, path: &Path, camera: Camera) {
+        // JSON cannot hold a path that is not text.
+        if path.to_str().is_some() {
+            self.recent.retain(|recent| recent.path != path);
+            self.recent.insert(0, Recent { path: path.to_owned(), camera });
+            self.recent.truncate(MOST_RECENT);
+        }
+    }
+
+    pub fn add_game(&mut self, folder: PathBuf) {
+        let folder = std::path::absolute(&folder).unwrap_or(folder);
+        self.games.retain(|known| *known != folder);
+        self.games.push(folder);
+    }
+}

@@ -1,0 +1,115 @@
+//! What can be drawn over the world. Each overlay's file has its shapes and its legend.
+
+mod clusters;
+mod detail;
+mod entities;
+mod leaks;
+mod outline;
+mod portals;
+mod wireframe;
+
+pub(super) use clusters::ClusterTint;
+pub use outline::outline_of;
+
+use super::sketch::{Color, Pattern, Sketch};
+use crate::worker::Snapshot;
+
+/// In drawing order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Overlay {
+    Clusters,
+    Detail,
+    Wireframe,
+    Entities,
+    Portals,
+    Leaks,
+}
+
+/// A set of overlays.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Overlays(u32);
+
+/// One row of a legend.
+pub struct Key(pub Swatch, pub Color, pub &'static str);
+
+#[derive(Clone, Copy)]
+pub enum Swatch {
+    Fill(Pattern),
+    /// Each has a colour of its own.
+    Rainbow(Pattern),
+    Outline,
+    Arrow,
+    Diamond,
+}
+
+impl Overlay {
+    pub const ALL: [Self; 6] =
+        [Self::Clusters, Self::Detail, Self::Wireframe, Self::Entities, Self::Portals, Self::Leaks];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Clusters => "Clusters",
+            Self::Portals => "Portals",
+            Self::Leaks => "Leaks",
+            Self::Detail => "Detail",
+            Self::Wireframe => "Wireframe",
+            Self::Entities => "Entities",
+        }
+    }
+
+    pub fn about(self) -> &'static str {
+        match self {
+            Self::Clusters => "The cells that vis works with, and which of them the camera's cell draws.",
+            Self::Portals => "The openings between clusters, which vis looks through.",
+            Self::Leaks => "The way from an entity out to the void.",
+            Self::Detail => "Which faces seal the map and block vis, and which do not.",
+            Self::Wireframe => "The triangles that the engine gets.",
+            Self::Entities => "Spawn points, pickups, lights, triggers and movers.",
+        }
+    }
+
+    pub fn legend(self) -> &'static [Key] {
+        match self {
+            Self::Clusters => clusters::LEGEND,
+            Self::Portals => portals::LEGEND,
+            Self::Leaks => leaks::LEGEND,
+            Self::Detail => detail::LEGEND,
+            Self::Wireframe => wireframe::LEGEND,
+            Self::Entities => entities::LEGEND,
+        }
+    }
+
+    pub(super) fn sketch(self, snapshot: &Snapshot) -> Sketch {
+        let mut sketch = Sketch::default();
+        match self {
+            // It depends on the camera, so `ClusterTint` draws it.
+            Self::Clusters => {}
+            Self::Portals => portals::sketch(&mut sketch, &snapshot.world),
+            Self::Leaks => leaks::sketch(&mut sketch, snapshot),
+            Self::Detail => detail::sketch(&mut sketch, &snapshot.world),
+            Self::Wireframe => wireframe::sketch(&mut sketch, &snapshot.world),
+            Self::Entities => entities::sketch(&mut sketch, &snapshot.world),
+        }
+        sketch
+    }
+}
+
+impl Overlays {
+    pub fn has(self, overlay: Overlay) -> bool {
+        self.0 >> overlay as u32 & 1 != 0
+    }
+
+    pub fn set(&mut self, overlay: Overlay, on: bool) {
+        self.0 = self.0 & !(1 << overlay as u32) | u32::from(on) << overlay as u32;
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Overlay> {
+        Overlay::ALL.into_iter().filter(move |&overlay| self.has(overlay))
+    }
+}
+
+impl FromIterator<Overlay> for Overlays {
+    fn from_iter<I: IntoIterator<Item = Overlay>>(overlays: I) -> Self {
+        Self(overlays.into_iter().fold(0, |bits, overlay| bits | 1 << overlay as u32))
+    }
+}

@@ -1,0 +1,28 @@
+//! The shape of any part of a map, for highlighting and framing it.
+
+use crate::geometry::{Bounds, Winding};
+use crate::problem::Source;
+use crate::scene::Marker;
+use crate::world::World;
+
+/// Polygons whose edges outline a source. Curved things get their box.
+pub fn outline_of(world: &World, source: Source) -> Vec<Winding> {
+    let boxed = |bounds: Bounds| if bounds.is_empty() { Vec::new() } else { bounds.faces().into() };
+    match source {
+        Source::Block | Source::Entity(0) => Vec::new(),
+        Source::Entity(id) => {
+            world.entity(id).map_or_else(Vec::new, |entity| boxed(Marker::of(entity, world).bounds))
+        }
+        Source::Brush(id) | Source::Side(id, _) => {
+            let brush = world.placed_brushes().filter(|(brush, _)| brush.source == Source::Brush(id));
+            let sides = brush.flat_map(|(brush, model)| brush.sides.iter().map(move |side| (side, model)));
+            let sides = sides.filter(|(side, _)| source == Source::Brush(id) || source == side.source);
+            sides.map(|(side, model)| side.winding.moved(model.origin)).collect()
+        }
+        Source::Patch(_) | Source::Model { .. } => {
+            let own =
+                world.drawn_surfaces().filter(|(_, surface, _)| surface.sources.first() == Some(&source));
+            boxed(own.map(|(_, surface, model)| surface.mesh.bounds().moved(model.origin)).collect())
+        }
+    }
+}

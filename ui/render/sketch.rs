@@ -1,0 +1,169 @@
+//! The shapes that overlays are made of.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, Vec3};
+use wgpu::{BufferUsages, CompareFunction};
+
+use super::gpu::{Gpu, Items};
+use super::pipelines::{Program, State};
+use crate::formats::shader::Cull;
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+pub struct Color(pub [u8; 4]);
+
+impl Color {
+    pub const WHITE: Self = Self::rgb(255, 255, 255);
+
+    pub const fn rgb(red: u8, green: u8, blue: u8) -> Self {
+        Self([red, green, blue, 255])
+    }
+
+    pub const fn alpha(mut self, alpha: f32) -> Self {
+        self.0[3] = (alpha * 255.0) as u8;
+        self
+    }
+
+    /// Darker on sides and undersides, so that a flat colour shows its shape.
+    pub fn shaded(self, normal: DVec3) -> Self {
+        let [red, green, blue, alpha] = self.0;
+        let [red, green, blue] = [red, green, blue]
+            .map(|channel| (f64::from(channel) * (0.78 + normal.dot(DVec3::new(0.07, 0.14, 0.22)))) as u8);
+        Self([red, green, blue, alpha])
+    }
+}
+
+/// Tells fills apart without colour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pattern {
+    Plain,
+    Striped,
+    Dotted,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct FillVertex {
+    position: Vec3,
+    color: Color,
+    /// A pattern, or a cluster.
+    tag: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct Line {
+    start: Vec3,
+    end: Vec3,
+    color: Color,
+    width: f32,
+}
+
+/// Shapes being collected.
+#[derive(Default)]
+pub struct Sketch {
+    solids: Vec<FillVertex>,
+    tints: Vec<FillVertex>,
+    veils: Vec<FillVertex>,
+    hairlines: Vec<FillVertex>,
+    lines: Vec<Line>,
+}
+
+/// Shapes on the GPU.
+pub struct Drawing(Vec<(State, Items)>);
+
+pub(super) fn add_polygon(vertices: &mut Vec<FillVertex>, corners: &[DVec3], color: Color, tag: u32) {
+    let fan = corners.windows(2).skip(1).flat_map(|pair| [corners[0], pair[0], pair[1]]);
+    vertices.extend(fan.map(|corner| FillVertex { position: corner.as_vec3(), color, tag }));
+}
+
+fn around(corners: &[DVec3]) -> impl Iterator<Item = (DVec3, DVec3)> {
+    (0..corners.len()).map(|i| (corners[i], corners[(i + 1) % corners.len()]))
+}
+
+const SOLID: State = State { cull: Cull::ShowFront, depth_write: true, ..State::overlay(Program::Fill) };
+const TINT: State = State { cull: Cull::ShowFront, ..State::overlay(Program::Fill) };
+const VEIL: State = State::overlay(Program::Veil);
+const HAIRLINE: State = State::overlay(Program::Hairline);
+const LINE: State = State::overlay(Program::Line);
+const HIDDEN_LINE: State =
+    State { depth_test: CompareFunction::Less, ..State::overlay(Program::LineBehindWalls) };
+
+impl Sketch {
+    /// A face of an object that hides what is behind it.
+    pub fn solid(&mut self, corners: &[DVec3], color: Color) {
+        add_polygon(&mut self.solids, corners, color, Pattern::Plain as u32);
+    }
+
+    /// A wash over a face of the world, seen from its front.
+    pub fn tint(&mut self, corners: &[DVec3], color: Color, pattern: Pattern) {
+        add_polygon(&mut self.tints, corners, color, pattern as u32);
+    }
+
+    /// A see-through polygon, seen from both sides.
+    pub fn veil(&mut self, corners: &[DVec3], color: Color, pattern: Pattern) {
+        add_polygon(&mut self.veils, corners, color, pattern as u32);
+    }
+
+    /// One pixel wide, and hidden by walls.
+    pub fn hairline(&mut self, from: DVec3, to: DVec3, color: Color) {
+        self.hairlines.extend([from, to].map(|end| FillVertex { position: end.as_vec3(), color, tag: 0 }));
+    }
+
+    pub fn hairline_around(&mut self, corners: &[DVec3], color: Color) {
+        around(corners).for_each(|(from, to)| self.hairline(from, to, color));
+    }
+
+    /// As wide as asked, in points, and dimmer but still seen through walls.
+    pub fn line(&mut self, from: DVec3, to: DVec3, color: Color, width: f32) {
+        self.lines.push(Line { start: from.as_vec3(), end: to.as_vec3(), color, width });
+    }
+
+    pub fn line_around(&mut self, corners: &[DVec3], color: Color, width: f32) {
+        around(corners).for_each(|(from, to)| self.line(from, to, color, width));
+    }
+
+    pub fn arrowhead(&mut self, at: DVec3, direction: DVec3, color: Color, width: f32) {
+        self.line(at, at + direction * 4.0, color, -width);
+    }
+
+    /// A line with arrowheads along it.
+    pub fn path(&mut self, points: &[DVec3], color: Color) {
+        const SPACING: f64 = 128.0;
+        points.windows(2).for_each(|pair| self.line(pair[0], pair[1], color, 4.0));
+        let length: f64 = points.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
+        let spacing = SPACING.clamp(length / 64.0, (length / 2.0).max(1.0).max(length / 64.0));
+        let mut next = spacing / 2.0;
+        for pair in points.windows(2) {
+            let (direction, length) = (pair[1] - pair[0]).normalize_and_length();
+            while next < length {
+                self.arrowhead(pair[0] + direction * next, direction, color, 17.0);
+                next += spacing;
+            }
+            next -= length;
+        }
+    }
+
+    pub fn finish(&self, gpu: &Gpu) -> Drawing {
+        let fills =
+            [(SOLID, &self.solids), (TINT, &self.tints), (VEIL, &self.veils), (HAIRLINE, &self.hairlines)];
+        let fills = fills.map(|(state, vertices)| (state, gpu.upload(vertices, BufferUsages::VERTEX)));
+        let lines = [HIDDEN_LINE, LINE].map(|state| (state, gpu.upload(&self.lines, BufferUsages::VERTEX)));
+        // Every pipeline is made now, so that a later highlight does not stall a frame.
+        let all = fills.into_iter().chain(lines).inspect(|(state, _)| drop(gpu.pipelines.get(*state)));
+        Drawing(all.filter_map(|(state, items)| Some((state, items?))).collect())
+    }
+}
+
+impl Drawing {
+    pub(super) fn draw(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass) {
+        for (state, items) in &self.0 {
+            pass.set_pipeline(&gpu.pipelines.get(*state));
+            pass.set_vertex_buffer(0, items.all());
+            match state.program {
+                Program::Line | Program::LineBehindWalls => pass.draw(0..4, 0..items.count),
+                _ => pass.draw(0..items.count, 0..1),
+            }
+        }
+    }
+}

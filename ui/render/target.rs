@@ -1,0 +1,104 @@
+//! The offscreen picture that frames are drawn into.
+
+use glam::UVec2;
+use wgpu::TextureUsages;
+
+use super::gpu::{Gpu, texture_descriptor};
+use super::{BACKGROUND, FrameUniform};
+use crate::assets::Image;
+use crate::problem::{Code, Fallible, Problem};
+
+/// Not sRGB: the engine blends 8-bit gamma-encoded values, and its tricks work only on those.
+pub const COLOR_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+pub const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+
+pub struct Target {
+    picture: wgpu::TextureView,
+    multisampled: Option<wgpu::TextureView>,
+    depth: wgpu::TextureView,
+    frame: wgpu::Buffer,
+    frame_group: wgpu::BindGroup,
+}
+
+impl Target {
+    pub fn new(gpu: &Gpu, size: UVec2) -> Self {
+        let size = size.clamp(UVec2::ONE, UVec2::splat(gpu.largest_picture()));
+        let texture = |format, sample_count, usage| {
+            let descriptor = texture_descriptor(size, format, TextureUsages::RENDER_ATTACHMENT | usage);
+            gpu.device
+                .create_texture(&wgpu::TextureDescriptor { sample_count, ..descriptor })
+                .create_view(&Default::default())
+        };
+        let (samples, frame) =
+            (gpu.pipelines.samples, gpu.buffer(size_of::<FrameUniform>(), wgpu::BufferUsages::UNIFORM));
+        Self {
+            picture: texture(COLOR_FORMAT, 1, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC),
+            multisampled: (samples > 1).then(|| texture(COLOR_FORMAT, samples, TextureUsages::empty())),
+            depth: texture(DEPTH_FORMAT, samples, TextureUsages::empty()),
+            frame_group: gpu.bind(&gpu.pipelines.frame_layout, &[frame.as_entire_binding()]),
+            frame,
+        }
+    }
+
+    pub fn size(&self) -> UVec2 {
+        UVec2::new(self.picture.texture().width(), self.picture.texture().height())
+    }
+
+    pub fn picture(&self) -> &wgpu::TextureView {
+        &self.picture
+    }
+
+    pub(super) fn begin<'a>(
+        &self,
+        gpu: &Gpu,
+        encoder: &'a mut wgpu::CommandEncoder,
+        frame: &FrameUniform,
+    ) -> wgpu::RenderPass<'a> {
+        gpu.queue.write_buffer(&self.frame, 0, bytemuck::bytes_of(frame));
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
+                view: self.multisampled.as_ref().unwrap_or(&self.picture),
+                resolve_target: self.multisampled.as_ref().map(|_| &self.picture),
+                depth_slice: None,
+                ops: wgpu::Operations { load: wgpu::LoadOp::Clear(BACKGROUND), store: wgpu::StoreOp::Store },
+            })],
+            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+                view: &self.depth,
+                depth_ops: Some(wgpu::Operations {
+                    load: wgpu::LoadOp::Clear(0.0),
+                    store: wgpu::StoreOp::Discard,
+                }),
+                stencil_ops: None,
+            }),
+            ..Default::default()
+        });
+        pass.set_bind_group(0, &self.frame_group, &[]);
+        pass
+    }
+
+    /// Waits for the last frame, and fetches it.
+    pub fn read(&self, gpu: &Gpu) -> Fallible<Image> {
+        let (texture, size) = (self.picture.texture(), self.size());
+        let row = (size.x * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let buffer = gpu.buffer(row as usize * size.y as usize, wgpu::BufferUsages::MAP_READ);
+        let layout =
+            wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row), rows_per_image: None };
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        encoder.copy_texture_to_buffer(
+            texture.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            texture.size(),
+        );
+        gpu.queue.submit([encoder.finish()]);
+
+        let failed = |error: &dyn std::error::Error| {
+            Problem::error(Code::Graphics, format!("The picture cannot be fetched: {error}"))
+        };
+        buffer.map_async(wgpu::MapMode::Read, .., drop);
+        gpu.device.poll(wgpu::PollType::wait_indefinitely()).map_err(|error| failed(&error))?;
+        let bytes = buffer.get_mapped_range(..).map_err(|error| failed(&error))?;
+        let rows = bytes.chunks(row as usize).map(|row| &row[..size.x as usize * 4]);
+        Ok(Image::from_raw(size.x, size.y, rows.collect::<Vec<_>>().concat())
+            .expect("the buffer has the picture's size"))
+    }
+}
