@@ -14,7 +14,9 @@ struct Fragment {
 }
 
 @vertex
-fn vertex(@location(0) position: vec3f, @location(1) color: vec4f, @location(2) cluster: u32) -> Fragment {
+fn vertex(@location(0) built: vec3f, @location(1) color: vec4f, @location(2) tag: u32) -> Fragment {
+    let position = placed(built, tag);
+    let cluster = own_part(tag);
     return Fragment(lifted(position, 0.001), position.z, color, textureLoad(states, vec2u(cluster % 256u, cluster / 256u), 0).r);
 }
 

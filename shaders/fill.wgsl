@@ -14,20 +14,32 @@ struct Fragment {
     @location(3) distance: f32,
 }
 
-@vertex
-fn vertex(@location(0) position: vec3f, @location(1) color: vec4f, @location(2) pattern: u32) -> Fragment {
-    return Fragment(lifted(position, 0.002), position.z, color, pattern, 1.0);
+struct Corner {
+    @location(0) position: vec3f,
+    @location(1) color: vec4f,
+    @location(2) tag: u32,
+}
+
+fn projected(corner: Corner, lift: f32) -> Fragment {
+    let position = placed(corner.position, corner.tag);
+    return Fragment(lifted(position, lift), position.z, corner.color, own_part(corner.tag), 1.0);
 }
 
 @vertex
-fn veil(@location(0) position: vec3f, @location(1) color: vec4f, @location(2) pattern: u32) -> Fragment {
-    let clip = lifted(position, 0.002);
-    return Fragment(clip, position.z, color, pattern, clip.w / CLEAR_WITHIN);
+fn vertex(corner: Corner) -> Fragment {
+    return projected(corner, 0.002);
 }
 
 @vertex
-fn hairline(@location(0) position: vec3f, @location(1) color: vec4f, @location(2) pattern: u32) -> Fragment {
-    return Fragment(lifted(position, 0.006), position.z, color, pattern, 1.0);
+fn veil(corner: Corner) -> Fragment {
+    var out = projected(corner, 0.002);
+    out.distance = out.clip.w / CLEAR_WITHIN;
+    return out;
+}
+
+@vertex
+fn hairline(corner: Corner) -> Fragment {
+    return projected(corner, 0.006);
 }
 
 @fragment

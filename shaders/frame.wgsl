@@ -7,9 +7,20 @@ struct Frame {
     cut: f32,
     size: vec2f,
     pixels_per_point: f32,
+    // How far each model is from where it was built.
+    travel: array<vec4f, 256>,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
+
+// A tag has a model's number in its top byte, and something of the pass's own in the rest.
+fn placed(position: vec3f, tag: u32) -> vec3f {
+    return position + frame.travel[tag >> 24u].xyz;
+}
+
+fn own_part(tag: u32) -> u32 {
+    return tag & 0xffffffu;
+}
 
 // Moves a point a little toward the eye, so that an overlay wins against the face that it lies on.
 fn lifted(position: vec3f, share: f32) -> vec4f {

@@ -6,6 +6,7 @@ struct Line {
     @location(2) color: vec4f,
     // In points. If negative, this is an arrowhead at `start` that points to `end`.
     @location(3) width: f32,
+    @location(4) tag: u32,
 }
 
 struct Fragment {
@@ -24,7 +25,7 @@ fn in_front(a: vec4f, b: vec4f) -> vec4f {
 
 @vertex
 fn vertex(@builtin(vertex_index) corner: u32, line: Line) -> Fragment {
-    let ends = array(lifted(line.start, 0.01), lifted(line.end, 0.01));
+    let ends = array(lifted(placed(line.start, line.tag), 0.01), lifted(placed(line.end, line.tag), 0.01));
     let is_arrow = line.width < 0.0;
     if ends[0].w < NEAREST && (is_arrow || ends[1].w < NEAREST) {
         return Fragment();

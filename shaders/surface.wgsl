@@ -56,7 +56,14 @@ fn studio_light(normal: vec3f) -> f32 {
 }
 
 @vertex
-fn vertex(@location(0) position: vec3f, @location(1) uv: vec2f, @location(2) normal: vec3f, @location(3) color: vec4f) -> Fragment {
+fn vertex(
+    @location(0) built: vec3f,
+    @location(1) uv: vec2f,
+    @location(2) normal: vec3f,
+    @location(3) color: vec4f,
+    @location(4) tag: u32,
+) -> Fragment {
+    let position = placed(built, tag);
     var generated = uv;
     if stage.coordinates == ENVIRONMENT {
         let reflected = reflect(normalize(position - frame.eye), normal);

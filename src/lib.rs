@@ -20,6 +20,8 @@ pub mod compile;
 
 pub mod scene;
 
+pub mod analysis;
+
 pub mod edit;
 
 pub mod worker;

@@ -6,16 +6,19 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed};
 pub enum Stage {
     Load,
     Bsp,
+    /// The brush rules, and the search for visible caulk.
+    Check,
     Vis,
 }
 
 impl Stage {
-    pub const ALL: [Self; 3] = [Self::Load, Self::Bsp, Self::Vis];
+    pub const ALL: [Self; 4] = [Self::Load, Self::Bsp, Self::Check, Self::Vis];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Load => "load",
             Self::Bsp => "bsp",
+            Self::Check => "check",
             Self::Vis => "vis",
         }
     }

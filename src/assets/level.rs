@@ -9,8 +9,9 @@ use super::materials::{Material, Materials};
 use super::models::{Placed, load_models, place_models};
 use super::samples::Sample;
 use super::scripts::Scripts;
+use crate::formats::intended::Intended;
 use crate::formats::map::{self, Map, Parsed, ShaderId};
-use crate::problem::{Code, Fallible, Problem, Severity, SourceLines, TextFile};
+use crate::problem::{Code, Fallible, Problem, Severity, Source, SourceLines, TextFile};
 
 /// A map that can be opened.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,15 +44,29 @@ pub fn read_file(path: &Path) -> Fallible<TextFile> {
         .map_err(|problem| Problem { code: Code::File, severity: Severity::Error, ..*problem }.into())
 }
 
+/// The marks in the file beside a map. It has none if there is no such file.
+pub fn read_intended(map: &Path) -> Fallible<Intended> {
+    let path = map.with_extension(Intended::EXTENSION);
+    if !path.exists() {
+        return Ok(Intended::default());
+    }
+    let file = read_file(&path)?;
+    Intended::parse(&file.bytes).map_err(|problem| problem.in_file(&file).into())
+}
+
 pub struct Level {
     pub file: TextFile,
     pub map: Map,
     pub lines: SourceLines,
     /// Indexed by [`ShaderId`].
     pub materials: Arc<[Material]>,
+    /// Always among the materials, for brushes that the compiler makes up.
+    pub caulk: ShaderId,
     pub models: Vec<Placed>,
     /// Where images are read from when the level is drawn.
     pub files: Files,
+    /// The problems that the mapper has said are no mistake.
+    pub intended: Intended,
     pub problems: Vec<Problem>,
 }
 
@@ -60,7 +75,12 @@ impl Level {
     pub fn load(map: &MapFile, games: &[PathBuf]) -> Fallible<Self> {
         match map {
             MapFile::Disk(path) => {
-                Self::new(read_file(path)?, |problems| Files::open(&game_folders(path, games), problems))
+                let mut level = Self::new(read_file(path)?, |problems| {
+                    Files::open(&game_folders(path, games), problems)
+                })?;
+                level.intended =
+                    read_intended(path).map_err(|problem| level.problems.push(*problem)).unwrap_or_default();
+                Ok(level)
             }
             MapFile::Sample(sample) => {
                 let files = Files::samples();
@@ -91,8 +111,19 @@ impl Level {
             materials.id(name, *user);
         }
         let models = place_models(&map, load_models(&map, &files), &mut materials, &mut problems);
+        let caulk = materials.id("textures/common/caulk", Source::Entity(0));
         let materials = materials.finish(&files, &mut problems).into();
-        Ok(Self { file, map, lines, materials, models, files, problems })
+        Ok(Self {
+            file,
+            map,
+            lines,
+            materials,
+            caulk,
+            models,
+            files,
+            intended: Intended::default(),
+            problems,
+        })
     }
 
     pub fn material(&self, id: ShaderId) -> &Material {

@@ -46,6 +46,14 @@ impl Material {
         self.drawn.as_ref().unwrap_or(&self.shader)
     }
 
+    /// Whether what is behind it shows. Sky and mirrors draw their own background.
+    pub fn is_see_through(&self) -> bool {
+        let shader = self.drawn();
+        let first_is_clear =
+            shader.stages.first().is_some_and(|first| first.blend.is_some() || first.alpha_test.is_some());
+        first_is_clear && shader.sky.is_none() && !self.is(Parms::SKY | Parms::PORTAL | Parms::NODRAW)
+    }
+
     /// The name without the `textures/` that editors leave out.
     pub fn short_name(&self) -> &str {
         self.name.strip_prefix("textures/").unwrap_or(&self.name)

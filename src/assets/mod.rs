@@ -12,7 +12,7 @@ mod scripts;
 
 pub use files::{Files, Version, game_folders};
 pub use images::{Image, image_version, load_image, stand_in};
-pub use level::{Level, MapFile, read_file};
+pub use level::{Level, MapFile, read_file, read_intended};
 pub use materials::Material;
 pub use models::Placed;
 pub use samples::{SAMPLES, Sample, sample_files};

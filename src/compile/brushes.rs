@@ -132,26 +132,38 @@ pub fn clip_brush(corners: [DVec3; 3], shader: ShaderId, parms: Parms, source: S
     if triangle.is_tiny() || triangle.area() < tolerance::ON_PLANE {
         return None;
     }
-    let planes: Vec<Plane> = [front, front.flipped().pushed(DEPTH)]
+    let planes = [front, front.flipped().pushed(DEPTH)].into_iter().chain(triangle.edge_planes(front.normal));
+    Some(Brush {
+        parms: parms - Parms::STRUCTURAL,
+        flagged_detail: true,
+        ..made_up(planes.collect(), shader, source)?
+    })
+}
+
+/// A structural brush behind a polygon, reaching a little way into the walls around it.
+pub fn plug(plane: &Plane, winding: &Winding, caulk: ShaderId) -> Option<Brush> {
+    const OVERLAP: f64 = 0.5;
+    // The box keeps a sharp corner from growing into a spike.
+    let around = winding.edge_planes(plane.normal).chain(winding.bounds().grown(2.0 * OVERLAP).planes());
+    let planes = [*plane, plane.flipped().pushed(2.0 * OVERLAP)]
         .into_iter()
-        .chain(triangle.edge_planes(front.normal))
-        .collect();
+        .chain(around.map(|wall| wall.pushed(OVERLAP)));
+    made_up(planes.collect(), caulk, Source::Plug)
+}
+
+fn made_up(planes: Vec<Plane>, shader: ShaderId, source: Source) -> Option<Brush> {
     let side = |plane: &Plane| {
-        let winding = Winding::bounded(
-            plane,
-            planes.iter().copied().filter(|other| other != plane),
-            tolerance::ROUNDING,
-        )?;
+        let winding = Winding::bounded(plane, planes.iter().copied(), tolerance::ROUNDING)?;
         Some(BrushSide { source, plane: *plane, shader, winding })
     };
-    let sides: Vec<BrushSide> = planes.iter().map(side).collect::<Option<_>>()?;
+    let sides: Vec<BrushSide> = planes.iter().filter_map(side).collect();
     let bounds = sides.iter().map(|side| side.winding.bounds()).collect();
-    Some(Brush {
+    (sides.len() >= 4).then_some(Brush {
         source,
         sides,
         bounds,
         contents: shader,
-        parms: parms - Parms::STRUCTURAL,
-        flagged_detail: true,
+        parms: Parms::SOLID,
+        flagged_detail: false,
     })
 }

@@ -1,21 +1,20 @@
 //! Numbers the open leaves as clusters, and groups them into areas.
 
-use glam::DVec3;
 use rustc_hash::FxHashMap;
 
-use super::layout::Layout;
+use super::layout::{Layout, Occupant};
 use super::space::{Space, splitting_sides};
 use crate::assets::Level;
 use crate::geometry::{Plane, PlaneKey, tolerance};
 use crate::problem::{Code, Problem, Severity, Source};
-use crate::world::{BrushSide, CutKind, LeafId, OUTSIDE, Portal, PortalKind, Tree, World};
+use crate::world::{BrushSide, CutKind, LeafId, OUTSIDE, Portal, PortalKind, Routes, Seal, Tree, World};
 
 /// A world that has its tree and its entities, and no models yet.
 pub fn number(
     level: &Level,
     mut space: Space,
     layout: &Layout,
-    sealed: bool,
+    seal: Seal,
     problems: &mut Vec<Problem>,
 ) -> World {
     let clusters: Vec<LeafId> =
@@ -25,7 +24,7 @@ pub fn number(
     }
     let areaportals = mark_dividers(level, layout, &mut space);
     let areas = flood_areas(&mut space, &clusters);
-    if sealed {
+    if seal.has_inside() {
         problems.extend(
             areaportals.iter().filter_map(|(side, portals)| useless_areaportal(&space, side, portals)),
         );
@@ -56,7 +55,7 @@ pub fn number(
         walls,
         clusters,
         areas,
-        sealed,
+        seal,
     }
 }
 
@@ -112,9 +111,11 @@ fn flood_areas(space: &mut Space, clusters: &[LeafId]) -> usize {
                 space.tree.leaf_mut(leaf).area = Some(areas);
                 waiting.extend(
                     space
-                        .exits(leaf)
-                        .filter(|(_, portal)| !portal.divides_areas())
-                        .map(|(_, portal)| portal.beyond(leaf)),
+                        .exits
+                        .of(leaf)
+                        .map(|portal| &space.portals[portal])
+                        .filter(|portal| !portal.divides_areas())
+                        .map(|portal| portal.beyond(leaf)),
                 );
             }
         }
@@ -131,7 +132,15 @@ fn useless_areaportal(space: &Space, side: &BrushSide, portals: &[usize]) -> Opt
     } else if portals.iter().map(areas).all(|[front, back]| front == back) {
         let problem =
             Problem::warning(Code::Areaportal, "This areaportal separates nothing: there is a way round it");
-        problem.fix("Make it fill its doorway, and seal every other way between the two sides.")
+        let (portal, toll) =
+            (&space.portals[portals[0]], |portal: &Portal, _| (!portal.divides_areas()).then_some(1.0));
+        let [from, to] = [0.5, -0.5].map(|off| portal.winding.center() + portal.plane.normal * off);
+        let path = Routes::spread(&space.portals, &space.exits, [(portal.leaves[0], from)], toll)
+            .path_to(portal.leaves[1], to);
+        Problem {
+            path: path.unwrap_or_default(),
+            ..problem.fix("Make it fill its doorway, and shut the way that the path shows.")
+        }
     } else {
         return None;
     };
@@ -139,11 +148,8 @@ fn useless_areaportal(space: &Space, side: &BrushSide, portals: &[usize]) -> Opt
 }
 
 fn entities_in_solid(level: &Level, layout: &Layout, tree: &Tree) -> impl Iterator<Item = Problem> {
-    layout
-        .occupants
-        .iter()
-        .filter(|(_, origin)| tree.leaf(tree.leaf_at(origin + DVec3::Z)).opaque)
-        .filter_map(|&(entity, origin)| {
+    layout.occupants.iter().filter(|occupant| occupant.open_leaf(tree).is_none()).filter_map(
+        |&Occupant { entity, origin }| {
             let keys = &level.map.entity(entity).keys;
             let severity = match keys {
                 // Its origin is only a handle, and is often sunk into the floor.
@@ -157,5 +163,6 @@ fn entities_in_solid(level: &Level, layout: &Layout, tree: &Tree) -> impl Iterat
                 format!("{} (entity {entity}) is inside a solid", keys.classname()),
             );
             Some(problem.fix("Move it into open space.").blame(Source::Entity(entity)).at(origin))
-        })
+        },
+    )
 }

@@ -4,22 +4,40 @@ use std::collections::VecDeque;
 
 use glam::DVec3;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::brushes::Outline;
+use super::Mending;
+use super::brushes::{Outline, plug};
 use crate::assets::{Level, Placed};
 use crate::formats::map::{Keys, Primitive, ShaderId};
 use crate::formats::shader::Parms;
 use crate::geometry::{Bounds, Patch, PlaneSet, WORLD_EXTENT};
 use crate::problem::{BrushId, Code, EntityId, Problem, Source};
-use crate::world::{Brush, Entity};
+use crate::world::{Brush, Entity, LeafId, Tree};
 
 pub struct Layout<'a> {
     pub entities: Vec<Entity>,
     /// The world first.
     pub models: Vec<Parts<'a>>,
     /// Where the flood starts: each entity that has no geometry of its own.
-    pub occupants: Vec<(EntityId, DVec3)>,
+    pub occupants: Vec<Occupant>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Occupant {
+    pub entity: EntityId,
+    pub origin: DVec3,
+}
+
+impl Occupant {
+    /// A unit up, so that an entity standing exactly on the floor is in the open.
+    pub fn probe(&self) -> DVec3 {
+        self.origin + DVec3::Z
+    }
+
+    pub fn open_leaf(&self, tree: &Tree) -> Option<LeafId> {
+        Some(tree.leaf_at(self.probe())).filter(|&leaf| !tree.leaf(leaf).opaque)
+    }
 }
 
 /// What one model is made of, where the editor shows it.
@@ -36,7 +54,7 @@ pub struct Parts<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn of(level: &'a Level, problems: &mut Vec<Problem>) -> Self {
+    pub(super) fn of(level: &'a Level, problems: &mut Vec<Problem>) -> Self {
         let mut brushes = build_brushes(level, problems).into_iter().peekable();
         let mut layout = Self { entities: Vec::new(), models: Vec::new(), occupants: Vec::new() };
         let mut grouped = Vec::new();
@@ -58,11 +76,24 @@ impl<'a> Layout<'a> {
         layout
     }
 
+    pub fn world(&self) -> &Parts<'a> {
+        &self.models[0]
+    }
+
+    /// Adds plugs after the world's own brushes, and stops strays from flooding.
+    pub(super) fn mend(&mut self, level: &Level, mending: &Mending) {
+        let strays: FxHashSet<EntityId> = mending.strays.iter().copied().collect();
+        self.occupants.retain(|occupant| !strays.contains(&occupant.entity));
+        self.models[0]
+            .brushes
+            .extend(mending.plugs.iter().filter_map(|(plane, winding)| plug(plane, winding, level.caulk)));
+    }
+
     fn add(&mut self, id: EntityId, mut keys: Keys, mut parts: Parts<'a>, is_point: bool) {
         if id == 0 {
             parts.pivot = DVec3::ZERO;
         } else if is_point {
-            self.occupants.push((id, keys.origin()));
+            self.occupants.push(Occupant { entity: id, origin: keys.origin() });
         } else if parts.pivot != DVec3::ZERO {
             let origin = (keys.origin() + parts.pivot).as_vec3();
             keys.set("origin", &format!("{} {} {}", origin.x, origin.y, origin.z));

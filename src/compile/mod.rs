@@ -1,11 +1,13 @@
 //! The compiler: functions from values to values, with no globals and no disk.
+//!
+//! The BSP stage has two halves. [`survey`] finds out whether the map is sealed, and [`finish`]
+//! builds the world. Between them, the holes of a map that leaks can be found and plugged.
 
 mod brushes;
 mod clusters;
 mod flood;
 mod hulls;
 mod layout;
-mod limits;
 mod portals;
 mod space;
 mod surfaces;
@@ -13,12 +15,34 @@ mod tree;
 mod unsupported;
 pub mod vis;
 
-use self::layout::Layout;
-use self::space::Space;
+use glam::DVec3;
+
+pub use self::layout::{Layout, Occupant};
+pub use self::space::Space;
 use crate::assets::Level;
-use crate::problem::Problem;
+use crate::geometry::{Plane, Winding};
+use crate::problem::{EntityId, Problem};
 use crate::progress::{Cancelled, Progress, Stage};
-use crate::world::World;
+use crate::world::{Seal, World};
+
+/// A map's solids, and a first tree that tells inside from outside.
+pub struct Survey<'a> {
+    pub level: &'a Level,
+    pub layout: Layout<'a>,
+    pub space: Space,
+    pub seal: Seal,
+    block_size: DVec3,
+    problems: Vec<Problem>,
+}
+
+/// What would seal a map that leaks.
+#[derive(Default)]
+pub struct Mending {
+    /// Polygons across the holes, facing in.
+    pub plugs: Vec<(Plane, Winding)>,
+    /// Entities out in the void.
+    pub strays: Vec<EntityId>,
+}
 
 pub struct Compiled {
     pub world: World,
@@ -26,44 +50,57 @@ pub struct Compiled {
     pub problems: Vec<Problem>,
 }
 
-/// The BSP stage. A broken map gives a partial world and problems, never nothing.
-pub fn bsp(level: &Level, progress: &Progress) -> Result<Compiled, Cancelled> {
-    progress.begin(Stage::Bsp, 7);
+pub fn survey<'a>(level: &'a Level, progress: &Progress) -> Result<Survey<'a>, Cancelled> {
+    progress.begin(Stage::Bsp, 6);
     let mut problems = unsupported::keys(level);
     let layout = Layout::of(level, &mut problems);
-    let world_brushes = &layout.models[0].brushes;
-    let blocks = tree::block_size(level.map.world(), layout.models[0].bounds, &mut problems);
+    let block_size = tree::block_size(level.map.world(), layout.world().bounds, &mut problems);
+    progress.step()?;
+    let mut space = Space::divide(level, &layout, block_size, None, progress)?;
+    let seal = flood::fill_outside(&mut space, &layout, &mut problems);
+    progress.step()?;
+    Ok(Survey { level, layout, space, seal, block_size, problems })
+}
+
+/// A broken map gives a partial world and problems, never nothing.
+pub fn finish(survey: Survey, mending: &Mending, progress: &Progress) -> Result<Compiled, Cancelled> {
+    let Survey { level, mut layout, mut space, mut seal, block_size, mut problems } = survey;
+    // Only the part of a side that faces open space is drawn, or needs to split anything.
+    let drawn = hulls::visible(level, &layout.world().brushes, &space.tree);
     progress.step()?;
 
-    // A first tree, from every structural side, tells inside from outside.
-    let mut space = Space::divide(
-        level,
-        &layout,
-        blocks,
-        |brush, side| Some(&world_brushes[brush].sides[side].winding),
-        progress,
-    )?;
-    let sealed = flood::check_seal(&mut space, &layout, &mut problems);
-    progress.step()?;
+    // Plugs shape the clusters, and no more: a map that leaks is still drawn whole.
+    let (own_brushes, mut plugged_hulls) = (layout.world().brushes.len(), None);
+    if seal == Seal::Leaks {
+        layout.mend(level, mending);
+        let mut plugged = Space::divide(level, &layout, block_size, None, progress)?;
+        if flood::fill_outside(&mut plugged, &layout, &mut Vec::new()) == Seal::Sealed {
+            plugged_hulls = Some(hulls::visible(level, &layout.world().brushes, &plugged.tree));
+            (space, seal) = (plugged, Seal::Plugged);
+        }
+    }
 
-    // Only the part of a side that faces open space is drawn, or needs to split anything. A second
-    // tree from those parts has far fewer clusters.
-    let hulls = hulls::visible(level, world_brushes, &space.tree);
-    progress.step()?;
-    if sealed {
-        let mut tighter =
-            Space::divide(level, &layout, blocks, |brush, side| hulls[brush][side].as_ref(), progress)?;
+    // A second tree, from the visible parts alone, has far fewer clusters.
+    if seal.has_inside() {
+        let mut tighter = Space::divide(
+            level,
+            &layout,
+            block_size,
+            Some(plugged_hulls.as_ref().unwrap_or(&drawn)),
+            progress,
+        )?;
         // Slivers can open the second tree where the first was shut, or shut it where it was open.
-        if flood::check_seal(&mut tighter, &layout, &mut Vec::new()) && tighter.keeps_open(&space) {
+        if flood::fill_outside(&mut tighter, &layout, &mut Vec::new()) == Seal::Sealed
+            && tighter.keeps_open(&space)
+        {
             space = tighter;
         }
     }
+    layout.models[0].brushes.truncate(own_brushes);
     progress.step()?;
 
-    let mut world = clusters::number(level, space, &layout, sealed, &mut problems);
+    let mut world = clusters::number(level, space, &layout, seal, &mut problems);
     progress.step()?;
-    surfaces::add_models(&mut world, level, layout, hulls, progress)?;
-    progress.step()?;
-    problems.extend(limits::check(&world));
+    surfaces::add_models(&mut world, level, layout, drawn, progress)?;
     Ok(Compiled { world, problems })
 }

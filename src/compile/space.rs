@@ -3,39 +3,38 @@
 use glam::{DVec3, DVec4};
 use rayon::prelude::*;
 
+use super::hulls::Hulls;
 use super::layout::Layout;
 use super::portals;
 use super::tree::{self, Splitter};
 use crate::assets::Level;
 use crate::formats::shader::Parms;
-use crate::geometry::{Bounds, Winding, tolerance};
+use crate::geometry::Bounds;
 use crate::progress::{Cancelled, Progress};
-use crate::world::{Brush, Cut, CutKind, LeafId, Portal, Tree};
+use crate::world::{Brush, BrushSide, Cut, CutKind, Exits, LeafId, Portal, Tree};
 
 pub struct Space {
     pub tree: Tree,
     pub portals: Vec<Portal>,
-    /// The portals between open leaves, as pairs of a leaf and a portal's index, sorted.
-    exits: Vec<(LeafId, u32)>,
-    /// Where each leaf's run of `exits` starts.
-    first_exit: Vec<u32>,
+    pub exits: Exits,
 }
 
 impl Space {
-    /// `winding` gives the part of a world brush's side that may split, by their indices.
-    pub fn divide<'a>(
+    /// With `hulls`, only the visible parts of sides split.
+    pub(super) fn divide(
         level: &Level,
-        layout: &'a Layout,
+        layout: &Layout,
         block_size: DVec3,
-        winding: impl Fn(usize, usize) -> Option<&'a Winding>,
+        hulls: Option<&Hulls>,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        let world = &layout.models[0];
+        let world = layout.world();
         let mut splitters = Vec::new();
         for (index, brush) in world.brushes.iter().enumerate() {
             for (side, kind) in splitting_sides(level, brush) {
-                let (plane, source) = (brush.sides[side].plane, brush.sides[side].source);
-                splitters.extend(winding(index, side).map(|winding| Splitter {
+                let BrushSide { source, plane, ref winding, .. } = brush.sides[side];
+                let winding = hulls.map_or(Some(winding), |hulls| hulls[index][side].as_ref());
+                splitters.extend(winding.map(|winding| Splitter {
                     winding,
                     plane,
                     cut: Cut { kind, source },
@@ -43,38 +42,38 @@ impl Space {
             }
         }
         let mut tree = tree::build(&splitters, block_size, world.bounds, progress)?;
-
-        let inside =
-            world.brushes.par_iter().filter(|brush| brush.seals()).fold(Vec::new, |mut leaves, brush| {
-                tree.carve_solid(brush.solid(), |leaf, piece, is_sliver| {
-                    // The tip of a brush that pokes into a room must not fill the room.
-                    let fills = || brush.contains(tree.cell_at(piece.center()).center(), tolerance::ON_PLANE);
-                    if piece.has_volume(tolerance::TINY_VOLUME) && (!is_sliver || fills()) {
-                        leaves.push(leaf);
-                    }
-                });
-                leaves
-            });
-        for leaf in inside.collect::<Vec<_>>().into_iter().flatten() {
-            tree.leaf_mut(leaf).opaque = true;
-        }
-        progress.check()?;
-
-        let portals = portals::find(&tree);
-        let open = (0..)
-            .zip(&portals)
-            .filter(|(_, portal)| portal.leaves.iter().all(|&leaf| !tree.leaf(leaf).opaque));
-        let mut exits: Vec<(LeafId, u32)> =
-            open.flat_map(|(i, portal)| portal.leaves.map(|leaf| (leaf, i))).collect();
-        exits.sort_unstable();
-        let first_exit = (0..=tree.leaves.len() as LeafId)
-            .map(|leaf| exits.partition_point(|exit| exit.0 < leaf) as u32)
+        let filled: Vec<Vec<LeafId>> = world
+            .brushes
+            .par_iter()
+            .filter(|brush| brush.seals())
+            .map(|brush| tree.filled_by(brush))
             .collect();
-        Ok(Self { tree, portals, exits, first_exit })
+        filled.into_iter().flatten().for_each(|leaf| tree.leaf_mut(leaf).opaque = true);
+        progress.check()?;
+        Ok(Self::of(tree))
+    }
+
+    /// The same space, with its open leaves cut further along some more sides.
+    pub fn refined<'a>(
+        &self,
+        sides: impl Iterator<Item = &'a BrushSide>,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        let splitter = |side: &'a BrushSide| Splitter {
+            winding: &side.winding,
+            plane: side.plane,
+            cut: Cut { kind: CutKind::Structural, source: side.source },
+        };
+        tree::refine(self.tree.clone(), &sides.map(splitter).collect::<Vec<_>>(), progress).map(Self::of)
+    }
+
+    fn of(tree: Tree) -> Self {
+        let portals = portals::find(&tree);
+        Self { exits: Exits::new(&tree, &portals), tree, portals }
     }
 
     /// Whether the middle of each of another division's open leaves is open here too.
-    pub fn keeps_open(&self, other: &Self) -> bool {
+    pub(super) fn keeps_open(&self, other: &Self) -> bool {
         let mut sums = vec![DVec4::ZERO; other.tree.leaves.len()];
         for portal in &other.portals {
             let center = portal.winding.center().extend(1.0);
@@ -88,12 +87,6 @@ impl Space {
         !lost.any(|middle| {
             Bounds::point(middle).grown(0.5).corners().iter().all(|&corner| is_open(&other.tree, corner))
         })
-    }
-
-    /// The portals from a leaf to open neighbours, with their indices.
-    pub fn exits(&self, leaf: LeafId) -> impl Iterator<Item = (usize, &Portal)> {
-        let run = self.first_exit[leaf as usize] as usize..self.first_exit[leaf as usize + 1] as usize;
-        self.exits[run].iter().map(|&(_, portal)| (portal as usize, &self.portals[portal as usize]))
     }
 }
 

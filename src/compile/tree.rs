@@ -87,27 +87,75 @@ pub fn build(
     fallback: Bounds,
     progress: &Progress,
 ) -> Result<Tree, Cancelled> {
-    let mut plane_ids = FxHashMap::default();
-    let fragments = splitters.iter().rev().map(|splitter| {
-        let next = plane_ids.len() as u32;
-        let plane_id = *plane_ids.entry(splitter.plane.positive().key()).or_insert(next);
-        Fragment { splitter, plane_id, piece: None, bounds: splitter.winding.bounds() }
-    });
-    let fragments: Vec<Fragment> = fragments.collect();
+    let fragments: Vec<Fragment> = whole(splitters).collect();
     let bounds = if fragments.is_empty() {
         fallback
     } else {
         fragments.iter().map(|fragment| fragment.bounds).collect()
     };
-
     let outside = Leaf::default();
-    let mut tree = Tree {
+    let tree = Tree {
         root: Child::Leaf(0),
         nodes: Vec::new(),
         leaves: vec![outside],
         bounds: bounds.grown(SIDE_SPACE),
     };
-    let mut level: Vec<(Option<(NodeId, usize)>, Cell)> = vec![(None, Cell { fragments, bounds })];
+    grow(tree, vec![(None, Cell { fragments, bounds })], block_size, progress)
+}
+
+/// Cuts a tree's open leaves further. Those that are cut stay in its list, unused.
+pub fn refine(mut tree: Tree, splitters: &[Splitter], progress: &Progress) -> Result<Tree, Cancelled> {
+    let mut pieces: Vec<Vec<Fragment>> = tree.leaves.iter().map(|_| Vec::new()).collect();
+    for fragment in whole(splitters) {
+        tree.bounds = tree.bounds.union(fragment.bounds.grown(SIDE_SPACE));
+        tree.carve(
+            tree.root,
+            fragment.winding().clone(),
+            Some(fragment.splitter.plane.normal),
+            tolerance::ON_PLANE,
+            |leaf, piece| {
+                if !tree.leaf(leaf).opaque {
+                    pieces[leaf as usize].push(fragment.with_piece(piece));
+                }
+            },
+        );
+    }
+    let slots = (0..)
+        .zip(&tree.nodes)
+        .flat_map(|(id, node)| [0, 1].map(|side| (Some((id, side)), node.children[side])));
+    let cells = slots.chain([(None, tree.root)]).filter_map(|(slot, child)| {
+        let Child::Leaf(leaf) = child else { return None };
+        let mut fragments = std::mem::take(&mut pieces[leaf as usize]);
+        // A side that lies on a wall of the leaf has nothing left to cut.
+        let walls: Vec<Plane> = slot
+            .into_iter()
+            .flat_map(|(node, _)| tree.cell_walls(node).chain([tree.node(node).plane]))
+            .collect();
+        fragments.retain(|fragment| {
+            !walls.iter().any(|wall| wall.positive() == fragment.splitter.plane.positive())
+        });
+        (!fragments.is_empty()).then_some((slot, Cell { fragments, bounds: tree.bounds }))
+    });
+    let cells = cells.collect();
+    grow(tree, cells, DVec3::ZERO, progress)
+}
+
+fn whole<'a>(splitters: &'a [Splitter]) -> impl Iterator<Item = Fragment<'a>> {
+    let mut plane_ids = FxHashMap::default();
+    splitters.iter().rev().map(move |splitter| {
+        let next = plane_ids.len() as u32;
+        let plane_id = *plane_ids.entry(splitter.plane.positive().key()).or_insert(next);
+        Fragment { splitter, plane_id, piece: None, bounds: splitter.winding.bounds() }
+    })
+}
+
+/// Divides each cell, which goes in a node's front or back or at the root, until only leaves are left.
+fn grow(
+    mut tree: Tree,
+    mut level: Vec<(Option<(NodeId, usize)>, Cell)>,
+    block_size: DVec3,
+    progress: &Progress,
+) -> Result<Tree, Cancelled> {
     while !level.is_empty() {
         let divided = level
             .into_par_iter()

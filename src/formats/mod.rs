@@ -1,6 +1,7 @@
 //! Bytes to values and back. Nothing here touches the disk.
 
 pub mod bsp;
+pub mod intended;
 mod lexer;
 pub mod map;
 pub mod model;

@@ -39,29 +39,20 @@ impl BoxTree {
         });
     }
 
-    /// The nearest item within `reach` along a unit direction, given a way to measure each.
-    pub fn nearest_along(
+    /// Visits items along a unit direction. When `visit` returns a distance, the ray ends there.
+    pub fn along(
         &self,
         from: DVec3,
         direction: DVec3,
         reach: f64,
-        mut distance_to: impl FnMut(usize) -> Option<f64>,
-    ) -> Option<(usize, f64)> {
-        if self.0.nodes.is_empty() {
-            return None;
+        mut visit: impl FnMut(usize) -> Option<f64>,
+    ) {
+        if !self.0.nodes.is_empty() {
+            let ray = Ray::new(from.as_vec3a(), direction.as_vec3a(), 0.0, (reach + MARGIN) as f32);
+            self.0.ray_traverse(ray, &mut RayHit::none(), |_, slot| {
+                visit(self.0.primitive_indices[slot] as usize)
+                    .map_or(f32::INFINITY, |distance| (distance + MARGIN) as f32)
+            });
         }
-        let mut nearest: Option<(usize, f64)> = None;
-        let ray = Ray::new(from.as_vec3a(), direction.as_vec3a(), 0.0, (reach + MARGIN) as f32);
-        self.0.ray_traverse(ray, &mut RayHit::none(), |_, slot| {
-            let item = self.0.primitive_indices[slot] as usize;
-            match distance_to(item).filter(|&distance| distance < nearest.map_or(reach, |(_, best)| best)) {
-                Some(distance) => {
-                    nearest = Some((item, distance));
-                    (distance + MARGIN) as f32
-                }
-                None => f32::INFINITY,
-            }
-        });
-        nearest
     }
 }

@@ -4,6 +4,7 @@
 
 mod bounds;
 mod box_tree;
+mod groups;
 mod mesh;
 mod patch;
 mod plane;
@@ -14,12 +15,22 @@ mod winding;
 
 pub use bounds::Bounds;
 pub use box_tree::BoxTree;
+pub use groups::Groups;
 pub use mesh::{Mesh, Vertex, triangle_normal};
 pub use patch::Patch;
 pub use plane::{Plane, PlaneKey, PlaneSet};
 pub use polytope::Polytope;
 pub use triangulate::triangulate;
-pub use winding::{Placement, Split, Winding, placement};
+pub use winding::{Placement, Split, Winding, nearest_on_segment, placement, rim};
 
 /// The engine's world reaches this far from the origin along each axis.
 pub const WORLD_EXTENT: f64 = 65536.0;
+
+/// Unit directions that cover the sphere evenly, from the top down.
+pub fn spread_over_sphere(count: usize) -> impl Iterator<Item = glam::DVec3> + Clone {
+    const GOLDEN_ANGLE: f64 = 2.399_963_229_728_653;
+    (0..count).map(move |i| {
+        let z = 1.0 - (2 * i + 1) as f64 / count as f64;
+        (glam::DVec2::from_angle(i as f64 * GOLDEN_ANGLE) * (1.0 - z * z).sqrt()).extend(z)
+    })
+}

@@ -26,6 +26,23 @@ fn slopes(t: f64) -> [f64; 3] {
     [t - 1.0, 1.0 - 2.0 * t, t]
 }
 
+/// How many strips follow a curve closely. It is a power of two, so that finer cuts include these.
+fn steps([a, b, c]: [DVec3; 3]) -> f64 {
+    let bend = (a - 2.0 * b + c).length() / 4.0;
+    // Small arcs would pass as flat on distance alone, and still look angular.
+    let fewest = if bend > tolerance::ON_PLANE { 4.0 } else { 1.0 };
+    (bend / tolerance::PATCH_ERROR).sqrt().log2().ceil().exp2().clamp(fewest, MOST_STEPS)
+}
+
+/// A border follows its own curve only as closely as that needs, so that patches which share it
+/// meet without cracks however finely the rest of each is cut.
+fn on_border((block, t): Place, point: impl Fn(usize) -> DVec3) -> DVec3 {
+    let curve = [0, 1, 2].map(|i| point(block + i));
+    let (steps, at) =
+        (steps(curve), |t| curve.iter().zip(weights(t)).map(|(point, weight)| point * weight).sum::<DVec3>());
+    at((t * steps).floor() / steps).lerp(at((t * steps).ceil() / steps), (t * steps).fract())
+}
+
 impl Patch {
     pub fn position(&self, column: usize, row: usize) -> DVec3 {
         self.points[row * self.width + column].position
@@ -72,6 +89,17 @@ impl Patch {
         let vertices =
             rows.iter().flat_map(|&v| columns.iter().map(move |&u| self.vertex_at(u, v))).collect();
         let mut mesh = Mesh { vertices, triangles: Vec::new() };
+        for (i, &place) in columns.iter().enumerate() {
+            for (row, y) in [(0, 0), (rows.len() - 1, self.height - 1)] {
+                mesh.vertices[row * columns.len() + i].position = on_border(place, |x| self.position(x, y));
+            }
+        }
+        for (i, &place) in rows.iter().enumerate() {
+            for (column, x) in [(0, 0), (columns.len() - 1, self.width - 1)] {
+                mesh.vertices[i * columns.len() + column].position =
+                    on_border(place, |y| self.position(x, y));
+            }
+        }
         let stride = columns.len() as u32;
         for corner in (0..rows.len() as u32 - 1).flat_map(|y| (0..stride - 1).map(move |x| y * stride + x)) {
             let below = corner + stride;
@@ -90,11 +118,9 @@ impl Patch {
     fn places(length: usize, breadth: usize, point: impl Fn(usize, usize) -> DVec3) -> Vec<Place> {
         let mut places = vec![(0, 0.0)];
         for block in (0..length - 2).step_by(2) {
-            let bend = |i| (point(block, i) - 2.0 * point(block + 1, i) + point(block + 2, i)).length() / 4.0;
-            let bend = (0..breadth).map(bend).fold(0.0, f64::max);
-            // Small arcs would pass as flat on distance alone, and still look angular.
-            let fewest = if bend > tolerance::ON_PLANE { 4.0 } else { 1.0 };
-            let steps = (bend / tolerance::PATCH_ERROR).sqrt().ceil().clamp(fewest, MOST_STEPS);
+            let steps = (0..breadth)
+                .map(|i| steps([0, 1, 2].map(|along| point(block + along, i))))
+                .fold(1.0, f64::max);
             places.extend((1..=steps as usize).map(|step| (block, step as f64 / steps)));
         }
         places

@@ -16,7 +16,7 @@ pub const FACE_SPLIT: f64 = 0.2;
 pub const PORTAL_SPLIT: f64 = 0.001;
 /// A polygon with fewer than three edges longer than this is too small to keep.
 pub const TINY_EDGE: f64 = 0.2;
-/// A piece of a brush with less volume, in cubic units, does not make its leaf opaque.
+/// A piece of a brush with less volume, in cubic units, makes its leaf opaque only by filling it.
 pub const TINY_VOLUME: f64 = 1.0;
 /// Drawn corners are rounded to this, so that neighbouring faces agree on them.
 pub const VERTEX_GRID: f64 = 0.125;

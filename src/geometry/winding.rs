@@ -45,6 +45,28 @@ pub fn placement(points: &[DVec3], plane: &Plane, epsilon: f64) -> Placement {
     }
 }
 
+pub fn nearest_on_segment(point: DVec3, from: DVec3, to: DVec3) -> DVec3 {
+    from.lerp(
+        to,
+        ((point - from).dot(to - from) / from.distance_squared(to).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0),
+    )
+}
+
+/// The edges of some polygons, without those that lie along another polygon's edge.
+pub fn rim(polygons: &[Winding]) -> impl Iterator<Item = (DVec3, DVec3)> {
+    // Beyond this many, finding the shared edges costs more than drawing them.
+    let others = if polygons.len() > 256 { &[] } else { polygons };
+    polygons.iter().flat_map(move |own| {
+        own.edges().filter(move |&(from, to)| {
+            let edges = || others.iter().filter(|other| !std::ptr::eq(*other, own)).flat_map(Winding::edges);
+            let is_shared = |point: DVec3| {
+                edges().any(|(a, b)| nearest_on_segment(point, a, b).distance(point) < tolerance::ON_PLANE)
+            };
+            ![0.1, 0.5, 0.9].into_iter().all(|share| is_shared(from.lerp(to, share)))
+        })
+    })
+}
+
 impl Winding {
     /// A square on the plane, larger than the world.
     pub fn covering(plane: &Plane) -> Self {
@@ -87,13 +109,38 @@ impl Winding {
         Self(hull).without_straight_corners()
     }
 
+    /// Joins polygons on one plane wherever two together are convex.
+    pub fn merge(mut waiting: Vec<Self>, normal: DVec3) -> Vec<Self> {
+        let union = |parts: &[&Self]| {
+            let hull = Self::hull(parts.iter().flat_map(|part| part.iter()).copied(), normal);
+            (hull.len() >= 3 && hull.area() <= parts.iter().map(|part| part.area()).sum::<f64>() * 1.0001)
+                .then_some(hull)
+        };
+        // Pairs alone can get stuck short of a whole that is convex.
+        if let Some(whole) = (waiting.len() > 2).then(|| union(&waiting.iter().collect::<Vec<_>>())).flatten()
+        {
+            return vec![whole];
+        }
+        let mut merged: Vec<(Self, Bounds)> = Vec::new();
+        while let Some(next) = waiting.pop() {
+            let near = next.bounds().grown(tolerance::ON_PLANE);
+            let mut touching = merged.iter().enumerate().filter(|(_, (_, bounds))| bounds.overlaps(&near));
+            match touching.find_map(|(index, (other, _))| Some((index, union(&[&next, other])?))) {
+                Some((index, hull)) => {
+                    merged.swap_remove(index);
+                    waiting.push(hull);
+                }
+                None => merged.push((next, near)),
+            }
+        }
+        merged.into_iter().map(|(winding, _)| winding).collect()
+    }
+
     fn without_straight_corners(mut self) -> Self {
         let mut i = 0;
         while i < self.len() && self.len() > 3 {
             let (before, after) = (self[(i + self.len() - 1) % self.len()], self[(i + 1) % self.len()]);
-            let along =
-                ((self[i] - before).dot(after - before) / before.distance_squared(after)).clamp(0.0, 1.0);
-            if self[i].distance(before.lerp(after, along)) < tolerance::DISTANCE {
+            if self[i].distance(nearest_on_segment(self[i], before, after)) < tolerance::DISTANCE {
                 self.0.remove(i);
             } else {
                 i += 1;
@@ -220,6 +267,31 @@ impl Winding {
         Bounds::of(self.iter().copied())
     }
 
+    /// The gap between the closest pair of parallel lines that hold it.
+    pub fn width(&self, normal: DVec3) -> f64 {
+        let across = |edge: Plane| self.iter().map(|&corner| -edge.distance(corner)).fold(0.0, f64::max);
+        self.edge_planes(normal).map(across).reduce(f64::min).unwrap_or(0.0)
+    }
+
+    /// Its nearest point to another, given its plane.
+    pub fn nearest_point(&self, point: DVec3, plane: &Plane) -> DVec3 {
+        let point = point - plane.normal * plane.distance(point);
+        if self.edges().all(|(a, b)| plane.normal.cross(b - a).dot(point - a) <= 0.0) {
+            return point;
+        }
+        let on_edges = self.edges().map(|(a, b)| nearest_on_segment(point, a, b));
+        on_edges
+            .min_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point)))
+            .unwrap_or(point)
+    }
+
+    /// Whether another polygon comes within `margin` of this one, whose plane is given.
+    pub fn touches(&self, plane: &Plane, other: &Self, margin: f64) -> bool {
+        let walls =
+            self.edge_planes(plane.normal).chain([*plane, plane.flipped()]).map(|wall| wall.pushed(margin));
+        other.clone().behind_all(walls, tolerance::ROUNDING).is_some()
+    }
+
     pub fn is_tiny(&self) -> bool {
         self.edges().filter(|(a, b)| a.distance_squared(*b) > tolerance::TINY_EDGE.powi(2)).nth(2).is_none()
     }
@@ -236,5 +308,11 @@ impl Deref for Winding {
 impl FromIterator<DVec3> for Winding {
     fn from_iter<I: IntoIterator<Item = DVec3>>(points: I) -> Self {
         Self(points.into_iter().collect())
+    }
+}
+
+impl serde::Serialize for Winding {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
     }
 }

@@ -3,6 +3,7 @@
 mod code;
 mod source;
 mod text_file;
+mod wording;
 
 use std::fmt;
 
@@ -12,6 +13,9 @@ use serde::Serialize;
 pub use code::Code;
 pub use source::{BrushId, BrushLines, EntityId, EntityLines, Source, SourceLines};
 pub use text_file::{TextFile, ends_line};
+pub use wording::{coordinates, counted, grouped, sentence, size_of_opening};
+
+use crate::geometry::Winding;
 
 /// Sorts worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -20,6 +24,30 @@ pub enum Severity {
     Error,
     Warning,
     Note,
+}
+
+impl Severity {
+    pub const ALL: [Self; 3] = [Self::Error, Self::Warning, Self::Note];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
+}
+
+/// Why a map leaks at one place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    Gap,
+    Detail,
+    Translucent,
+    Patch,
+    BrushEntity,
+    EntityOutside,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -53,9 +81,28 @@ pub struct Problem {
     pub eye: Option<DVec3>,
     /// The likeliest first.
     pub brushes: Vec<NamedBrush>,
-    /// For a leak, the way from the entity to the void.
+    /// The way from an entity to the void, or round an areaportal.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub path: Vec<DVec3>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+    /// Convex polygons that make up the hole, or the part of a face that shows.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outline: Vec<Winding>,
+    /// Of the outline, in square units.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub area: Option<f64>,
+    /// Faces that touch have the same number, and are listed as one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<usize>,
+    /// Whether it shows only with doors and lifts at the other end of their travel.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub moved: bool,
+    /// The line that marks it as intended, if it is a kind that can be.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mark: Option<String>,
+    #[serde(skip)]
+    pub intended: bool,
 }
 
 impl Problem {
@@ -73,6 +120,13 @@ impl Problem {
             eye: None,
             brushes: Vec::new(),
             path: Vec::new(),
+            cause: None,
+            outline: Vec::new(),
+            area: None,
+            group: None,
+            moved: false,
+            mark: None,
+            intended: false,
         }
     }
 
@@ -142,6 +196,17 @@ impl fmt::Display for Problem {
 }
 
 impl std::error::Error for Problem {}
+
+/// Problems as a list shows them: faces that touch share a row, which stands where its first does.
+pub fn rows<'a>(problems: impl IntoIterator<Item = &'a Problem>) -> Vec<Vec<&'a Problem>> {
+    let (mut rows, mut row_of) = (Vec::<Vec<&Problem>>::new(), rustc_hash::FxHashMap::default());
+    for problem in problems {
+        let row = problem.group.map_or(rows.len(), |group| *row_of.entry(group).or_insert(rows.len()));
+        rows.resize_with(rows.len().max(row + 1), Vec::new);
+        rows[row].push(problem);
+    }
+    rows
+}
 
 /// A result whose failure is a problem that left nothing to go on with.
 pub type Fallible<T> = Result<T, Box<Problem>>;

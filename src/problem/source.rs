@@ -32,6 +32,8 @@ pub enum Source {
     },
     /// A cut along the `_blocksize` grid.
     Block,
+    /// A brush that stops a hole in memory only.
+    Plug,
 }
 
 impl Source {
@@ -45,7 +47,7 @@ impl Source {
     pub fn brush(self) -> Option<BrushId> {
         match self {
             Self::Brush(brush) | Self::Side(brush, _) | Self::Patch(brush) => Some(brush),
-            Self::Entity(_) | Self::Model { .. } | Self::Block => None,
+            Self::Entity(_) | Self::Model { .. } | Self::Block | Self::Plug => None,
         }
     }
 }
@@ -64,6 +66,7 @@ impl fmt::Display for Source {
             Self::Brush(id) => write!(f, "brush {}", id.brush)?,
             Self::Side(id, side) => write!(f, "side {side} of brush {}", id.brush)?,
             Self::Patch(id) => write!(f, "patch {}", id.brush)?,
+            Self::Plug => write!(f, "a plug in a hole")?,
             Self::Block => write!(f, "the block grid")?,
         }
         match self.brush() {

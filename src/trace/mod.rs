@@ -1,27 +1,19 @@
-//! Rays against the triangles of a compiled world.
+//! Rays against triangles.
 
 use glam::DVec3;
 
 use crate::geometry::{Bounds, BoxTree, triangle_normal};
-use crate::world::World;
+use crate::world::{Pose, World};
 
-/// The drawn triangles, with brush entities where the map puts them.
-pub struct Tracer {
-    triangles: Vec<Triangle>,
+/// Each triangle carries a `T`, which says what it is part of.
+pub struct Tracer<T> {
+    triangles: Vec<([DVec3; 3], T)>,
     boxes: BoxTree,
 }
 
-struct Triangle {
-    corners: [DVec3; 3],
-    surface: u32,
-    index: u32,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Hit {
-    pub surface: usize,
-    /// Its place in the surface's mesh.
-    pub triangle: usize,
+pub struct Hit<T> {
+    pub what: T,
     pub at: DVec3,
     pub distance: f64,
     /// The triangle's own, whichever side was hit.
@@ -29,18 +21,28 @@ pub struct Hit {
     pub from_front: bool,
 }
 
-impl Tracer {
-    pub fn new(world: &World) -> Self {
-        let triangles = world.drawn_surfaces().flat_map(|(surface, own, model)| {
-            let placed = own.mesh.all_corners().map(|corners| corners.map(|corner| corner + model.origin));
-            (0..).zip(placed).map(move |(index, corners)| Triangle {
-                corners,
-                surface: surface as u32,
-                index,
+/// A triangle of one of the world's surfaces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Drawn {
+    pub surface: usize,
+    pub triangle: usize,
+}
+
+impl Tracer<Drawn> {
+    pub fn of_world(world: &World, pose: Pose) -> Self {
+        Self::new(world.drawn_surfaces().flat_map(|(surface, own, model)| {
+            let offset = world.offset(model, pose);
+            own.mesh.all_corners().enumerate().map(move |(triangle, corners)| {
+                (corners.map(|corner| corner + offset), Drawn { surface, triangle })
             })
-        });
-        let triangles: Vec<Triangle> = triangles.collect();
-        Self { boxes: BoxTree::new(triangles.iter().map(|triangle| Bounds::of(triangle.corners))), triangles }
+        }))
+    }
+}
+
+impl<T: Copy> Tracer<T> {
+    pub fn new(triangles: impl IntoIterator<Item = ([DVec3; 3], T)>) -> Self {
+        let triangles: Vec<_> = triangles.into_iter().collect();
+        Self { boxes: BoxTree::new(triangles.iter().map(|(corners, _)| Bounds::of(*corners))), triangles }
     }
 
     /// The nearest hit along a unit direction that `stops` the ray.
@@ -49,31 +51,37 @@ impl Tracer {
         from: DVec3,
         direction: DVec3,
         reach: f64,
-        stops: impl Fn(&Hit) -> bool,
-    ) -> Option<Hit> {
-        let hit = |index: usize| self.triangles[index].hit(from, direction);
-        let (index, _) = self.boxes.nearest_along(from, direction, reach, |index| {
-            hit(index).filter(&stops).map(|hit| hit.distance)
-        })?;
-        hit(index)
+        stops: impl Fn(&Hit<T>) -> bool,
+    ) -> Option<Hit<T>> {
+        let mut nearest: Option<Hit<T>> = None;
+        self.boxes.along(from, direction, reach, |index| {
+            let hit = self
+                .hit(index, from, direction)
+                .filter(|hit| hit.distance < nearest.map_or(reach, |best| best.distance) && stops(hit))?;
+            Some(nearest.insert(hit).distance)
+        });
+        nearest
     }
-}
 
-impl Triangle {
+    /// Visits the triangles that may be in a box.
+    pub fn overlapping(&self, bounds: Bounds, mut visit: impl FnMut([DVec3; 3], T)) {
+        self.boxes.overlapping(bounds, |index| visit(self.triangles[index].0, self.triangles[index].1));
+    }
+
     /// Triangles that share an edge get exactly opposite signs for it, so no ray slips between them.
-    fn hit(&self, from: DVec3, direction: DVec3) -> Option<Hit> {
-        let [a, b, c] = self.corners.map(|corner| corner - from);
+    fn hit(&self, index: usize, from: DVec3, direction: DVec3) -> Option<Hit<T>> {
+        let (corners, what) = self.triangles[index];
+        let [a, b, c] = corners.map(|corner| corner - from);
         let turns =
             DVec3::new(a.cross(b).dot(direction), b.cross(c).dot(direction), c.cross(a).dot(direction));
         if turns.min_element() < 0.0 && turns.max_element() > 0.0 {
             return None;
         }
-        let normal = triangle_normal(self.corners).try_normalize()?;
+        let normal = triangle_normal(corners).try_normalize()?;
         let approach = normal.dot(direction);
         let distance = normal.dot(a) / approach;
         (distance >= 0.0 && distance.is_finite()).then(|| Hit {
-            surface: self.surface as usize,
-            triangle: self.index as usize,
+            what,
             at: from + direction * distance,
             distance,
             normal,

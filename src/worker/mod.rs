@@ -24,6 +24,8 @@ pub enum Event {
     Started(Arc<Progress>),
     /// Geometry, and whether it leaks.
     Bsp(Snapshot),
+    /// The same, with every problem.
+    Checked(Snapshot),
     /// The same, with a PVS.
     Vis(Snapshot),
     Finished,
@@ -111,6 +113,8 @@ fn serve(
             }
             progress.check()?;
             on_event(Event::Bsp(snapshot.clone()));
+            let snapshot = snapshot.with_checks(|_| true, &progress)?;
+            on_event(Event::Checked(snapshot.clone()));
             if snapshot.can_run_vis() {
                 on_event(Event::Vis(snapshot.with_vis(&mut cache, &progress)?));
             }

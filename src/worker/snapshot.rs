@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use glam::DVec3;
 use serde::Serialize;
 
+use crate::analysis::{self, Marks, leaks, limits};
 use crate::assets::{Level, MapFile};
-use crate::compile::{self, vis};
-use crate::problem::Problem;
+use crate::compile::{self, Compiled, vis};
+use crate::problem::{Code, Problem};
 use crate::progress::{Cancelled, Progress, Stage};
-use crate::world::{Pvs, World};
+use crate::world::{Pvs, Seal, World};
 
 /// All that is known about one save of a map. It is cheap to clone.
 #[derive(Clone)]
@@ -29,6 +29,8 @@ pub struct Snapshot {
 pub struct Seconds {
     pub load: f64,
     pub bsp: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<f64>,
     pub vis: f64,
     pub light: f64,
 }
@@ -64,18 +66,35 @@ impl Snapshot {
         let level = Level::load(map, games)?;
         let load = start.elapsed().as_secs_f64();
 
-        let compiled = compile::bsp(&level, progress)?;
-        let problems = level.problems.iter().cloned().chain(compiled.problems);
-        let mut problems: Vec<Problem> = problems.map(|problem| level.locate(problem)).collect();
-        problems.sort_by_key(|problem| (problem.severity, problem.code));
+        let survey = compile::survey(&level, progress)?;
+        let (leaks, mending) =
+            if survey.seal == Seal::Leaks { leaks::explain(&survey, progress)? } else { Default::default() };
+        let Compiled { world, problems } = compile::finish(survey, &mending, progress)?;
+        let problems = [level.problems.clone(), leaks, problems, limits::check(&world)].concat();
+
         let seconds = Seconds { load, bsp: start.elapsed().as_secs_f64() - load, ..Seconds::default() };
-        Ok(Self {
-            level: level.into(),
-            world: compiled.world.into(),
-            pvs: None,
-            problems: problems.into(),
-            seconds,
-        })
+        Ok(Self { level: level.into(), world: world.into(), pvs: None, problems: Arc::default(), seconds }
+            .with_problems(problems))
+    }
+
+    /// Adds the problems that take searching for. Work that no `wanted` code needs is skipped.
+    pub fn with_checks(
+        mut self,
+        wanted: impl Fn(Code) -> bool + Sync,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        let start = Instant::now();
+        let problems = analysis::check(&self.world, wanted, progress)?;
+        self.seconds.check = Some(start.elapsed().as_secs_f64());
+        Ok(self.with_problems(problems))
+    }
+
+    fn with_problems(self, more: Vec<Problem>) -> Self {
+        let marks = Marks::new(&self.level, &self.world);
+        let mut problems = self.problems.to_vec();
+        problems.extend(more.into_iter().map(|problem| self.level.locate(marks.apply(problem))));
+        problems.sort_by_key(|problem| (problem.severity, problem.code));
+        Self { problems: problems.into(), ..self }
     }
 
     /// How long a stage took, if it has run.
@@ -83,13 +102,14 @@ impl Snapshot {
         match stage {
             Stage::Load => Some(self.seconds.load),
             Stage::Bsp => Some(self.seconds.bsp),
+            Stage::Check => self.seconds.check,
             Stage::Vis => self.pvs.as_ref().map(|_| self.seconds.vis),
         }
     }
 
     /// Whether vis has anything to work on.
     pub fn can_run_vis(&self) -> bool {
-        self.world.sealed && self.world.clusters.len() <= vis::MOST_CLUSTERS
+        self.world.seal.has_inside() && self.world.clusters.len() <= vis::MOST_CLUSTERS
     }
 
     /// Adds the PVS, if the map can have one.
@@ -107,8 +127,8 @@ impl Snapshot {
         Ok(self)
     }
 
-    /// The way from an entity to the void, for each leak.
-    pub fn leak_paths(&self) -> impl Iterator<Item = &[DVec3]> {
-        self.problems.iter().map(|problem| &problem.path[..]).filter(|path| !path.is_empty())
+    /// The largest hole first.
+    pub fn leaks(&self) -> impl Iterator<Item = &Problem> {
+        self.problems.iter().filter(|problem| problem.code == Code::Leak)
     }
 }

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use notify::event::{AccessKind, AccessMode, CreateKind};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
-const ASSET_EXTENSIONS: [&str; 11] =
-    ["shader", "ase", "md3", "obj", "mtl", "tga", "jpg", "jpeg", "png", "pk3", "pk3dir"];
+use crate::formats::intended::Intended;
+
+const ASSET_EXTENSIONS: [&str; 12] =
+    ["shader", "ase", "md3", "obj", "mtl", "tga", "jpg", "jpeg", "png", "pk3", "pk3dir", Intended::EXTENSION];
 
 /// Watches folders, not files, because many editors save by renaming a new file over the old.
 pub struct Watch {

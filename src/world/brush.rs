@@ -101,6 +101,20 @@ impl Brush {
         self.planes().all(|plane| plane.distance(point) <= margin)
     }
 
+    /// The part of a segment that is inside, or within `margin` of being so, as shares of its length.
+    pub fn span_of(&self, from: DVec3, to: DVec3, margin: f64) -> Option<(f64, f64)> {
+        self.planes().try_fold((0.0f64, 1.0f64), |(start, end), plane| {
+            let (before, after) = (plane.distance(from) - margin, plane.distance(to) - margin);
+            let span = match (before > 0.0, after > 0.0) {
+                (true, true) => return None,
+                (true, false) => (start.max(before / (before - after)), end),
+                (false, true) => (start, end.min(before / (before - after))),
+                (false, false) => (start, end),
+            };
+            (span.0 < span.1).then_some(span)
+        })
+    }
+
     pub fn solid(&self) -> Polytope {
         Polytope::new(&self.bounds, self.planes().filter(|plane| plane.axis().is_none()))
     }

@@ -4,8 +4,10 @@
 
 mod brush;
 mod export;
+mod movers;
 mod portal;
 mod pvs;
+mod route;
 mod surface;
 mod tree;
 
@@ -16,15 +18,17 @@ use glam::DVec3;
 use serde::Serialize;
 
 pub use brush::{Brush, BrushClass, BrushSide};
+pub use movers::Pose;
 pub use portal::{Portal, PortalKind};
 pub use pvs::Pvs;
+pub use route::{Exits, Routes, along_path, length_of};
 pub use surface::{Shape, Surface};
 pub use tree::{Child, ClusterId, Cut, CutKind, Leaf, LeafId, Node, NodeId, OUTSIDE, Tree};
 
 use crate::assets::Material;
 use crate::formats::map::{Keys, ShaderId};
 use crate::formats::shader::Parms;
-use crate::geometry::{Bounds, Plane};
+use crate::geometry::{Bounds, Plane, tolerance};
 use crate::problem::EntityId;
 
 pub struct World {
@@ -45,8 +49,25 @@ pub struct World {
     /// The leaf of each cluster.
     pub clusters: Vec<LeafId>,
     pub areas: usize,
-    /// Whether some entity is in open space, and none can reach the void.
-    pub sealed: bool,
+    pub seal: Seal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Seal {
+    /// Some entity is in open space, and none can reach the void.
+    Sealed,
+    /// It leaks, and its clusters are those that it would have with its holes stopped.
+    Plugged,
+    Leaks,
+    /// It has no structural brush, or no entity in open space.
+    Unknown,
+}
+
+impl Seal {
+    /// Whether the clusters are the inside of the map, and not all of space.
+    pub fn has_inside(self) -> bool {
+        matches!(self, Self::Sealed | Self::Plugged)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -85,6 +106,10 @@ pub struct Counts {
 }
 
 impl World {
+    pub fn is_sealed(&self) -> bool {
+        self.seal == Seal::Sealed
+    }
+
     pub fn material(&self, id: ShaderId) -> &Material {
         &self.materials[id.0 as usize]
     }
@@ -111,6 +136,19 @@ impl World {
         self.models.iter().flat_map(move |model| {
             self.brushes[model.brushes.clone()].iter().map(move |brush| (brush, model))
         })
+    }
+
+    /// Whether any of a world brush's side faces into a cluster.
+    pub fn borders_cluster(&self, side: &BrushSide) -> bool {
+        let mut found = false;
+        self.tree.carve(
+            self.tree.root,
+            side.winding.clone(),
+            Some(side.plane.normal),
+            tolerance::ON_PLANE,
+            |leaf, _| found |= self.tree.leaf(leaf).cluster.is_some(),
+        );
+        found
     }
 
     /// The polygons around a cluster.

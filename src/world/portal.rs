@@ -30,6 +30,11 @@ impl Portal {
         self.leaves[usize::from(self.leaves[0] == leaf)]
     }
 
+    pub fn flipped(&self) -> Self {
+        let [front, back] = self.leaves;
+        Self { winding: self.winding.reversed(), plane: self.plane.flipped(), leaves: [back, front], ..*self }
+    }
+
     pub fn divides_areas(&self) -> bool {
         matches!(self.kind, PortalKind::Areaportal | PortalKind::Antiportal)
     }

@@ -5,6 +5,7 @@
 use glam::DVec3;
 use smallvec::{SmallVec, smallvec};
 
+use super::Brush;
 use crate::geometry::{Bounds, Placement, Plane, Polytope, Split, Winding, tolerance};
 use crate::problem::Source;
 
@@ -201,8 +202,42 @@ impl Tree {
         }
     }
 
+    /// The leaves that a brush fills, in a tree that its sides have split.
+    pub fn filled_by(&self, brush: &Brush) -> Vec<LeafId> {
+        let mut leaves = Vec::new();
+        self.carve_solid(brush.solid(), |leaf, piece, is_sliver| {
+            // The tip of a brush that pokes into a room must not fill the room.
+            let fills = || brush.contains(self.cell_at(piece.center()).center(), tolerance::ON_PLANE);
+            if !is_sliver && piece.has_volume(tolerance::TINY_VOLUME) || fills() {
+                leaves.push(leaf);
+            }
+        });
+        leaves
+    }
+
+    /// The leaves that a segment passes, in order, each with the share of the way at which it enters.
+    pub fn leaves_along(&self, from: DVec3, to: DVec3) -> impl Iterator<Item = (LeafId, f64)> {
+        let mut waiting: SmallVec<[(Child, f64, f64); 16]> = smallvec![(self.root, 0.0, 1.0)];
+        std::iter::from_fn(move || {
+            let (mut at, start, mut end) = waiting.pop()?;
+            loop {
+                let Node { plane, children, .. } = match at {
+                    Child::Node(node) => self.node(node),
+                    Child::Leaf(leaf) => return Some((leaf, start)),
+                };
+                let [before, after] = [start, end].map(|share| plane.distance(from.lerp(to, share)));
+                at = children[usize::from(before < 0.0)];
+                if (before < 0.0) != (after < 0.0) {
+                    let crossing = start + (end - start) * before / (before - after);
+                    waiting.push((children[usize::from(after < 0.0)], crossing, end));
+                    end = crossing;
+                }
+            }
+        })
+    }
+
     /// The shape of the leaf that holds a point.
-    pub fn cell_at(&self, point: DVec3) -> Polytope {
+    fn cell_at(&self, point: DVec3) -> Polytope {
         let mut at = self.root;
         let walls = std::iter::from_fn(|| {
             let Child::Node(node) = at else { return None };

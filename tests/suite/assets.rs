@@ -40,7 +40,7 @@ fn using(shader: &str) -> Draft {
 fn floor(built: &Built) -> &Material {
     built
         .world
-        .material(built.world.surfaces[built.look([0., 0., 9.], [0., 0., -1.]).unwrap().surface].shader)
+        .material(built.world.surfaces[built.look([0., 0., 9.], [0., 0., -1.]).unwrap().what.surface].shader)
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn a_bare_map_compiles_and_says_what_is_missing() {
     let (draft, folder) = (Draft::room(), tempfile::tempdir().unwrap());
     std::fs::write(folder.path().join("bare.map"), draft.text()).unwrap();
     let built = Built::of(&MapFile::Disk(folder.path().join("bare.map")), &[]).unwrap();
-    assert!(built.world.sealed && built.world.counts().triangles == 12, "caulk is built in");
+    assert!(built.world.is_sealed() && built.world.counts().triangles == 12, "caulk is built in");
     assert_eq!(built.only(Code::MissingAsset).line, Some(draft.line_of(WALL)));
 }
 
@@ -122,7 +122,8 @@ fn a_mod_finds_its_base_game() {
 fn a_damaged_archive_is_named_and_the_rest_is_read() {
     let built = Draft::room().file("pak0.pk3", "not a zip").compile();
     assert!(
-        built.world.sealed && built.only(Code::MissingAsset).file.as_ref().unwrap().ends_with("pak0.pk3")
+        built.world.is_sealed()
+            && built.only(Code::MissingAsset).file.as_ref().unwrap().ends_with("pak0.pk3")
     );
 }
 

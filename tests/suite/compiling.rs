@@ -13,7 +13,7 @@ use crate::draft::*;
 #[test]
 fn a_room_is_one_cluster_and_its_outside_is_filled() {
     let built = Draft::room().compile();
-    assert_eq!((built.codes(), built.world.sealed, built.world.clusters.len()), (vec![], true, 1));
+    assert_eq!((built.codes(), built.world.is_sealed(), built.world.clusters.len()), (vec![], true, 1));
     assert!(
         built.is_open([0., 0., 128.]) && !built.is_open([260., 0., 128.]) && !built.is_open([999., 0., 128.])
     );
@@ -41,7 +41,7 @@ fn only_opaque_structural_world_brushes_seal() {
     ];
     for (case, draft) in leaking.iter().enumerate() {
         let built = draft.compile();
-        assert!(!built.world.sealed && built.all(Code::Leak).len() == 1, "case {case}");
+        assert!(!built.world.is_sealed() && built.all(Code::Leak).len() == 1, "case {case}");
         assert!(built.look([0., 0., 128.], [-1., 0., 0.]).is_some(), "case {case} is still drawn");
     }
     let sealed = [
@@ -49,7 +49,7 @@ fn only_opaque_structural_world_brushes_seal() {
         Draft::room().change(EAST, |brush| brush.replace(WALL, CAULK)),
         Draft::room().entity("func_door", &[("origin", "999 0 0")], &[block([0.; 3], [8.; 3], WALL)]),
     ];
-    assert!(sealed.iter().all(|draft| draft.compile().world.sealed));
+    assert!(sealed.iter().all(|draft| draft.compile().world.is_sealed()));
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn a_map_with_no_structure_or_no_entity_says_so_and_is_drawn() {
     ];
     for (draft, code) in cases {
         let built = draft.compile();
-        assert!(!built.world.sealed && built.codes()[0] == code && built.all(Code::Leak).is_empty());
+        assert!(!built.world.is_sealed() && built.codes()[0] == code && built.all(Code::Leak).is_empty());
         assert!(built.look([0., 0., 128.], [0., 0., -1.]).is_some());
     }
     assert_eq!(Draft::empty().compile().codes(), [Code::NoStructure]);
@@ -103,7 +103,7 @@ fn the_tip_of_a_brush_does_not_fill_the_room_that_it_pokes_into() {
             .brush(prism(&[[tip, 0.], [tip + 8., -40.], [tip + 8., 40.]], [0., 256.], WALL))
             .compile();
         assert!(
-            built.world.sealed && built.is_open([0., 0., 128.]) && built.is_open([250., 200., 8.]),
+            built.world.is_sealed() && built.is_open([0., 0., 128.]) && built.is_open([250., 200., 8.]),
             "{depth}"
         );
     }
@@ -131,7 +131,7 @@ fn the_block_grid_cuts_and_an_absurd_one_is_refused() {
     let absurd = with("1");
     let built =
         Snapshot::compile(&MapFile::Disk(absurd.save()), &[], &Progress::default()).map(Built).unwrap();
-    assert!(built.world.sealed && built.only(Code::Limit).message.contains("16 is used"));
+    assert!(built.world.is_sealed() && built.only(Code::Limit).message.contains("16 is used"));
 }
 
 #[test]
@@ -243,5 +243,5 @@ fn the_samples_are_what_they_say() {
     assert_eq!((courtyard.codes(), courtyard.world.areas), (vec![], 2));
     assert!(courtyard.world.portals.iter().any(|portal| portal.kind == PortalKind::Hint));
     assert!(!courtyard.sees([-400., -400., 64.], [-1100., 600., 64.]));
-    assert!(!sample("leaky").world.sealed);
+    assert!(!sample("leaky").world.is_sealed());
 }

@@ -6,8 +6,9 @@ use glam::DVec3;
 use portalscope::assets::MapFile;
 use portalscope::problem::{BrushId, Code, Problem, Source};
 use portalscope::progress::Progress;
-use portalscope::trace::{Hit, Tracer};
+use portalscope::trace::{Drawn, Hit, Tracer};
 use portalscope::worker::{Snapshot, Stopped, VisCache};
+use portalscope::world::Pose;
 use tempfile::TempDir;
 
 pub type Point = [f64; 3];
@@ -235,17 +236,21 @@ impl Built {
     }
 
     /// The first face that one sees from a point, looking in a direction.
-    pub fn look(&self, from: Point, direction: Point) -> Option<Hit> {
-        Tracer::new(&self.world)
-            .cast(from.into(), DVec3::from(direction).normalize(), f64::INFINITY, |hit| hit.from_front)
+    pub fn look(&self, from: Point, direction: Point) -> Option<Hit<Drawn>> {
+        Tracer::of_world(&self.world, Pose::Built).cast(
+            from.into(),
+            DVec3::from(direction).normalize(),
+            f64::INFINITY,
+            |hit| hit.from_front,
+        )
     }
 
-    pub fn source(&self, hit: Hit) -> Source {
-        self.world.surfaces[hit.surface].sources[hit.triangle]
+    pub fn source(&self, hit: Hit<Drawn>) -> Source {
+        self.world.surfaces[hit.what.surface].sources[hit.what.triangle]
     }
 
-    pub fn shader(&self, hit: Hit) -> &str {
-        self.world.material(self.world.surfaces[hit.surface].shader).short_name()
+    pub fn shader(&self, hit: Hit<Drawn>) -> &str {
+        self.world.material(self.world.surfaces[hit.what.surface].shader).short_name()
     }
 
     /// The content bits that the game finds at a point.

@@ -74,7 +74,7 @@ fn every_format_gives_the_same_triangle() {
         );
         let hit = built.look([4., 4., 200.], [0., 0., -1.]).unwrap();
         let (Source::Model { entity: 2, node }, vertex) =
-            (built.source(hit), built.world.surfaces[hit.surface].mesh.vertices[0])
+            (built.source(hit), built.world.surfaces[hit.what.surface].mesh.vertices[0])
         else {
             panic!("{name}")
         };
@@ -148,7 +148,7 @@ fn a_broken_model_is_reported_in_its_own_file() {
             .compile();
         let problem = built.only(Code::Syntax);
         assert!(
-            built.world.sealed
+            built.world.is_sealed()
                 && problem.file.as_ref().unwrap().ends_with(name)
                 && problem.line == Some(line),
             "{problem}"

@@ -115,7 +115,7 @@ fn walls_are_cut_where_they_enter_fog() {
         .script("textures/test/fog { surfaceparm trans surfaceparm nonsolid surfaceparm fog fogparms ( 1 0 0 ) 256 }")
         .brush(block([-256., -256., 0.], [256., 256., 64.], "test/fog"))
         .compile();
-    let fog = |from, direction| built.world.surfaces[built.look(from, direction).unwrap().surface].fog;
+    let fog = |from, direction| built.world.surfaces[built.look(from, direction).unwrap().what.surface].fog;
     assert_eq!(
         [
             fog([0., 0., 60.], [1., 0., 0.]),
@@ -186,7 +186,7 @@ fn clones_in_a_circle_are_a_problem_and_no_hang() {
 fn tess_size_and_texture_keywords_apply() {
     let script = "textures/test/a {\ntessSize 128\nq3map_tcGen ivector ( 256 0 0 ) ( 0 512 0 )\nq3map_globalTexture\nq3map_alphaMod set 0.5\n{ map $whiteimage } }";
     let built = Draft::room().script(script).change(DOWN, |brush| brush.replace(WALL, "test/a")).compile();
-    let floor = &built.world.surfaces[built.look([0., 0., 9.], [0., 0., -1.]).unwrap().surface];
+    let floor = &built.world.surfaces[built.look([0., 0., 9.], [0., 0., -1.]).unwrap().what.surface];
     assert_eq!(floor.mesh.triangles.len(), 4 * 4 * 2);
     assert!(
         floor

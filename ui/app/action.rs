@@ -28,6 +28,13 @@ pub enum Action {
     PreviousProblem,
     ShowProblem(usize),
     Deselect,
+    FlyAlong,
+    Smear,
+    MoveMovers,
+    StartTrace,
+    ShutAreaportals,
+    /// For the selected problem, and those that are listed with it.
+    SetIntended(bool),
 }
 
 const fn key(key: Key) -> KeyboardShortcut {
@@ -50,9 +57,14 @@ pub const SHORTCUTS: &[(KeyboardShortcut, Action)] = &[
     (key(Key::Num1), Action::Toggle(Overlay::Clusters)),
     (key(Key::Num2), Action::Toggle(Overlay::Portals)),
     (key(Key::Num3), Action::Toggle(Overlay::Leaks)),
-    (key(Key::Num4), Action::Toggle(Overlay::Detail)),
-    (key(Key::Num5), Action::Toggle(Overlay::Wireframe)),
-    (key(Key::Num6), Action::Toggle(Overlay::Entities)),
+    (key(Key::Num4), Action::Toggle(Overlay::Caulk)),
+    (key(Key::Num5), Action::Toggle(Overlay::Detail)),
+    (key(Key::Num6), Action::Toggle(Overlay::Classes)),
+    (key(Key::Num7), Action::Toggle(Overlay::Wireframe)),
+    (key(Key::Num8), Action::Toggle(Overlay::Entities)),
+    (key(Key::P), Action::FlyAlong),
+    (key(Key::T), Action::StartTrace),
+    (key(Key::M), Action::Smear),
 ];
 
 impl Action {
@@ -75,6 +87,13 @@ impl Action {
             Self::NextProblem => "Next problem",
             Self::PreviousProblem => "Previous problem",
             Self::ShowProblem(_) => "Show this problem",
+            Self::FlyAlong => "Fly along the path",
+            Self::Smear => "Smear",
+            Self::MoveMovers => "Doors and lifts moved",
+            Self::StartTrace => "Trace a path from here",
+            Self::ShutAreaportals => "Areaportals shut",
+            Self::SetIntended(true) => "Mark as intended",
+            Self::SetIntended(false) => "Not intended after all",
             Self::Deselect => "Deselect",
         })
     }

@@ -4,12 +4,15 @@ use egui::{Key, PointerButton, Response};
 use glam::DVec3;
 
 use crate::scene::Camera;
+use crate::world::{along_path, length_of};
 
 const RADIANS_PER_POINT: f64 = 0.005;
 /// Units a second. A player runs at 320.
 const SPEED: f64 = 480.0;
 const SHIFT_BOOST: f64 = 4.0;
 const FLIGHT_SECONDS: f64 = 0.45;
+const LONGEST_TOUR_SECONDS: f64 = 12.0;
+const LOOK_AHEAD: f64 = 96.0;
 
 pub const HELP: [(&str, &str); 7] = [
     ("Right-drag", "Look around"),
@@ -32,8 +35,38 @@ pub struct Controls {
 
 struct Flight {
     from: Camera,
-    to: Camera,
+    to: Goal,
     seconds: f64,
+}
+
+enum Goal {
+    View(Camera),
+    Along(Vec<DVec3>),
+}
+
+impl Flight {
+    /// The camera now, and whether it has arrived.
+    fn camera(&self) -> (Camera, bool) {
+        let (goal, arrived) = match &self.to {
+            Goal::View(camera) => (*camera, true),
+            Goal::Along(path) => {
+                // It stops short of the end, and rides above the line, so that both stay in view.
+                let length = (length_of(path) - LOOK_AHEAD).max(0.0);
+                let gone = ((self.seconds - FLIGHT_SECONDS).max(0.0)
+                    * (length / LONGEST_TOUR_SECONDS).max(SPEED * 0.7))
+                .min(length);
+                (
+                    Camera::looking(
+                        along_path(path, gone).0 + DVec3::Z * 6.0,
+                        along_path(path, gone + LOOK_AHEAD).0,
+                    ),
+                    gone == length,
+                )
+            }
+        };
+        let share = (self.seconds / FLIGHT_SECONDS).min(1.0);
+        (self.from.toward(goal, share * share * (3.0 - 2.0 * share)), arrived && share == 1.0)
+    }
 }
 
 impl Controls {
@@ -42,7 +75,11 @@ impl Controls {
     }
 
     pub fn fly_to(&mut self, to: Camera) {
-        self.flight = Some(Flight { from: self.camera.unwrap_or(to), to, seconds: 0.0 });
+        self.flight = Some(Flight { from: self.camera.unwrap_or(to), to: Goal::View(to), seconds: 0.0 });
+    }
+
+    pub fn fly_along(&mut self, path: &[DVec3]) {
+        self.flight = self.camera.map(|from| Flight { from, to: Goal::Along(path.to_vec()), seconds: 0.0 });
     }
 
     /// `pointed_at` gives the point under the pointer, or one a fair way off in that direction.
@@ -68,9 +105,9 @@ impl Controls {
             self.flight = None;
         } else if let Some(flight) = &mut self.flight {
             flight.seconds += seconds;
-            let share = (flight.seconds / FLIGHT_SECONDS).min(1.0);
-            camera = flight.from.toward(flight.to, share * share * (3.0 - 2.0 * share));
-            self.flight.take_if(|_| share == 1.0);
+            let arrived;
+            (camera, arrived) = flight.camera();
+            self.flight.take_if(|_| arrived);
         }
         if camera != before || self.flight.is_some() {
             response.ctx.request_repaint();

@@ -4,12 +4,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 
+use crate::analysis::limits::{self, Gauge};
 use crate::assets::MapFile;
+use crate::formats::bsp::LumpSize;
 use crate::problem::Problem;
 use crate::progress::Progress;
-use crate::trace::Tracer;
-use crate::ui::render::{Gpu, Scene, SceneBuilder};
+use crate::trace::{Drawn, Tracer};
+use crate::ui::render::{Gpu, Overlay, Scene, SceneBuilder};
 use crate::worker::{Event, Snapshot, Stopped, Worker};
+use crate::world::Pose;
 
 pub struct Document {
     pub map: MapFile,
@@ -32,7 +35,10 @@ pub struct Shown {
     /// The snapshot's, and those of its images.
     pub problems: Arc<[Problem]>,
     pub scene: Scene,
-    pub tracer: Arc<Tracer>,
+    /// By pose.
+    tracers: [Arc<Tracer<Drawn>>; 2],
+    pub gauges: Vec<Gauge>,
+    pub lumps: Vec<LumpSize>,
     pub triangles: usize,
 }
 
@@ -60,11 +66,27 @@ impl Preparer {
         let mut publish = |shown: &Shown| send(Update::Shown(Box::new(shown.clone())));
         match event {
             Event::Bsp(snapshot) => {
-                let (scene, tracer) =
-                    rayon::join(|| self.builder.build(&snapshot), || Tracer::new(&snapshot.world));
-                let (problems, triangles) = (snapshot.problems.clone(), snapshot.world.counts().triangles);
-                let shown =
-                    self.latest.insert(Shown { snapshot, problems, scene, tracer: tracer.into(), triangles });
+                let world = &snapshot.world;
+                let has_movers = world.models.iter().any(|model| world.travel(model) != glam::DVec3::ZERO);
+                let tracers = || {
+                    let built = Arc::new(Tracer::of_world(world, Pose::Built));
+                    [
+                        built.clone(),
+                        if has_movers { Tracer::of_world(world, Pose::Moved).into() } else { built },
+                    ]
+                };
+                let (scene, tracers) = rayon::join(|| self.builder.build(&snapshot), tracers);
+                let (triangles, gauges) = (world.counts().triangles, limits::of_world(world));
+                let lumps = self.latest.take().map(|old| old.lumps).unwrap_or_default();
+                let shown = self.latest.insert(Shown {
+                    snapshot,
+                    problems: Arc::default(),
+                    scene,
+                    tracers,
+                    gauges,
+                    lumps,
+                    triangles,
+                });
                 shown.gather_problems();
                 publish(shown);
                 if self.builder.load_images(&mut shown.scene, &shown.snapshot, &self.progress) == Ok(true) {
@@ -72,9 +94,12 @@ impl Preparer {
                     publish(shown);
                 }
             }
-            Event::Vis(snapshot) => {
+            Event::Checked(snapshot) | Event::Vis(snapshot) => {
                 if let Some(shown) = &mut self.latest {
+                    shown.lumps = snapshot.world.to_bsp(snapshot.pvs.as_deref()).lump_table();
+                    self.builder.refresh(&mut shown.scene, &snapshot, Overlay::Caulk);
                     shown.snapshot = snapshot;
+                    shown.gather_problems();
                     publish(shown);
                 }
             }
@@ -88,6 +113,10 @@ impl Preparer {
 }
 
 impl Shown {
+    pub fn tracer(&self, pose: Pose) -> &Tracer<Drawn> {
+        &self.tracers[pose as usize]
+    }
+
     fn gather_problems(&mut self) {
         self.problems = self.snapshot.problems.iter().cloned().chain(self.scene.image_problems()).collect();
     }
@@ -136,7 +165,7 @@ impl Document {
                     (self.status, self.failure) = (Status::Failed, Some(*problem))
                 }
                 Update::Other(Event::NotWatching(reason)) => self.not_watching = Some(reason),
-                Update::Other(Event::Bsp(_) | Event::Vis(_)) => {}
+                Update::Other(Event::Bsp(_) | Event::Checked(_) | Event::Vis(_)) => {}
             }
         }
         changed

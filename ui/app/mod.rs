@@ -40,7 +40,7 @@ pub fn run(file: Option<PathBuf>, games: Vec<PathBuf>) -> Fallible<()> {
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("portalscope")
         .with_inner_size([1280.0, 720.0])
-        .with_min_inner_size([860.0, 480.0]);
+        .with_min_inner_size([1100.0, 520.0]);
     let settings = Settings::load(dirs::config_dir().map(|folder| folder.join("portalscope/settings.json")));
     let options = eframe::NativeOptions { viewport, ..Default::default() };
     eframe::run_native(
@@ -141,6 +141,17 @@ impl App {
                 self.settings.save();
             }
             Action::Brighten => self.settings.brighten = !self.settings.brighten,
+            Action::FlyAlong => self.viewport.fly_along_selection(),
+            Action::Smear => self.viewport.smear = !self.viewport.smear,
+            Action::MoveMovers => self.viewport.moved = !self.viewport.moved,
+            Action::StartTrace => {
+                self.viewport.tracing_from =
+                    shown.and_then(|shown| self.viewport.selection()?.point(&shown.snapshot.world))
+            }
+            Action::ShutAreaportals => {
+                shown.into_iter().for_each(|shown| self.viewport.toggle_areaportals(shown))
+            }
+            Action::SetIntended(intended) => self.set_intended(intended),
             Action::Deselect => self.viewport.select(None),
             Action::FrameSelection => {
                 shown.into_iter().for_each(|shown| self.viewport.frame_selection(shown))
@@ -152,18 +163,40 @@ impl App {
                 self.viewport.controls.fly_to(Camera::overview(shown.snapshot.world.bounds()))
             }),
             Action::NextProblem | Action::PreviousProblem => {
-                let next = shown.and_then(|shown| {
-                    self.problems.step(shown, self.viewport.selected_problem(), action == Action::NextProblem)
-                });
+                let next =
+                    self.problems.step(self.viewport.selected_problem(), action == Action::NextProblem);
                 next.into_iter().for_each(|index| self.act(Action::ShowProblem(index), ctx));
             }
             Action::ShowProblem(index) => {
                 let Some(shown) = shown else { return };
-                if shown.problems[index].code == Code::Leak && !self.settings.overlays().has(Overlay::Leaks) {
-                    self.settings.toggle(Overlay::Leaks);
-                }
-                self.viewport.show_problem(shown, &shown.problems[index]);
+                let Some(problem) = shown.problems.get(index) else { return };
+                let overlay = match problem.code {
+                    Code::Leak => Some(Overlay::Leaks),
+                    Code::CaulkVisible | Code::TranslucentOnOpaque => Some(Overlay::Caulk),
+                    _ => None,
+                };
+                overlay
+                    .filter(|&overlay| !self.settings.overlays().has(overlay))
+                    .into_iter()
+                    .for_each(|overlay| self.settings.toggle(overlay));
+                self.viewport.show_problem(shown, problem);
             }
+        }
+    }
+
+    fn set_intended(&mut self, intended: bool) {
+        let (Some(shown), Some(problem), Some(map)) =
+            (&self.document.shown, self.viewport.selected_problem(), self.document.map.path())
+        else {
+            return;
+        };
+        let marks: Vec<String> = selection::row_of(problem, &shown.problems)
+            .into_iter()
+            .filter_map(|member| member.mark.clone())
+            .collect();
+        match crate::edit::set_intended(map, &marks, intended) {
+            Ok(()) => self.document.worker.recompile(),
+            Err(problem) => self.viewport.select(Some(selection::Selection::Problem(problem))),
         }
     }
 
@@ -225,6 +258,13 @@ impl eframe::App for App {
         Panel::right("inspector").default_size(250.0).size_range(180.0..=520.0).show(ui, |ui| {
             panels::inspector::show(ui, document, self.viewport.selection(), &mut actions);
         });
+        let overlays = self.settings.overlays();
+        if let Some(shown) =
+            document.shown.as_ref().filter(|shown| panels::tools::is_needed(shown, &self.viewport, overlays))
+        {
+            Panel::bottom("tools")
+                .show(ui, |ui| panels::tools::show(ui, shown, &self.viewport, overlays, &mut actions));
+        }
         egui::CentralPanel::default().frame(egui::Frame::NONE).show(ui, |ui| {
             self.viewport.show(ui, &self.gpu, document, &self.settings, !self.dialogs.is_open());
         });

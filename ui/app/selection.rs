@@ -6,11 +6,11 @@ use super::document::Shown;
 use crate::formats::map::ShaderId;
 use crate::formats::shader::Cull;
 use crate::geometry::{Bounds, Winding};
-use crate::problem::{EntityId, Problem, Source};
+use crate::problem::{Cause, Code, EntityId, Problem, Source};
 use crate::scene::{Camera, Marker, MarkerKind};
-use crate::trace::Hit;
-use crate::ui::render::{Color, Pattern, Sketch, outline_of};
-use crate::world::World;
+use crate::trace::{Drawn, Hit, Tracer};
+use crate::ui::render::{Color, Overlay, Overlays, Pattern, Sketch, outline_of};
+use crate::world::{Pose, World, length_of};
 
 const HIGHLIGHT: Color = Color::rgb(255, 235, 90);
 /// How far one stands from a thing that has no size.
@@ -21,6 +21,25 @@ pub enum Selection {
     Surface { source: Source, shader: ShaderId, at: DVec3, front: DVec3 },
     Entity(EntityId),
     Problem(Box<Problem>),
+    Trace(Trace),
+}
+
+/// The way between two picked points.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trace {
+    pub ends: [DVec3; 2],
+    pub areaportals_shut: bool,
+    pub path: Option<Vec<DVec3>>,
+}
+
+impl Trace {
+    pub fn new(world: &World, ends: [DVec3; 2], areaportals_shut: bool) -> Self {
+        Self { ends, areaportals_shut, path: world.path(ends[0], ends[1], areaportals_shut) }
+    }
+
+    pub fn length(&self) -> Option<f64> {
+        self.path.as_deref().map(length_of)
+    }
 }
 
 /// A line of sight from the camera.
@@ -30,34 +49,56 @@ pub struct Sight {
     pub direction: DVec3,
     /// Nothing above this height is shown.
     pub cut: f64,
+    pub pose: Pose,
 }
 
 impl Sight {
     /// The first triangle that is drawn along it.
-    pub fn hit(self, shown: &Shown) -> Option<Hit> {
+    pub fn hit(self, shown: &Shown) -> Option<Hit<Drawn>> {
         let world = &shown.snapshot.world;
-        shown.tracer.cast(self.from, self.direction, f64::INFINITY, |hit| {
+        shown.tracer(self.pose).cast(self.from, self.direction, f64::INFINITY, |hit| {
             let hidden = if hit.from_front { Cull::ShowBack } else { Cull::ShowFront };
-            hit.at.z <= self.cut && world.material(world.surfaces[hit.surface].shader).drawn().cull != hidden
+            hit.at.z <= self.cut
+                && world.material(world.surfaces[hit.what.surface].shader).drawn().cull != hidden
         })
     }
 
-    pub fn pick(self, shown: &Shown, entities_shown: bool) -> Option<Selection> {
+    pub fn pick(self, shown: &Shown, overlays: Overlays) -> Option<Selection> {
         let (world, hit) = (&shown.snapshot.world, self.hit(shown));
-        let entities = world.entities.iter().filter(|_| entities_shown).filter_map(|entity| {
-            let marker = Some(Marker::of(entity, world))
-                .filter(|marker| marker.kind != MarkerKind::Brushes && marker.bounds.min.z <= self.cut)?;
-            Some((marker.bounds.entered(self.from, self.direction)?, entity.id))
+        // Holes and caulk are not drawn, so they are picked by their outlines.
+        let marked = shown.problems.iter().filter(|problem| match problem.code {
+            Code::Leak => overlays.has(Overlay::Leaks),
+            Code::CaulkVisible | Code::TranslucentOnOpaque => {
+                overlays.has(Overlay::Caulk) && !problem.intended
+            }
+            _ => false,
         });
+        let outlines = Tracer::new(marked.flat_map(|problem| {
+            problem.outline.iter().flat_map(Winding::fan).map(move |corners| (corners, problem))
+        }));
+        if let Some(found) = outlines.cast(
+            self.from,
+            self.direction,
+            hit.map_or(f64::INFINITY, |hit| hit.distance + 0.5),
+            |hit| hit.from_front,
+        ) {
+            return Some(Selection::Problem(found.what.clone().into()));
+        }
+        let entities =
+            world.entities.iter().filter(|_| overlays.has(Overlay::Entities)).filter_map(|entity| {
+                let marker = Some(Marker::of(entity, world))
+                    .filter(|marker| marker.kind != MarkerKind::Brushes && marker.bounds.min.z <= self.cut)?;
+                Some((marker.bounds.entered(self.from, self.direction)?, entity.id))
+            });
         match (entities.min_by(|a, b| a.0.total_cmp(&b.0)), hit) {
             (Some((distance, entity)), _) if hit.is_none_or(|hit| distance < hit.distance) => {
                 Some(Selection::Entity(entity))
             }
             (_, hit) => hit.map(|hit| {
-                let surface = &world.surfaces[hit.surface];
+                let surface = &world.surfaces[hit.what.surface];
                 let front = if hit.from_front { hit.normal } else { -hit.normal };
                 Selection::Surface {
-                    source: surface.sources[hit.triangle],
+                    source: surface.sources[hit.what.triangle],
                     shader: surface.shader,
                     at: hit.at,
                     front,
@@ -73,56 +114,123 @@ impl Selection {
         match self {
             Self::Surface { at, front, .. } => {
                 let again =
-                    Sight { from: at + front, direction: -front, cut: f64::INFINITY }.pick(shown, false);
+                    Sight { from: at + front, direction: -front, cut: f64::INFINITY, pose: Pose::Built }
+                        .pick(shown, Overlays::default());
                 again.filter(
                     |again| matches!(again, Self::Surface { at: found, .. } if found.distance(at) < 0.5),
                 )
             }
             Self::Entity(id) => shown.snapshot.world.entity(id).map(|_| self),
+            // Caulk is not searched for until after the geometry is shown.
+            Self::Problem(ref old) if shown.snapshot.seconds.check.is_none() && old.mark.is_some() => {
+                Some(self)
+            }
             Self::Problem(old) => {
                 let same = shown.problems.iter().find(|new| {
-                    (new.code, new.at) == (old.code, old.at)
-                        && (new.at.is_some() || new.message == old.message)
+                    (new.code, &new.mark) == (old.code, &old.mark) && (new.mark.is_some() || new.at == old.at)
                 });
                 same.map(|problem| Self::Problem(problem.clone().into()))
+            }
+            Self::Trace(old) => {
+                Some(Self::Trace(Trace::new(&shown.snapshot.world, old.ends, old.areaportals_shut)))
             }
         }
     }
 
-    /// The outline of the thing itself, and of what it is part of or involves.
-    fn outlines(&self, world: &World) -> (Vec<Winding>, Vec<Winding>) {
-        let (main, brushes): (_, Vec<_>) = match self {
-            Self::Surface { source, .. } => (Some(*source), source.brush().into_iter().collect()),
-            Self::Entity(id) => (Some(Source::Entity(*id)), Vec::new()),
-            Self::Problem(problem) => {
-                (problem.culprit, problem.brushes.iter().map(|brush| brush.id).collect())
-            }
+    /// A place in open space that stands for it, for a path to start or end at.
+    pub fn point(&self, world: &World) -> Option<DVec3> {
+        let near = match self {
+            Self::Surface { at, front, .. } => [16.0, 0.5].map(|off| at + front * off),
+            Self::Entity(id) => [world.entity(*id)?.keys.origin() + DVec3::Z; 2],
+            Self::Problem(problem) => [problem.at?, problem.eye.or(problem.at)?],
+            Self::Trace(_) => return None,
         };
-        let around = brushes.into_iter().flat_map(|id| outline_of(world, Source::Brush(id)));
-        (main.map(|source| outline_of(world, source)).unwrap_or_default(), around.collect())
+        near.into_iter().find(|&point| world.cluster_at(point).is_some())
     }
 
-    pub fn sketch(&self, world: &World) -> Sketch {
-        let (mut sketch, (main, around)) = (Sketch::default(), self.outlines(world));
+    /// The way that the camera can fly along. That of a leak ends at the hole.
+    pub fn path(&self) -> Option<&[DVec3]> {
+        let path = match self {
+            Self::Problem(problem) => {
+                let hole = problem
+                    .path
+                    .iter()
+                    .rposition(|&point| Some(point) == problem.at)
+                    .filter(|&hole| hole > 0);
+                hole.map_or(&problem.path[..], |hole| &problem.path[..=hole])
+            }
+            Self::Trace(trace) => trace.path.as_deref()?,
+            Self::Surface { .. } | Self::Entity(_) => return None,
+        };
+        (path.len() > 1).then_some(path)
+    }
+
+    /// The outline of the thing itself, and of what it is part of or involves.
+    fn outlines(&self, shown: &Shown) -> (Vec<Winding>, Vec<Winding>) {
+        let of = |source| outline_of(&shown.snapshot.world, source);
+        match self {
+            Self::Surface { source, .. } => {
+                (of(*source), source.brush().map(Source::Brush).map(of).unwrap_or_default())
+            }
+            Self::Entity(id) => (of(Source::Entity(*id)), Vec::new()),
+            Self::Problem(problem) => {
+                let own: Vec<Winding> = row_of(problem, &shown.problems)
+                    .into_iter()
+                    .flat_map(|member| member.outline.clone())
+                    .collect();
+                // Only the likeliest brushes, since the rest are in the way.
+                let brushes =
+                    problem.brushes.iter().take(if problem.cause == Some(Cause::Gap) { 2 } else { 1 });
+                let brushes = brushes
+                    .filter(|_| !problem.moved)
+                    .flat_map(|brush| of(Source::Brush(brush.id)))
+                    .collect();
+                (if own.is_empty() { problem.culprit.map(of).unwrap_or_default() } else { own }, brushes)
+            }
+            Self::Trace(trace) => (
+                trace.ends.into_iter().flat_map(|end| Bounds::point(end).grown(4.0).faces()).collect(),
+                Vec::new(),
+            ),
+        }
+    }
+
+    pub fn sketch(&self, shown: &Shown) -> Sketch {
+        let (mut sketch, (main, around)) = (Sketch::default(), self.outlines(shown));
         around.iter().for_each(|face| sketch.line_around(face, Color::WHITE, 1.2));
-        main.iter().for_each(|face| sketch.line_around(face, HIGHLIGHT, 2.5));
-        if let [face] = &main[..] {
-            sketch.veil(face, HIGHLIGHT.alpha(0.18), Pattern::Plain);
+        match self {
+            Self::Problem(problem) if !problem.outline.is_empty() => sketch.rim(&main, HIGHLIGHT, 2.5),
+            _ => main.iter().for_each(|face| sketch.line_around(face, HIGHLIGHT, 2.5)),
+        }
+        match (self, &main[..]) {
+            (Self::Surface { .. }, [face]) => sketch.veil(face, HIGHLIGHT.alpha(0.18), Pattern::Plain),
+            // The leaks overlay has drawn it.
+            (Self::Problem(problem), _) if problem.code == Code::Leak => {}
+            _ => sketch.path(self.path().unwrap_or_default(), HIGHLIGHT),
         }
         sketch
     }
 
     /// Where to stand to see it, if it has a place.
     pub fn viewpoint(&self, shown: &Shown, now: Camera) -> Option<Camera> {
-        let outline: Bounds = self.outlines(&shown.snapshot.world).0.iter().map(Winding::bounds).collect();
+        let outline: Bounds = self.outlines(shown).0.iter().map(Winding::bounds).collect();
         match self {
             Self::Problem(problem) => {
                 let at = problem.at.or((!outline.is_empty()).then(|| outline.center()))?;
                 Some(Camera::looking(problem.eye.unwrap_or_else(|| clear_view(shown, at, now.eye)), at))
             }
-            Self::Surface { .. } | Self::Entity(_) => (!outline.is_empty()).then(|| now.framing(outline)),
+            Self::Surface { .. } | Self::Entity(_) | Self::Trace(_) => {
+                (!outline.is_empty()).then(|| now.framing(outline))
+            }
         }
     }
+}
+
+/// A problem, and the others that are listed with it.
+pub fn row_of<'a>(problem: &'a Problem, all: &'a [Problem]) -> Vec<&'a Problem> {
+    let others = all.iter().filter(|other| {
+        problem.group.is_some() && (other.group, other.intended) == (problem.group, problem.intended)
+    });
+    [problem].into_iter().chain(others.filter(|other| other.culprit != problem.culprit)).collect()
 }
 
 /// A place near `at` that is in open space and, if it can be, has nothing in the way.
@@ -134,8 +242,9 @@ fn clear_view(shown: &Shown, at: DVec3, coming_from: DVec3) -> DVec3 {
             .normalize()
     });
     let places = around.map(|direction| {
-        let blocked =
-            shown.tracer.cast(at, direction, STAND_OFF + 16.0, |hit| hit.from_front && hit.distance > 1.0);
+        let blocked = shown
+            .tracer(Pose::Built)
+            .cast(at, direction, STAND_OFF + 16.0, |hit| hit.from_front && hit.distance > 1.0);
         let distance = blocked.map_or(STAND_OFF, |hit| hit.distance * 0.8);
         let eye = at + direction * distance;
         let is_open = shown.snapshot.world.cluster_at(eye).is_some();

@@ -37,12 +37,12 @@ pub struct Recent {
 }
 
 fn name(overlay: Overlay) -> String {
-    overlay.title().to_lowercase()
+    format!("{overlay:?}").to_lowercase()
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        let overlays = vec![name(Overlay::Leaks)];
+        let overlays = vec![name(Overlay::Leaks), name(Overlay::Caulk)];
         Self {
             recent: Vec::new(),
             games: Vec::new(),

@@ -61,8 +61,3 @@ pub fn opaque(Color([red, green, blue, _]): Color) -> Color32 {
 pub fn floating() -> egui::Frame {
     egui::Frame::NONE.fill(SHADE).corner_radius(5).inner_margin(8)
 }
-
-pub fn coordinates(point: glam::DVec3) -> String {
-    let point = point.round() + 0.0;
-    format!("{} {} {}", point.x, point.y, point.z)
-}

@@ -1,18 +1,19 @@
 //! The 3D view, and what floats over it.
 
 use egui::{Align, Layout, Pos2, Rect, Role, Sense, UiBuilder, WidgetInfo};
-use glam::DVec2;
+use glam::{DVec2, DVec3};
 
 use super::canvas::Canvas;
 use super::controls::Controls;
 use super::document::{Document, Shown};
 use super::panels::top_view::TopView;
 use super::panels::{banner, legend};
-use super::selection::{Selection, Sight};
+use super::selection::{Selection, Sight, Trace};
 use super::{Settings, theme};
 use crate::problem::Problem;
 use crate::scene::Camera;
-use crate::ui::render::{Drawing, Gpu, Overlay, View};
+use crate::ui::render::{Drawing, Gpu, View};
+use crate::world::Pose;
 
 pub struct Viewport {
     pub controls: Controls,
@@ -23,6 +24,11 @@ pub struct Viewport {
     highlight: Option<Drawing>,
     /// The height above which the map is cut away.
     cut: Option<f64>,
+    pub smear: bool,
+    /// Whether doors and lifts are at the other end of their travel.
+    pub moved: bool,
+    /// The next click ends a path that starts here.
+    pub tracing_from: Option<DVec3>,
 }
 
 impl Viewport {
@@ -34,12 +40,15 @@ impl Viewport {
             selection: None,
             highlight: None,
             cut: None,
+            smear: false,
+            moved: false,
+            tracing_from: None,
         }
     }
 
     /// For another map.
     pub fn reset(&mut self, camera: Option<Camera>) {
-        (self.controls, self.cut) = (Controls::at(camera), None);
+        (self.controls, self.cut, self.moved) = (Controls::at(camera), None, false);
         self.select(None);
     }
 
@@ -62,14 +71,42 @@ impl Viewport {
     }
 
     pub fn select(&mut self, selection: Option<Selection>) {
-        (self.selection, self.highlight) = (selection, None);
+        (self.selection, self.highlight, self.tracing_from) = (selection, None, None);
         self.canvas.invalidate();
     }
 
     pub fn show_problem(&mut self, shown: &Shown, problem: &Problem) {
         self.select(Some(Selection::Problem(problem.clone().into())));
+        self.moved = problem.moved;
         self.cut.take_if(|cut| problem.at.is_some_and(|at| at.z > *cut));
         self.frame_selection(shown);
+    }
+
+    pub fn fly_along_selection(&mut self) {
+        if let Some(path) = self.selection.as_ref().and_then(Selection::path) {
+            self.controls.fly_along(path);
+        }
+    }
+
+    pub fn toggle_areaportals(&mut self, shown: &Shown) {
+        if let Some(Selection::Trace(trace)) = &self.selection {
+            self.select(Some(Selection::Trace(Trace::new(
+                &shown.snapshot.world,
+                trace.ends,
+                !trace.areaportals_shut,
+            ))));
+        }
+    }
+
+    fn click(&mut self, shown: &Shown, picked: Option<Selection>) {
+        let world = &shown.snapshot.world;
+        match (self.tracing_from, picked.as_ref().and_then(|picked| picked.point(world))) {
+            (Some(from), Some(to)) => {
+                self.select(Some(Selection::Trace(Trace::new(world, [from, to], false))))
+            }
+            (Some(_), None) => {}
+            (None, _) => self.select(picked),
+        }
     }
 
     pub fn frame_selection(&mut self, shown: &Shown) {
@@ -97,11 +134,13 @@ impl Viewport {
         };
         if let Some(shown) = &document.shown {
             let cut = self.cut.unwrap_or(f64::from(f32::MAX));
+            let pose = if self.moved { Pose::Moved } else { Pose::Built };
             let pointer = response.hover_pos().or(response.interact_pointer_pos()).unwrap_or(rect.center());
             let sight = |camera: &Camera| Sight {
                 from: camera.eye,
                 direction: camera.ray(place_in(rect, pointer)),
                 cut,
+                pose,
             };
             self.controls.update(&response, takes_keys, |camera| {
                 let reach = || camera.eye.distance(shown.snapshot.world.bounds().center()).max(512.0);
@@ -111,16 +150,19 @@ impl Viewport {
             });
             let camera = self.controls.camera.unwrap_or_default();
             if response.clicked() {
-                self.select(sight(&camera).pick(shown, overlays.has(Overlay::Entities)));
+                self.click(shown, sight(&camera).pick(shown, overlays));
                 ui.request_repaint();
             }
 
-            let highlight = self.selection.as_ref().map(|selection| {
-                &*self.highlight.get_or_insert_with(|| selection.sketch(&shown.snapshot.world).finish(gpu))
-            });
+            let highlight = self
+                .selection
+                .as_ref()
+                .map(|selection| &*self.highlight.get_or_insert_with(|| selection.sketch(shown).finish(gpu)));
             self.canvas.paint(ui, rect, gpu, shown, highlight, |target| View {
                 cut: cut as f32,
                 overlays,
+                pose,
+                smear: self.smear,
                 brighten: settings.brighten,
                 pixels_per_point: ui.pixels_per_point(),
                 ..View::new(&camera, target)

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Options, Verdict, report};
-use crate::problem::{Code, Fallible, Problem, Severity};
-use crate::progress::Stage;
+use super::{Options, Verdict, Work, report};
+use crate::problem::{Code, Fallible, Problem, Severity, rows};
 
 #[derive(Args)]
 pub struct Check {
@@ -28,14 +27,23 @@ impl Check {
         let wanted = |code: Code| {
             self.only.is_empty() || self.only.iter().any(|prefix| code.name().starts_with(prefix))
         };
-        let snapshot = options.compile(&self.file, Stage::Bsp)?;
-        let problems: Vec<&Problem> =
-            snapshot.problems.iter().filter(|problem| wanted(problem.code)).collect();
+        let checks: Vec<Code> = Code::ALL.iter().copied().filter(|&code| wanted(code)).collect();
+        let snapshot = options.compile(&self.file, Work { checks: &checks, vis: false })?;
+        let found = snapshot.problems.iter().filter(|problem| wanted(problem.code));
+        let (intended, problems): (Vec<&Problem>, Vec<&Problem>) =
+            found.partition(|problem| problem.intended);
         if options.json {
-            report::print_json(&report::summary(snapshot, &problems));
+            let mut summary = report::summary(snapshot, &problems);
+            summary["intended"] = serde_json::json!(intended);
+            report::print_json(&summary);
         } else {
-            problems.iter().for_each(|problem| report::print(&report::describe(problem)));
-            report::print(&format!("{}: {}", self.file.display(), report::tally(&problems)));
+            rows(problems.iter().copied()).iter().for_each(|row| report::print(&report::describe(row)));
+            let marked = if intended.is_empty() {
+                String::new()
+            } else {
+                format!("; {} marked as intended", intended.len())
+            };
+            report::print(&format!("{}: {}{marked}", self.file.display(), report::tally(&problems)));
         }
         Ok(if problems.iter().any(|problem| problem.severity == Severity::Error) {
             Verdict::Faulty

@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
-use super::{Options, Verdict, report};
+use super::{Options, Verdict, Work, report};
 use crate::edit::write_file;
 use crate::formats::portal_file::write_leak_line;
+use crate::problem::counted;
 use crate::problem::{Code, Fallible, Problem, Severity};
-use crate::progress::Stage;
-use crate::ui::counted;
 use crate::worker::Snapshot;
 
 #[derive(Args)]
@@ -42,35 +41,32 @@ impl Compile {
             );
             return Err(problem.fix("Give it the extension .bsp.").into());
         }
-        let until = match self.until {
-            Until::Bsp => Stage::Bsp,
-            Until::Vis => Stage::Vis,
-        };
-        let snapshot = options.compile(&self.map, until)?;
+        let snapshot =
+            options.compile(&self.map, Work { vis: matches!(self.until, Until::Vis), ..Work::default() })?;
         let written = write(snapshot, &bsp)?;
 
-        let problems: Vec<&Problem> = snapshot.problems.iter().collect();
+        let problems: Vec<&Problem> = snapshot.problems.iter().filter(|problem| !problem.intended).collect();
         if options.json {
             let mut summary = report::summary(snapshot, &problems);
             summary["written"] = written.iter().map(|path| path.display().to_string()).collect();
             report::print_json(&summary);
         } else {
             let pressing = problems.iter().filter(|problem| problem.severity < Severity::Note);
-            pressing.for_each(|problem| report::print_aside(&report::describe(problem)));
+            pressing.for_each(|problem| report::print_aside(&report::describe(&[problem])));
             report::print(&outcome(snapshot, &problems, &written));
         }
-        Ok(if snapshot.world.sealed { Verdict::Fine } else { Verdict::Faulty })
+        Ok(if snapshot.world.is_sealed() { Verdict::Fine } else { Verdict::Faulty })
     }
 }
 
 /// A map that is not sealed leaves an older `.bsp` alone.
 fn write(snapshot: &Snapshot, bsp: &Path) -> Fallible<Vec<PathBuf>> {
     let (world, prt, lin) = (&snapshot.world, bsp.with_extension("prt"), bsp.with_extension("lin"));
-    if let Some(path) = snapshot.leak_paths().next() {
+    if let Some(Problem { path, .. }) = snapshot.leaks().next() {
         write_file(&lin, |out| write_leak_line(path, out))?;
         return Ok(vec![lin]);
     }
-    if !world.sealed {
+    if !world.is_sealed() {
         return Ok(Vec::new());
     }
     if bsp.is_dir() {
@@ -94,7 +90,7 @@ fn outcome(snapshot: &Snapshot, problems: &[&Problem], written: &[PathBuf]) -> S
         (counts.surfaces, "surface"),
         (counts.triangles, "triangle"),
     ];
-    let state = match snapshot.world.sealed {
+    let state = match snapshot.world.is_sealed() {
         true => format!("Sealed: {}", sizes.map(|(count, name)| counted(count, name)).join(", ")),
         false => "Not sealed, so no .bsp is written".into(),
     };

@@ -6,12 +6,13 @@ use clap::Args;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Options, Verdict, report};
+use super::{Options, Verdict, Work, report};
+use crate::analysis::limits::{self, Gauge};
 use crate::assets::read_file;
 use crate::formats::bsp::{self, Bsp, LumpSize};
 use crate::problem::Fallible;
-use crate::progress::Stage;
-use crate::ui::grouped;
+use crate::problem::grouped;
+use crate::worker::Snapshot;
 
 #[derive(Args)]
 pub struct Info {
@@ -25,6 +26,7 @@ struct Table {
     file: String,
     bytes: usize,
     lumps: Vec<LumpSize>,
+    limits: Vec<Gauge>,
     #[serde(skip)]
     leaks: bool,
 }
@@ -47,14 +49,19 @@ impl Table {
         let file = read_file(path)?;
         let is_compiled = bsp::identify(&file.bytes).is_some()
             || path.extension().is_some_and(|found| found.eq_ignore_ascii_case("bsp"));
-        let (bsp, leaks) = if is_compiled {
-            (Bsp::parse(&file.bytes).map_err(|problem| problem.in_file(&file))?, false)
-        } else {
-            let snapshot = options.compile(path, Stage::Vis)?;
-            (snapshot.world.to_bsp(snapshot.pvs.as_deref()), !snapshot.world.sealed)
+        let table = |lumps: Vec<LumpSize>, limits, leaks| Self {
+            file: file.name.clone(),
+            bytes: lumps.iter().map(|lump| lump.bytes).sum(),
+            lumps,
+            limits,
+            leaks,
         };
-        let lumps = bsp.lump_table();
-        Ok(Self { file: file.name, bytes: lumps.iter().map(|lump| lump.bytes).sum(), lumps, leaks })
+        if is_compiled {
+            let lumps = Bsp::parse(&file.bytes).map_err(|problem| problem.in_file(&file))?.lump_table();
+            return Ok(table(lumps.clone(), limits::of_lumps(&lumps), false));
+        }
+        let Snapshot { world, pvs, .. } = options.compile(path, Work { vis: true, ..Work::default() })?;
+        Ok(table(world.to_bsp(pvs.as_deref()).lump_table(), limits::of_world(world), !world.is_sealed()))
     }
 }
 
@@ -72,5 +79,12 @@ fn side_by_side(tables: &[Table]) -> String {
         }));
     }
     lines.push(row("total", &|table| [String::new(), grouped(table.bytes)]));
+    lines.extend([String::new(), row("limit", &|_| ["used".into(), "of".into()])]);
+    let find = |table: &Table, name| table.limits.iter().find(|gauge| gauge.name == name).copied();
+    for Gauge { name, .. } in &tables[0].limits {
+        let cells =
+            |gauge: Gauge| [format!("{}%", (100 * gauge.count).div_ceil(gauge.most)), grouped(gauge.most)];
+        lines.push(row(name, &|table| find(table, *name).map(cells).unwrap_or_default()));
+    }
     lines.join("\n")
 }

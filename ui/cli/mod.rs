@@ -3,6 +3,7 @@
 mod check;
 mod compile;
 mod info;
+mod path;
 mod progress_bar;
 mod render;
 mod report;
@@ -12,10 +13,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
+use glam::DVec3;
 
 use crate::assets::MapFile;
 use crate::problem::{Code, Fallible, Problem};
-use crate::progress::Stage;
 use crate::worker::{Snapshot, Stopped, VisCache};
 
 /// Compiles Quake 3 maps in the background and shows what the compiler saw.
@@ -40,6 +41,8 @@ enum Command {
     Check(check::Check),
     /// Show the lump table of a .bsp or a map, or of two side by side
     Info(info::Info),
+    /// Find the shortest way between two points
+    Path(path::TracePath),
     /// Draw one frame of a map, without a display
     Render(render::Render),
 }
@@ -62,6 +65,14 @@ struct Options {
 enum Verdict {
     Fine = 0,
     Faulty = 1,
+}
+
+/// What a command needs besides the BSP stage.
+#[derive(Clone, Copy, Default)]
+struct Work<'a> {
+    /// The kinds of problem to search for.
+    checks: &'a [Code],
+    vis: bool,
 }
 
 const UNUSABLE: u8 = 2;
@@ -106,6 +117,7 @@ impl Cli {
             Some(Command::Compile(command)) => command.run(options),
             Some(Command::Check(command)) => command.run(options),
             Some(Command::Info(command)) => command.run(options),
+            Some(Command::Path(command)) => command.run(options),
             Some(Command::Render(command)) => command.run(options),
             None => super::app::run(self.file.clone(), options.games.clone()).map(|()| Verdict::Fine),
         }
@@ -113,17 +125,18 @@ impl Cli {
 }
 
 impl Options {
-    /// Runs the stages up to and including `until`, with a progress bar on a terminal.
+    /// Runs the BSP stage and what else is asked for, with a progress bar on a terminal.
     ///
     /// The result is never freed: the process is about to end, and that is quicker.
-    fn compile(&self, map: &Path, until: Stage) -> Fallible<&'static Snapshot> {
+    fn compile(&self, map: &Path, work: Work) -> Fallible<&'static Snapshot> {
         let compiled = progress_bar::show(!self.json, |progress| {
             let snapshot = Snapshot::compile(&MapFile::Disk(map.to_owned()), &self.games, progress)?;
-            Ok(if until >= Stage::Vis {
-                snapshot.with_vis(&mut VisCache::default(), progress)?
-            } else {
+            let snapshot = if work.checks.is_empty() {
                 snapshot
-            })
+            } else {
+                snapshot.with_checks(|code| work.checks.contains(&code), progress)?
+            };
+            Ok(if work.vis { snapshot.with_vis(&mut VisCache::default(), progress)? } else { snapshot })
         });
         match compiled {
             Ok(snapshot) => Ok(Box::leak(Box::new(snapshot))),
@@ -131,4 +144,19 @@ impl Options {
             Err(Stopped::Cancelled) => unreachable!("nothing cancels a command"),
         }
     }
+}
+
+fn number(text: &str) -> Result<f64, String> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.abs() < 1e9)
+        .ok_or_else(|| format!("`{text}` is not a number under a billion"))
+}
+
+fn point(text: &str) -> Result<DVec3, String> {
+    let numbers: Vec<f64> = text.split(',').map(number).collect::<Result<_, _>>()?;
+    <[f64; 3]>::try_from(numbers)
+        .map(DVec3::from)
+        .map_err(|_| "it takes three numbers, such as 0,-128,64".into())
 }

@@ -8,12 +8,13 @@ use glam::{DVec3, UVec2};
 use image::ImageEncoder;
 use image::codecs::png::PngEncoder;
 
-use super::{Options, Verdict, report};
+use super::{Options, Verdict, Work, number, point, report};
 use crate::edit::write_file;
 use crate::problem::{Code, Fallible, Problem};
-use crate::progress::{Progress, Stage};
+use crate::progress::Progress;
 use crate::scene::Camera;
 use crate::ui::render::{self, Gpu, Overlay, SceneBuilder, Target, View};
+use crate::world::Pose;
 
 const LARGEST_SIDE: u32 = 8192;
 
@@ -36,21 +37,9 @@ pub struct Render {
     time: f64,
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     overlay: Vec<Overlay>,
-}
-
-fn number(text: &str) -> Result<f64, String> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|number: &f64| number.abs() < 1e9)
-        .ok_or_else(|| format!("`{text}` is not a number under a billion"))
-}
-
-fn point(text: &str) -> Result<DVec3, String> {
-    let numbers: Vec<f64> = text.split(',').map(number).collect::<Result<_, _>>()?;
-    <[f64; 3]>::try_from(numbers)
-        .map(DVec3::from)
-        .map_err(|_| "it takes three numbers, such as 0,-128,64".into())
+    /// Show doors, lifts and buttons at the other end of their travel
+    #[arg(long)]
+    moved: bool,
 }
 
 fn size(text: &str) -> Result<UVec2, String> {
@@ -69,8 +58,12 @@ impl Render {
             )
             .into());
         }
-        let until = if self.overlay.contains(&Overlay::Clusters) { Stage::Vis } else { Stage::Bsp };
-        let snapshot = options.compile(&self.file, until)?;
+        let shows_caulk =
+            self.overlay.iter().any(|overlay| matches!(overlay, Overlay::Caulk | Overlay::Ghost));
+        let checks: &[Code] =
+            if shows_caulk { &[Code::CaulkVisible, Code::TranslucentOnOpaque] } else { &[] };
+        let snapshot =
+            options.compile(&self.file, Work { checks, vis: self.overlay.contains(&Overlay::Clusters) })?;
         let start = Camera::start(&snapshot.world);
         let eye = self.eye.unwrap_or(start.eye);
         let camera = self.look.map_or(Camera { eye, ..start }, |look| Camera::looking(eye, look));
@@ -82,6 +75,7 @@ impl Render {
         let target = Target::new(&gpu, self.size);
         let view = View {
             time: self.time as f32,
+            pose: if self.moved { Pose::Moved } else { Pose::Built },
             overlays: self.overlay.iter().copied().collect(),
             ..View::new(&camera, &target)
         };
@@ -104,13 +98,13 @@ impl Render {
             summary["written"] = [self.output.display().to_string()].into_iter().collect();
             report::print_json(&summary);
         } else {
-            let sealing = if snapshot.world.sealed { "" } else { ", and is not sealed" };
+            let sealing = if snapshot.world.is_sealed() { "" } else { ", and is not sealed" };
             report::print(&format!(
                 "Wrote {}; the map has {}{sealing}",
                 self.output.display(),
                 report::tally(&problems)
             ));
         }
-        Ok(if snapshot.world.sealed { Verdict::Fine } else { Verdict::Faulty })
+        Ok(if snapshot.world.is_sealed() { Verdict::Fine } else { Verdict::Faulty })
     }
 }

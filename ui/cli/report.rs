@@ -8,8 +8,9 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use serde::Serialize;
 use serde_json::json;
 
-use crate::problem::{Problem, Severity};
+use crate::problem::{Problem, Severity, coordinates, counted};
 use crate::worker::Snapshot;
+use crate::world::Seal;
 
 pub fn print(text: &str) {
     writeln!(anstream::stdout(), "{text}").ok();
@@ -26,8 +27,9 @@ pub fn print_json(value: &impl Serialize) {
 /// The JSON of `compile` and `check`.
 pub fn summary(snapshot: &Snapshot, problems: &[&Problem]) -> serde_json::Value {
     json!({
-        "sealed": snapshot.world.sealed,
-        "counts": snapshot.world.counts(),
+        "sealed": snapshot.world.is_sealed(),
+        "provisional": snapshot.world.seal == Seal::Plugged,
+    "counts": snapshot.world.counts(),
         "seconds": snapshot.seconds,
         "problems": problems,
     })
@@ -38,12 +40,13 @@ pub fn failure(problem: &Problem, as_json: bool) {
     if as_json {
         print_json(&json!({ "sealed": false, "problems": [problem] }));
     } else {
-        print_aside(&describe(problem));
+        print_aside(&describe(&[problem]));
     }
 }
 
-/// A problem as a compiler shows it, with its source line.
-pub fn describe(problem: &Problem) -> String {
+/// A row of problems as a compiler shows one, with its source line.
+pub fn describe(row: &[&Problem]) -> String {
+    let problem = row[0];
     let level = match problem.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
@@ -61,8 +64,23 @@ pub fn describe(problem: &Problem) -> String {
         (None, ..) => {}
     }
     if let Some(at) = problem.at {
-        group = group
-            .element(Level::NOTE.with_name("at").message(format!("{:.0} {:.0} {:.0}", at.x, at.y, at.z)));
+        group = group.element(Level::NOTE.with_name("at").message(coordinates(at)));
+    }
+    let others: Vec<String> = match row {
+        [_] => problem
+            .brushes
+            .iter()
+            .skip(1)
+            .map(|brush| format!("{} on line {}", brush.id, brush.line.unwrap_or_default()))
+            .collect(),
+        _ => row[1..].iter().map(|other| format!("line {}", other.line.unwrap_or_default())).collect(),
+    };
+    if !others.is_empty() {
+        group = group.element(
+            Level::NOTE
+                .with_name(if row.len() > 1 { "touching" } else { "around it" })
+                .message(others.join(", ")),
+        );
     }
     if let Some(fix) = &problem.fix {
         group = group.element(Level::HELP.with_name("fix").message(fix));
@@ -72,14 +90,13 @@ pub fn describe(problem: &Problem) -> String {
 
 /// Such as "1 error, 2 warnings".
 pub fn tally(problems: &[&Problem]) -> String {
-    let kinds = [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Note, "note")];
-    let counts = kinds.map(|(severity, name)| {
-        (problems.iter().filter(|problem| problem.severity == severity).count(), name)
+    let counts = Severity::ALL.map(|severity| {
+        (problems.iter().filter(|problem| problem.severity == severity).count(), severity.name())
     });
     let parts: Vec<String> = counts
         .into_iter()
         .filter(|(count, _)| *count > 0)
-        .map(|(count, name)| crate::ui::counted(count, name))
+        .map(|(count, name)| counted(count, name))
         .collect();
     if parts.is_empty() { "no problems".into() } else { parts.join(", ") }
 }

@@ -13,7 +13,7 @@ mod target;
 mod textures;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, Vec2, Vec3};
+use glam::{Mat4, Vec2, Vec3, Vec4};
 
 pub use gpu::Gpu;
 pub use overlays::{Key, Overlay, Overlays, Swatch, outline_of};
@@ -24,7 +24,7 @@ pub use target::Target;
 use self::pipelines::{Program, State};
 use crate::formats::shader::{Blend, BlendFactor};
 use crate::scene::Camera;
-use crate::world::Pvs;
+use crate::world::{Model, Pose, Pvs, World};
 
 const BACKGROUND: wgpu::Color = wgpu::Color { r: 0.085, g: 0.095, b: 0.115, a: 1.0 };
 
@@ -42,6 +42,9 @@ pub struct View {
     /// Nothing above this height is drawn.
     pub cut: f32,
     pub time: f32,
+    pub pose: Pose,
+    /// Leaves the last frame in place where nothing is drawn, as the engine does.
+    pub smear: bool,
     pub pixels_per_point: f32,
     pub overlays: Overlays,
     /// Lifts the shadows of a map whose images are dark, as players do with their gamma setting.
@@ -55,6 +58,8 @@ impl View {
             eye: camera.eye.as_vec3(),
             cut: f32::MAX,
             time: 0.0,
+            pose: Pose::Built,
+            smear: false,
             pixels_per_point: 1.0,
             overlays: Overlays::default(),
             brighten: false,
@@ -72,6 +77,19 @@ struct FrameUniform {
     size: Vec2,
     pixels_per_point: f32,
     padding: f32,
+    travel: [Vec4; MOVABLE_MODELS],
+}
+
+/// The engine's limit. Any further models stay where they were built.
+const MOVABLE_MODELS: usize = 256;
+
+/// Marks a vertex as one that moves with a model.
+fn model_tag(world: &World, model: &Model) -> u32 {
+    world
+        .models
+        .element_offset(model)
+        .filter(|&index| index < MOVABLE_MODELS)
+        .map_or(0, |index| (index as u32) << 24)
 }
 
 /// Draws one frame. `highlight` goes on top of everything.
@@ -84,6 +102,10 @@ pub fn draw(
     highlight: Option<&Drawing>,
 ) {
     let View { clip_from_world, eye, cut, pixels_per_point, .. } = *view;
+    let mut travel = [Vec4::ZERO; MOVABLE_MODELS];
+    for (travel, model) in travel.iter_mut().zip(&scene.world.models) {
+        *travel = (scene.world.offset(model, view.pose) - model.origin).as_vec3().extend(0.0);
+    }
     let frame = FrameUniform {
         clip_from_world,
         eye,
@@ -91,20 +113,25 @@ pub fn draw(
         size: target.size().as_vec2(),
         pixels_per_point,
         padding: 0.0,
+        travel,
     };
     let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    let mut pass = target.begin(gpu, &mut encoder, &frame);
+    let mut pass = target.begin(gpu, &mut encoder, &frame, view.smear);
 
     scene.surfaces.draw(gpu, &mut pass, &scene.textures, view.time);
-    if view.brighten && scene.textures.are_dark() {
+    // A smear is drawn over the last frame, which is bright already.
+    if view.brighten && !view.smear && scene.textures.are_dark() {
         pass.set_pipeline(&gpu.pipelines.get(BRIGHTEN));
         pass.draw(0..3, 0..1);
     }
     if view.overlays.has(Overlay::Clusters) {
         scene.clusters.draw(gpu, &mut pass, &scene.world, pvs, eye.as_dvec3());
     }
-    let overlays = scene.drawings.iter().filter(|(overlay, _)| view.overlays.has(*overlay));
-    for drawing in overlays.map(|(_, drawing)| drawing).chain(highlight) {
+    let overlays = scene
+        .drawings
+        .iter()
+        .filter(|(overlay, _)| view.overlays.has(*overlay) && !(view.smear && *overlay == Overlay::Caulk));
+    for drawing in overlays.map(|(_, drawing)| &**drawing).chain(highlight) {
         drawing.draw(gpu, &mut pass);
     }
 

@@ -220,7 +220,7 @@ const fn buffer_of<T>(
 
 const SURFACE_VERTICES: wgpu::VertexBufferLayout = buffer_of::<SurfaceVertex>(
     wgpu::VertexStepMode::Vertex,
-    &vertex_attr_array![0 => Float32x3, 1 => Float32x2, 2 => Float32x3, 3 => Unorm8x4],
+    &vertex_attr_array![0 => Float32x3, 1 => Float32x2, 2 => Float32x3, 3 => Unorm8x4, 4 => Uint32],
 );
 const FILL_VERTICES: wgpu::VertexBufferLayout = buffer_of::<FillVertex>(
     wgpu::VertexStepMode::Vertex,
@@ -228,7 +228,7 @@ const FILL_VERTICES: wgpu::VertexBufferLayout = buffer_of::<FillVertex>(
 );
 const LINES: wgpu::VertexBufferLayout = buffer_of::<Line>(
     wgpu::VertexStepMode::Instance,
-    &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Unorm8x4, 3 => Float32],
+    &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Unorm8x4, 3 => Float32, 4 => Uint32],
 );
 
 fn blend_state(blend: Blend) -> wgpu::BlendState {

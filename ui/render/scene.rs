@@ -21,7 +21,7 @@ pub struct Scene {
     pub(super) surfaces: Arc<Surfaces>,
     pub(super) textures: Textures,
     pub(super) clusters: Arc<ClusterTint>,
-    pub(super) drawings: Arc<[(Overlay, Drawing)]>,
+    pub(super) drawings: Vec<(Overlay, Arc<Drawing>)>,
 }
 
 impl Scene {
@@ -48,7 +48,7 @@ impl SceneBuilder {
         let drawings = || {
             Overlay::ALL
                 .par_iter()
-                .map(|&overlay| (overlay, overlay.sketch(snapshot).finish(gpu)))
+                .map(|&overlay| (overlay, overlay.sketch(snapshot).finish(gpu).into()))
                 .collect::<Vec<_>>()
         };
         let ((surfaces, clusters), drawings) = rayon::join(
@@ -61,7 +61,14 @@ impl SceneBuilder {
             surfaces: surfaces.into(),
             textures: self.textures.clone(),
             clusters: clusters.into(),
-            drawings: drawings.into(),
+            drawings,
+        }
+    }
+
+    /// Draws one overlay again, for a snapshot of the same world that knows more.
+    pub fn refresh(&self, scene: &mut Scene, snapshot: &Snapshot, overlay: Overlay) {
+        for (_, drawing) in scene.drawings.iter_mut().filter(|(drawn, _)| *drawn == overlay) {
+            *drawing = overlay.sketch(snapshot).finish(&self.gpu).into();
         }
     }
 

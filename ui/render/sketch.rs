@@ -7,6 +7,8 @@ use wgpu::{BufferUsages, CompareFunction};
 use super::gpu::{Gpu, Items};
 use super::pipelines::{Program, State};
 use crate::formats::shader::Cull;
+use crate::geometry::{Winding, rim};
+use crate::world::{Model, World, along_path, length_of};
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -46,7 +48,7 @@ pub enum Pattern {
 pub(super) struct FillVertex {
     position: Vec3,
     color: Color,
-    /// A pattern, or a cluster.
+    /// A model, and a pattern or a cluster.
     tag: u32,
 }
 
@@ -57,6 +59,7 @@ pub(super) struct Line {
     end: Vec3,
     color: Color,
     width: f32,
+    tag: u32,
 }
 
 /// Shapes being collected.
@@ -66,7 +69,11 @@ pub struct Sketch {
     tints: Vec<FillVertex>,
     veils: Vec<FillVertex>,
     hairlines: Vec<FillVertex>,
+    ghosts: Vec<FillVertex>,
     lines: Vec<Line>,
+    visible_lines: Vec<Line>,
+    /// The model that new shapes move with.
+    tag: u32,
 }
 
 /// Shapes on the GPU.
@@ -85,38 +92,65 @@ const SOLID: State = State { cull: Cull::ShowFront, depth_write: true, ..State::
 const TINT: State = State { cull: Cull::ShowFront, ..State::overlay(Program::Fill) };
 const VEIL: State = State::overlay(Program::Veil);
 const HAIRLINE: State = State::overlay(Program::Hairline);
+const GHOST: State = State { depth_test: CompareFunction::Always, ..HAIRLINE };
 const LINE: State = State::overlay(Program::Line);
 const HIDDEN_LINE: State =
     State { depth_test: CompareFunction::Less, ..State::overlay(Program::LineBehindWalls) };
 
 impl Sketch {
+    /// Makes the shapes that follow move with a model.
+    pub fn ride(&mut self, world: &World, model: &Model) {
+        self.tag = super::model_tag(world, model);
+    }
+
     /// A face of an object that hides what is behind it.
     pub fn solid(&mut self, corners: &[DVec3], color: Color) {
-        add_polygon(&mut self.solids, corners, color, Pattern::Plain as u32);
+        add_polygon(&mut self.solids, corners, color, self.tag);
     }
 
     /// A wash over a face of the world, seen from its front.
     pub fn tint(&mut self, corners: &[DVec3], color: Color, pattern: Pattern) {
-        add_polygon(&mut self.tints, corners, color, pattern as u32);
+        add_polygon(&mut self.tints, corners, color, self.tag | pattern as u32);
     }
 
     /// A see-through polygon, seen from both sides.
     pub fn veil(&mut self, corners: &[DVec3], color: Color, pattern: Pattern) {
-        add_polygon(&mut self.veils, corners, color, pattern as u32);
+        add_polygon(&mut self.veils, corners, color, self.tag | pattern as u32);
     }
 
     /// One pixel wide, and hidden by walls.
     pub fn hairline(&mut self, from: DVec3, to: DVec3, color: Color) {
-        self.hairlines.extend([from, to].map(|end| FillVertex { position: end.as_vec3(), color, tag: 0 }));
+        self.hairlines.extend([from, to].map(|end| FillVertex {
+            position: end.as_vec3(),
+            color,
+            tag: self.tag,
+        }));
     }
 
     pub fn hairline_around(&mut self, corners: &[DVec3], color: Color) {
         around(corners).for_each(|(from, to)| self.hairline(from, to, color));
     }
 
+    /// A hairline outline that no wall hides.
+    pub fn ghost(&mut self, corners: &[DVec3], color: Color) {
+        let ends = around(corners).flat_map(|(from, to)| [from, to]);
+        self.ghosts.extend(ends.map(|end| FillVertex { position: end.as_vec3(), color, tag: self.tag }));
+    }
+
+    /// As [`Sketch::line`], but hidden by walls.
+    pub fn visible_line(&mut self, from: DVec3, to: DVec3, color: Color, width: f32) {
+        self.line(from, to, color, width);
+        self.visible_lines.extend(self.lines.pop());
+    }
+
+    /// A line round the outside of some polygons.
+    pub fn rim(&mut self, polygons: &[Winding], color: Color, width: f32) {
+        rim(polygons).for_each(|(from, to)| self.line(from, to, color, width));
+    }
+
     /// As wide as asked, in points, and dimmer but still seen through walls.
     pub fn line(&mut self, from: DVec3, to: DVec3, color: Color, width: f32) {
-        self.lines.push(Line { start: from.as_vec3(), end: to.as_vec3(), color, width });
+        self.lines.push(Line { start: from.as_vec3(), end: to.as_vec3(), color, width, tag: self.tag });
     }
 
     pub fn line_around(&mut self, corners: &[DVec3], color: Color, width: f32) {
@@ -131,24 +165,27 @@ impl Sketch {
     pub fn path(&mut self, points: &[DVec3], color: Color) {
         const SPACING: f64 = 128.0;
         points.windows(2).for_each(|pair| self.line(pair[0], pair[1], color, 4.0));
-        let length: f64 = points.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
-        let spacing = SPACING.clamp(length / 64.0, (length / 2.0).max(1.0).max(length / 64.0));
-        let mut next = spacing / 2.0;
-        for pair in points.windows(2) {
-            let (direction, length) = (pair[1] - pair[0]).normalize_and_length();
-            while next < length {
-                self.arrowhead(pair[0] + direction * next, direction, color, 17.0);
-                next += spacing;
-            }
-            next -= length;
+        let length = length_of(points);
+        let count = (length / SPACING).round().clamp(2.0, 64.0);
+        for (at, direction) in (0..count as u32)
+            .map(|arrow| along_path(points, (f64::from(arrow) + 0.5) / count * length))
+            .filter(|_| length > 0.0)
+        {
+            self.arrowhead(at, direction, color, 17.0);
         }
     }
 
     pub fn finish(&self, gpu: &Gpu) -> Drawing {
-        let fills =
-            [(SOLID, &self.solids), (TINT, &self.tints), (VEIL, &self.veils), (HAIRLINE, &self.hairlines)];
+        let fills = [
+            (SOLID, &self.solids),
+            (TINT, &self.tints),
+            (VEIL, &self.veils),
+            (HAIRLINE, &self.hairlines),
+            (GHOST, &self.ghosts),
+        ];
         let fills = fills.map(|(state, vertices)| (state, gpu.upload(vertices, BufferUsages::VERTEX)));
-        let lines = [HIDDEN_LINE, LINE].map(|state| (state, gpu.upload(&self.lines, BufferUsages::VERTEX)));
+        let lines = [(HIDDEN_LINE, &self.lines), (LINE, &self.lines), (LINE, &self.visible_lines)]
+            .map(|(state, lines)| (state, gpu.upload(lines, BufferUsages::VERTEX)));
         // Every pipeline is made now, so that a later highlight does not stall a frame.
         let all = fills.into_iter().chain(lines).inspect(|(state, _)| drop(gpu.pipelines.get(*state)));
         Drawing(all.filter_map(|(state, items)| Some((state, items?))).collect())

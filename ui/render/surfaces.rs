@@ -19,6 +19,7 @@ pub struct SurfaceVertex {
     uv: Vec2,
     normal: Vec3,
     color: [u8; 4],
+    tag: u32,
 }
 
 /// `Stage` in `surface.wgsl`, padded to the alignment of a dynamic offset.
@@ -80,6 +81,7 @@ impl Surfaces {
                     uv: vertex.uv.as_vec2(),
                     normal: vertex.normal,
                     color: vertex.color,
+                    tag: super::model_tag(world, model),
                 }));
             }
             for pass in passes(world.material(batch[0].1.shader)) {

@@ -1,5 +1,7 @@
 //! The offscreen picture that frames are drawn into.
 
+use std::cell::Cell;
+
 use glam::UVec2;
 use wgpu::TextureUsages;
 
@@ -16,6 +18,7 @@ pub struct Target {
     picture: wgpu::TextureView,
     multisampled: Option<wgpu::TextureView>,
     depth: wgpu::TextureView,
+    is_blank: Cell<bool>,
     frame: wgpu::Buffer,
     frame_group: wgpu::BindGroup,
 }
@@ -37,6 +40,7 @@ impl Target {
             depth: texture(DEPTH_FORMAT, samples, TextureUsages::empty()),
             frame_group: gpu.bind(&gpu.pipelines.frame_layout, &[frame.as_entire_binding()]),
             frame,
+            is_blank: Cell::new(true),
         }
     }
 
@@ -53,6 +57,7 @@ impl Target {
         gpu: &Gpu,
         encoder: &'a mut wgpu::CommandEncoder,
         frame: &FrameUniform,
+        keep_picture: bool,
     ) -> wgpu::RenderPass<'a> {
         gpu.queue.write_buffer(&self.frame, 0, bytemuck::bytes_of(frame));
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
@@ -60,7 +65,14 @@ impl Target {
                 view: self.multisampled.as_ref().unwrap_or(&self.picture),
                 resolve_target: self.multisampled.as_ref().map(|_| &self.picture),
                 depth_slice: None,
-                ops: wgpu::Operations { load: wgpu::LoadOp::Clear(BACKGROUND), store: wgpu::StoreOp::Store },
+                ops: wgpu::Operations {
+                    load: if !self.is_blank.replace(false) && keep_picture {
+                        wgpu::LoadOp::Load
+                    } else {
+                        wgpu::LoadOp::Clear(BACKGROUND)
+                    },
+                    store: wgpu::StoreOp::Store,
+                },
             })],
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
                 view: &self.depth,

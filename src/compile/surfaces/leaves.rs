@@ -19,13 +19,13 @@ pub fn list_brushes(tree: &mut Tree, brushes: &[Brush]) {
     }
 }
 
-/// Also drops the surfaces that touch no cluster.
-pub fn list_surfaces(level: &Level, tree: &mut Tree, surfaces: &mut Vec<Surface>) {
+/// Also drops the surfaces that touch no cluster, unless the map is to be drawn whole.
+pub fn list_surfaces(level: &Level, tree: &mut Tree, surfaces: &mut Vec<Surface>, keep_all: bool) {
     let touched: Vec<Leaves> =
         surfaces.par_iter().map(|surface| clusters_touched(level, tree, surface)).collect();
-    let mut kept = touched.iter().map(|leaves| !leaves.is_empty());
+    let mut kept = touched.iter().map(|leaves| keep_all || !leaves.is_empty());
     surfaces.retain(|_| kept.next() == Some(true));
-    for (surface, leaves) in (0..).zip(touched.into_iter().filter(|leaves| !leaves.is_empty())) {
+    for (surface, leaves) in (0..).zip(touched.into_iter().filter(|leaves| keep_all || !leaves.is_empty())) {
         leaves.into_iter().for_each(|leaf| tree.leaf_mut(leaf).surfaces.push(surface));
     }
 }

@@ -18,7 +18,7 @@ use crate::assets::Level;
 use crate::formats::shader::Parms;
 use crate::geometry::Bounds;
 use crate::progress::{Cancelled, Progress};
-use crate::world::{Brush, Fog, Model, Shape, Surface, World};
+use crate::world::{Brush, Fog, Model, Seal, Shape, Surface, World};
 
 pub fn add_models(
     world: &mut World,
@@ -44,7 +44,7 @@ pub fn add_models(
     progress.check()?;
 
     leaves::list_brushes(&mut world.tree, &own.brushes);
-    leaves::list_surfaces(level, &mut world.tree, &mut own.surfaces);
+    leaves::list_surfaces(level, &mut world.tree, &mut own.surfaces, world.seal != Seal::Sealed);
     let light_grid: Bounds = own
         .brushes
         .iter()

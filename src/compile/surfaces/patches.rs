@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::shading::finish_uvs;
 use crate::assets::Level;
 use crate::formats::map::ShaderId;
-use crate::geometry::{Bounds, Patch};
+use crate::geometry::{Bounds, Groups, Patch};
 use crate::problem::{BrushId, Source};
 use crate::world::{Shape, Surface};
 
@@ -24,26 +24,16 @@ pub fn surfaces(level: &Level, patches: &[(BrushId, ShaderId, &Patch)]) -> Vec<S
 
 /// For each patch, the bounds of all that are joined to it through shared control points.
 fn lod_groups(patches: &[(BrushId, ShaderId, &Patch)]) -> Vec<Bounds> {
-    let mut leaders: Vec<usize> = (0..patches.len()).collect();
-    let leader = |leaders: &mut [usize], mut patch: usize| {
-        while leaders[patch] != patch {
-            leaders[patch] = leaders[leaders[patch]];
-            patch = leaders[patch];
-        }
-        patch
-    };
-    let mut first_at = FxHashMap::default();
+    let (mut groups, mut first_at) = (Groups::new(patches.len()), FxHashMap::default());
     for (index, (_, _, patch)) in patches.iter().enumerate() {
         for point in &patch.points {
-            let other = *first_at.entry(point.position.round().as_ivec3()).or_insert(index);
-            let (own, other) = (leader(&mut leaders, index), leader(&mut leaders, other));
-            leaders[own] = other;
+            groups.join(index, *first_at.entry(point.position.round().as_ivec3()).or_insert(index));
         }
     }
     let mut bounds = vec![Bounds::EMPTY; patches.len()];
-    for (index, (_, _, patch)) in patches.iter().enumerate() {
-        let group = &mut bounds[leader(&mut leaders, index)];
-        *group = group.union(patch.bounds());
+    for members in groups.into_lists() {
+        let whole: Bounds = members.iter().map(|&patch| patches[patch].2.bounds()).collect();
+        members.into_iter().for_each(|patch| bounds[patch] = whole);
     }
-    (0..patches.len()).map(|index| bounds[leader(&mut leaders, index)]).collect()
+    bounds
 }

@@ -21,7 +21,7 @@ pub use graph::Graph;
 
 use self::flow::Flow;
 use crate::progress::{Cancelled, Progress, Stage};
-use crate::world::Pvs;
+use crate::world::{ClusterId, Pvs};
 
 /// Twice q3map2's limit. The table for this many takes 128 MiB.
 pub const MOST_CLUSTERS: usize = 32768;
@@ -31,6 +31,14 @@ const EPSILON: f32 = 0.002;
 
 pub fn solve(graph: &Graph, progress: &Progress) -> Result<Pvs, Cancelled> {
     solve_with(Level::new(), graph, progress)
+}
+
+/// The clusters that one may see, for when the whole table is not worth its time. It is a little
+/// looser than that cluster's row of the table.
+pub fn seen_from(graph: &Graph, cluster: ClusterId) -> Vec<ClusterId> {
+    let mut row = vec![0; graph.clusters().div_ceil(64)];
+    dispatch!(Level::new(), simd => Flow::new(graph).look_from(simd, cluster as usize, &mut row));
+    (0..graph.clusters() as ClusterId).filter(|&to| row[to as usize / 64] >> (to % 64) & 1 != 0).collect()
 }
 
 /// As [`solve`], with a given instruction set.

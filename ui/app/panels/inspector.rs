@@ -1,14 +1,13 @@
 //! What is known about the thing that was clicked.
 
-use egui::{RichText, Ui};
+use egui::Ui;
 use glam::DVec3;
 
+use super::table;
 use crate::formats::map::{Keys, ShaderId};
-use crate::problem::{BrushId, EntityId, Problem, Source};
-use crate::ui::app::document::Shown;
-use crate::ui::app::selection::Selection;
-use crate::ui::app::{Action, Document, controls, theme};
-use crate::ui::grouped;
+use crate::problem::{BrushId, EntityId, NamedBrush, Problem, Source, coordinates};
+use crate::ui::app::selection::{Selection, row_of};
+use crate::ui::app::{Action, Document, theme};
 use crate::worker::Snapshot;
 
 pub fn show(ui: &mut Ui, document: &Document, selection: Option<&Selection>, actions: &mut Vec<Action>) {
@@ -16,57 +15,40 @@ pub fn show(ui: &mut Ui, document: &Document, selection: Option<&Selection>, act
     let Some(shown) = &document.shown else { return };
     egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         match selection {
-            None => return summary(ui, shown),
+            None => return super::summary::show(ui, shown),
             Some(&Selection::Surface { source, shader, at, front }) => {
                 surface(ui, &shown.snapshot, source, shader, at + front * 0.5)
             }
             Some(&Selection::Entity(id)) => entity(ui, &shown.snapshot, id),
-            Some(Selection::Problem(selected)) => problem(ui, selected),
+            Some(Selection::Problem(selected)) => problem(ui, selected, &shown.problems),
+            Some(Selection::Trace(trace)) => {
+                ui.label(theme::heading("Path"));
+                table(ui, "trace", ["From", "To"].into_iter().zip(trace.ends.map(coordinates)));
+                ui.weak("Like vis, it passes through detail and doors.");
+            }
         }
-        ui.add_space(4.0);
-        if ui
-            .button("Frame it")
-            .on_hover_text(format!("Key {}", Action::FrameSelection.shortcut(ui)))
-            .clicked()
-        {
-            actions.push(Action::FrameSelection);
+        let Some(selection) = selection else { return };
+        let intended = match selection {
+            Selection::Problem(problem) if problem.mark.is_some() && document.map.path().is_some() => {
+                Some(Action::SetIntended(!problem.intended))
+            }
+            _ => None,
+        };
+        let can_trace =
+            !matches!(selection, Selection::Problem(_)) && selection.point(&shown.snapshot.world).is_some();
+        let offered = [
+            Some(Action::FrameSelection),
+            selection.path().map(|_| Action::FlyAlong),
+            can_trace.then_some(Action::StartTrace),
+            intended,
+        ];
+        ui.separator();
+        for action in offered.into_iter().flatten() {
+            if ui.add(egui::Button::new(action.title()).shortcut_text(action.shortcut(ui))).clicked() {
+                actions.push(action);
+            }
         }
     });
-}
-
-/// Names on the left, and values that wrap on the right.
-fn table<'a>(ui: &mut Ui, id: &str, rows: impl IntoIterator<Item = (&'a str, String)>) {
-    let width = ui.available_width();
-    egui::Grid::new(id)
-        .num_columns(2)
-        .min_row_height(14.0)
-        .min_col_width(62.0)
-        .max_col_width(width - 74.0)
-        .show(ui, |ui| {
-            for (name, value) in rows {
-                ui.with_layout(egui::Layout::top_down(egui::Align::Min), |ui| {
-                    ui.add(egui::Label::new(RichText::new(name).weak()).extend())
-                });
-                ui.add(egui::Label::new(value).wrap());
-                ui.end_row();
-            }
-        });
-}
-
-fn summary(ui: &mut Ui, shown: &Shown) {
-    let world = &shown.snapshot.world;
-    ui.label(theme::heading("The map"));
-    let counts = [
-        ("Entities", shown.snapshot.level.map.entities.len()),
-        ("Brushes", world.brushes.len()),
-        ("Clusters", world.clusters.len()),
-        ("Portals", world.portals.len()),
-        ("Areas", world.areas),
-        ("Surfaces", world.surfaces.len()),
-    ];
-    table(ui, "counts", counts.map(|(name, count)| (name, grouped(count))));
-    ui.separator();
-    table(ui, "controls", controls::HELP.map(|(keys, what)| (keys, what.to_owned())));
 }
 
 fn surface(ui: &mut Ui, snapshot: &Snapshot, source: Source, shader: ShaderId, in_front: DVec3) {
@@ -105,7 +87,7 @@ fn surface(ui: &mut Ui, snapshot: &Snapshot, source: Source, shader: ShaderId, i
         ("Script", material.defined_at.as_ref().map(script)),
         ("Cluster", Some(leaf.cluster.map_or_else(|| "none".into(), |cluster| cluster.to_string()))),
         ("Area", leaf.area.map(|area| area.to_string())),
-        ("At", Some(theme::coordinates(in_front))),
+        ("At", Some(coordinates(in_front))),
     ];
     table(ui, "surface", rows.into_iter().filter_map(|(name, value)| Some((name, value?))));
     match source {
@@ -138,16 +120,24 @@ fn key_list(ui: &mut Ui, keys: &Keys) {
     );
 }
 
-fn problem(ui: &mut Ui, problem: &Problem) {
+fn problem(ui: &mut Ui, problem: &Problem, all: &[Problem]) {
     ui.horizontal(|ui| {
         ui.label(theme::severity_sign(problem.severity));
         ui.label(theme::heading(problem.code.name()));
     });
     super::explain(ui, problem);
     if let Some(at) = problem.at {
-        ui.weak(format!("At {}", theme::coordinates(at)));
+        ui.weak(format!("At {}", coordinates(at)));
     }
-    for brush in &problem.brushes {
+    let row = row_of(problem, all);
+    // A face is found by its own line, and a leak by its brushes'.
+    let lines = row.iter().flat_map(|member| {
+        member
+            .brushes
+            .iter()
+            .map(|brush| NamedBrush { line: member.group.and(member.line).or(brush.line), ..*brush })
+    });
+    for brush in lines.take(24) {
         let line = brush.line.map(|line| format!(", line {line}")).unwrap_or_default();
         copy_button(ui, brush.id, &format!("Entity {}, brush {}{line}", brush.id.entity, brush.id.brush));
     }

@@ -6,6 +6,8 @@ pub mod inspector;
 pub mod legend;
 pub mod problems;
 pub mod status;
+mod summary;
+pub mod tools;
 pub mod top_bar;
 pub mod top_view;
 
@@ -52,4 +54,23 @@ fn explain(ui: &mut egui::Ui, problem: &Problem) {
     if let Some(text) = problem.quote.as_deref() {
         quote(ui, text);
     }
+}
+
+/// Names on the left, and values that wrap on the right.
+fn table<'a>(ui: &mut egui::Ui, id: &str, rows: impl IntoIterator<Item = (&'a str, String)>) {
+    let width = ui.available_width();
+    egui::Grid::new(id)
+        .num_columns(2)
+        .min_row_height(14.0)
+        .min_col_width(62.0)
+        .max_col_width(width - 74.0)
+        .show(ui, |ui| {
+            for (name, value) in rows {
+                ui.with_layout(egui::Layout::top_down(egui::Align::Min), |ui| {
+                    ui.add(egui::Label::new(RichText::new(name).weak()).extend())
+                });
+                ui.add(egui::Label::new(value).wrap());
+                ui.end_row();
+            }
+        });
 }

@@ -2,9 +2,10 @@
 
 use egui::{Align, Layout, RichText};
 
+use crate::problem::{coordinates, counted, grouped};
 use crate::ui::app::viewport::Viewport;
 use crate::ui::app::{Document, Settings, theme};
-use crate::ui::{counted, grouped};
+use crate::world::Seal;
 
 pub fn show(
     ui: &mut egui::Ui,
@@ -27,10 +28,13 @@ pub fn show(
                 (Some(cluster), None) => format!("Cluster {cluster} of {}", grouped(world.clusters.len())),
                 (None, _) => format!("Outside all {}", counted(world.clusters.len(), "cluster")),
             });
+            if world.seal == Seal::Plugged {
+                ui.label(RichText::new("provisional").color(theme::WARNING));
+            }
             ui.separator();
             ui.label(format!("{} in the map", counted(shown.triangles, "triangle")));
             ui.separator();
-            ui.label(theme::coordinates(camera.eye)).on_hover_text("The camera's x, y and z");
+            ui.label(coordinates(camera.eye)).on_hover_text("The camera's x, y and z");
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             if let Some(seconds) = frame_seconds {

@@ -10,6 +10,7 @@ use crate::ui::app::canvas::Canvas;
 use crate::ui::app::document::Shown;
 use crate::ui::app::theme;
 use crate::ui::render::{Gpu, Overlay, Overlays, View};
+use crate::world::Pose;
 
 const SIDE: f32 = 150.0;
 /// The cut moves in steps, so that flying level does not redraw the plan.
@@ -50,6 +51,8 @@ impl TopView {
             eye,
             cut: ((camera.eye.z.clamp(bounds.min.z, bounds.max.z) / CUT_STEP).ceil() * CUT_STEP + 1.0) as f32,
             time: 0.0,
+            pose: Pose::Built,
+            smear: false,
             brighten: true,
             pixels_per_point: 0.5 * ui.pixels_per_point(),
             overlays: overlays.iter().filter(|&overlay| overlay == Overlay::Leaks).collect(),

@@ -33,6 +33,7 @@ pub fn sketch(sketch: &mut Sketch, world: &World) {
     for (_, surface, model) in
         world.drawn_surfaces().filter(|(_, surface, _)| takes_tint(world.material(surface.shader)))
     {
+        sketch.ride(world, model);
         let strength = if world.material(surface.shader).is(Parms::SKY) { 0.25 } else { 0.5 };
         for (corners, source) in surface.mesh.all_corners().zip(&surface.sources) {
             let (color, pattern) = match source {

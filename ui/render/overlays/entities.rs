@@ -39,6 +39,7 @@ pub fn sketch(sketch: &mut Sketch, world: &World) {
     for (brush, model) in
         world.placed_brushes().filter(|(brush, model)| model.entity > 0 && brush.source.brush().is_some())
     {
+        sketch.ride(world, model);
         brush
             .sides
             .iter()

@@ -1,5 +1,7 @@
 //! What can be drawn over the world. Each overlay's file has its shapes and its legend.
 
+mod caulk;
+mod classes;
 mod clusters;
 mod detail;
 mod entities;
@@ -19,6 +21,9 @@ use crate::worker::Snapshot;
 pub enum Overlay {
     Clusters,
     Detail,
+    Classes,
+    Caulk,
+    Ghost,
     Wireframe,
     Entities,
     Portals,
@@ -43,14 +48,26 @@ pub enum Swatch {
 }
 
 impl Overlay {
-    pub const ALL: [Self; 6] =
-        [Self::Clusters, Self::Detail, Self::Wireframe, Self::Entities, Self::Portals, Self::Leaks];
+    pub const ALL: [Self; 9] = [
+        Self::Clusters,
+        Self::Detail,
+        Self::Classes,
+        Self::Caulk,
+        Self::Ghost,
+        Self::Wireframe,
+        Self::Entities,
+        Self::Portals,
+        Self::Leaks,
+    ];
 
     pub fn title(self) -> &'static str {
         match self {
             Self::Clusters => "Clusters",
             Self::Portals => "Portals",
             Self::Leaks => "Leaks",
+            Self::Caulk => "Caulk",
+            Self::Ghost => "Ghost the rest",
+            Self::Classes => "Classes",
             Self::Detail => "Detail",
             Self::Wireframe => "Wireframe",
             Self::Entities => "Entities",
@@ -61,7 +78,10 @@ impl Overlay {
         match self {
             Self::Clusters => "The cells that vis works with, and which of them the camera's cell draws.",
             Self::Portals => "The openings between clusters, which vis looks through.",
-            Self::Leaks => "The way from an entity out to the void.",
+            Self::Leaks => "Each hole, and the way through it from an entity to the void.",
+            Self::Caulk => "Caulk that can be seen, where the game will smear or show what is behind.",
+            Self::Ghost => "Outlines every caulk face, seen or not, through the walls.",
+            Self::Classes => "What solid, trans and nodraw make of each brush.",
             Self::Detail => "Which faces seal the map and block vis, and which do not.",
             Self::Wireframe => "The triangles that the engine gets.",
             Self::Entities => "Spawn points, pickups, lights, triggers and movers.",
@@ -73,6 +93,9 @@ impl Overlay {
             Self::Clusters => clusters::LEGEND,
             Self::Portals => portals::LEGEND,
             Self::Leaks => leaks::LEGEND,
+            Self::Caulk => caulk::LEGEND,
+            Self::Ghost => caulk::GHOST_LEGEND,
+            Self::Classes => classes::LEGEND,
             Self::Detail => detail::LEGEND,
             Self::Wireframe => wireframe::LEGEND,
             Self::Entities => entities::LEGEND,
@@ -86,6 +109,9 @@ impl Overlay {
             Self::Clusters => {}
             Self::Portals => portals::sketch(&mut sketch, &snapshot.world),
             Self::Leaks => leaks::sketch(&mut sketch, snapshot),
+            Self::Caulk => caulk::sketch(&mut sketch, snapshot),
+            Self::Ghost => caulk::sketch_ghost(&mut sketch, snapshot),
+            Self::Classes => classes::sketch(&mut sketch, &snapshot.world),
             Self::Detail => detail::sketch(&mut sketch, &snapshot.world),
             Self::Wireframe => wireframe::sketch(&mut sketch, &snapshot.world),
             Self::Entities => entities::sketch(&mut sketch, &snapshot.world),

@@ -9,7 +9,7 @@ use crate::world::World;
 pub fn outline_of(world: &World, source: Source) -> Vec<Winding> {
     let boxed = |bounds: Bounds| if bounds.is_empty() { Vec::new() } else { bounds.faces().into() };
     match source {
-        Source::Block | Source::Entity(0) => Vec::new(),
+        Source::Block | Source::Plug | Source::Entity(0) => Vec::new(),
         Source::Entity(id) => {
             world.entity(id).map_or_else(Vec::new, |entity| boxed(Marker::of(entity, world).bounds))
         }

@@ -12,6 +12,7 @@ pub const LEGEND: &[Key] = &[Key(Swatch::Outline, EDGE, "Triangle edges")];
 pub fn sketch(sketch: &mut Sketch, world: &World) {
     let mut edges = Vec::new();
     for (_, surface, model) in world.drawn_surfaces() {
+        sketch.ride(world, model);
         edges.clear();
         edges.extend(
             surface

@@ -1,0 +1,118 @@
+//! What a line of sight can meet, with the movers in one pose.
+
+use glam::DVec3;
+
+use super::Face;
+use crate::formats::shader::{Cull, Parms};
+use crate::geometry::{Bounds, Placement, Plane, Winding, placement, tolerance, triangle_normal};
+use crate::trace::{Hit, Tracer};
+use crate::world::{Pose, Shape, World};
+
+/// A patch or a model that lies this close over a face is taken off it exactly.
+const LYING_ON: f64 = 1.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Thing {
+    /// A surface that hides what is behind it.
+    Drawn { surface: u32, cull: Cull, is_brush: bool },
+    /// One of the faces being looked for. Only the first along a line is to blame for the hole.
+    Face(u32),
+}
+
+pub struct Stage<'a> {
+    pub pose: Pose,
+    pub faces: &'a [Face<'a>],
+    tracer: Tracer<Thing>,
+}
+
+impl Thing {
+    fn shows(self, from_front: bool) -> bool {
+        match self {
+            Self::Drawn { cull, .. } => cull != if from_front { Cull::ShowBack } else { Cull::ShowFront },
+            Self::Face(_) => from_front,
+        }
+    }
+}
+
+impl<'a> Stage<'a> {
+    pub fn new(world: &World, pose: Pose, faces: &'a [Face]) -> Self {
+        // Windows, grates and flames hide nothing.
+        let opaque = world.drawn_surfaces().filter(|(_, surface, model)| {
+            let material = world.material(surface.shader);
+            let is_fog = material.drawn().stages.is_empty() && material.drawn().fog.is_some();
+            !(material.is_see_through()
+                || is_fog
+                || material.is(Parms::AUTOSPRITE)
+                || world.is_trigger(model))
+        });
+        let drawn = opaque.flat_map(|(index, surface, model)| {
+            let (cull, is_brush) =
+                (world.material(surface.shader).drawn().cull, matches!(surface.shape, Shape::Planar(_)));
+            let (thing, offset) =
+                (Thing::Drawn { surface: index as u32, cull, is_brush }, world.offset(model, pose));
+            surface.mesh.all_corners().map(move |corners| (corners.map(|corner| corner + offset), thing))
+        });
+        let holes = (0..).zip(faces).flat_map(|(index, face)| {
+            face.pieces.iter().flat_map(Winding::fan).map(move |corners| (corners, Thing::Face(index)))
+        });
+        Self { pose, faces, tracer: Tracer::new(drawn.chain(holes)) }
+    }
+
+    /// What an eye sees first in a direction.
+    pub fn seen(&self, eye: DVec3, direction: DVec3, reach: f64) -> Option<Hit<Thing>> {
+        self.tracer.cast(eye, direction, reach, |hit| hit.what.shows(hit.from_front))
+    }
+
+    /// How far from a point, up to `reach`, an eye can be in a direction and still see it.
+    pub fn clear_from(&self, point: DVec3, direction: DVec3, reach: f64) -> f64 {
+        // From either side: a ray that gets into a brush by a face must not come out at a caulked back.
+        self.tracer
+            .cast(point, direction, reach, |hit| hit.what.shows(!hit.from_front) || is_solid(hit.what))
+            .map_or(reach, |hit| hit.distance)
+    }
+
+    /// The first opaque surface behind a point, looking in a direction.
+    pub fn behind(&self, point: DVec3, direction: DVec3) -> Option<u32> {
+        let hit = self.tracer.cast(point, direction, f64::INFINITY, |hit| {
+            matches!(hit.what, Thing::Drawn { .. }) && hit.what.shows(hit.from_front)
+        });
+        match hit?.what {
+            Thing::Drawn { surface, .. } => Some(surface),
+            Thing::Face(_) => None,
+        }
+    }
+
+    /// A face's pieces without what flat patches and models cover.
+    pub fn bare_pieces(&self, face: &Face) -> Vec<Winding> {
+        let (mut pieces, normal) = (face.pieces.clone(), face.plane.normal);
+        let slab = Plane { dist: face.plane.dist + LYING_ON / 2.0, normal };
+        self.tracer.overlapping(
+            face.pieces.iter().map(Winding::bounds).collect::<Bounds>().grown(LYING_ON),
+            |corners, thing| {
+                let from_front = triangle_normal(corners).dot(normal) > 0.0;
+                let lies_on =
+                    placement(&corners, &slab, LYING_ON / 2.0 + tolerance::ON_PLANE) == Placement::On;
+                if lies_on && matches!(thing, Thing::Drawn { .. }) && thing.shows(from_front) {
+                    let triangle = Winding::from_iter(corners);
+                    let edges: Vec<Plane> =
+                        triangle.edge_planes(if from_front { normal } else { -normal }).collect();
+                    for piece in std::mem::take(&mut pieces) {
+                        let mut outside = Vec::new();
+                        match piece
+                            .clone()
+                            .subtract(edges.iter().copied(), tolerance::ON_PLANE, |part| outside.push(part))
+                        {
+                            Some(_) => pieces.extend(outside),
+                            None => pieces.push(piece),
+                        }
+                    }
+                }
+            },
+        );
+        Winding::merge(pieces, normal)
+    }
+}
+
+fn is_solid(thing: Thing) -> bool {
+    matches!(thing, Thing::Face(_) | Thing::Drawn { is_brush: true, .. })
+}

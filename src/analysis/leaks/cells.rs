@@ -1,0 +1,245 @@
+//! Open space cut along the brushes that look like walls, and which of it is inside the map.
+
+use std::f64::consts::PI;
+
+use glam::DVec3;
+use rayon::prelude::*;
+use smallvec::SmallVec;
+
+use super::min_cut::{Network, UNCUTTABLE};
+use crate::compile::{Occupant, Space, Survey};
+use crate::formats::shader::Parms;
+use crate::geometry::{spread_over_sphere, tolerance};
+use crate::progress::{Cancelled, Progress};
+use crate::world::{Brush, BrushSide, LeafId, OUTSIDE, Portal};
+
+/// An opening narrower than this is a crack. The void is not taken to reach in through one.
+pub const CRACK: f64 = 4.0;
+/// What cutting along a suspect that stands against the void costs, for its area.
+const SUSPECT_DISCOUNT: f64 = 0.001;
+/// The same when a wide hole lets the void in, which makes every suspect stand against it.
+const WEAK_DISCOUNT: f64 = 0.25;
+/// Costs are whole numbers, so that equal areas tie exactly.
+const COST_PER_SQUARE_UNIT: f64 = 4096.0;
+
+/// A brush that is solid to look at or to touch, and does not seal.
+pub struct Suspect<'a> {
+    pub brush: &'a Brush,
+    pub in_entity: bool,
+    /// Whether the void reaches it.
+    pub outermost: bool,
+}
+
+impl Suspect<'_> {
+    /// Whether a crack is all the room that it takes up.
+    pub fn is_thin(&self) -> bool {
+        let corners = || self.brush.sides.iter().flat_map(|side| side.winding.iter());
+        self.brush.planes().any(|plane| corners().all(|&corner| plane.distance(corner) > -CRACK))
+    }
+}
+
+/// An entity in open space, and its leaf.
+pub type Placed = (Occupant, LeafId);
+
+pub struct Cells<'a> {
+    pub survey: &'a Survey<'a>,
+    pub space: Space,
+    pub suspects: Vec<Suspect<'a>>,
+    /// The suspects that fill each leaf.
+    filled_by: Vec<SmallVec<[u32; 2]>>,
+    /// The leaves that the void reaches without passing a suspect or a crack.
+    void: Vec<bool>,
+    /// Those, and the leaves that it reaches inside the outermost suspects.
+    exposed: Vec<bool>,
+}
+
+impl<'a> Cells<'a> {
+    /// `knives` cut space too, and fill none of it.
+    pub fn new(survey: &'a Survey<'a>, with_suspects: bool, knives: &[BrushSide], progress: &Progress) -> Result<Self, Cancelled> {
+        let level = survey.level;
+        let wall_like = |brush: &&Brush| {
+            let mut shaders = brush.sides.iter().map(|side| level.material(side.shader).shader.parms);
+            with_suspects
+                && shaders.any(|parms| {
+                    parms.contains(Parms::SOLID) && !parms.contains(Parms::TRANS | Parms::NODRAW)
+                })
+        };
+        let models = survey
+            .layout
+            .models
+            .iter()
+            .filter(|parts| !level.map.entity(parts.entity).keys.class_starts_with("trigger_"));
+        let suspects = models.flat_map(|parts| {
+            let brushes =
+                parts.brushes.iter().filter(|brush| parts.entity > 0 || !brush.seals()).filter(wall_like);
+            brushes.map(|brush| Suspect { brush, in_entity: parts.entity > 0, outermost: false })
+        });
+        let mut suspects: Vec<Suspect> = suspects.collect();
+        let space =
+            survey.space.refined(suspects.iter().flat_map(|suspect| &suspect.brush.sides).chain(knives), progress)?;
+
+        let mut filled_by = vec![SmallVec::new(); space.tree.leaves.len()];
+        let filled: Vec<Vec<LeafId>> =
+            suspects.par_iter().map(|suspect| space.tree.filled_by(suspect.brush)).collect();
+        for (suspect, leaves) in (0..).zip(filled) {
+            leaves.into_iter().for_each(|leaf| filled_by[leaf as usize].push(suspect));
+        }
+        let is_wide = |portal: &Portal| portal.winding.width(portal.plane.normal) >= CRACK;
+        let void = space.exits.flood(&space.portals, [OUTSIDE], |portal, leaf| {
+            filled_by[leaf as usize].is_empty() && (portal.cut.is_none() || is_wide(portal))
+        });
+        for portal in
+            space.portals.iter().filter(|portal| portal.leaves.iter().any(|&leaf| void[leaf as usize]))
+        {
+            for &suspect in portal
+                .leaves
+                .iter()
+                .filter(|&&leaf| !space.tree.leaf(leaf).opaque)
+                .flat_map(|&leaf| &filled_by[leaf as usize])
+            {
+                suspects[suspect as usize].outermost = true;
+            }
+        }
+        // A brush that pokes right through a wall is no suspect on the inner side.
+        let exposed = space.exits.flood(
+            &space.portals,
+            (0..).zip(&void).filter(|(_, void)| **void).map(|(leaf, _)| leaf),
+            |portal, leaf| {
+                let own = filled_by[leaf as usize].iter().map(|&suspect| &suspects[suspect as usize]);
+                own.filter(|suspect| suspect.outermost).any(|suspect| suspect.is_thin() || is_wide(portal))
+            },
+        );
+        Ok(Self { survey, space, suspects, filled_by, void, exposed })
+    }
+
+    pub fn suspects_in(&self, leaf: LeafId) -> &[u32] {
+        &self.filled_by[leaf as usize]
+    }
+
+    /// The suspects in a leaf that the void reaches.
+    pub fn outermost_in(&self, leaf: LeafId) -> impl Iterator<Item = u32> {
+        self.suspects_in(leaf).iter().copied().filter(|&suspect| self.suspects[suspect as usize].outermost)
+    }
+
+    fn occupants(&self) -> impl Iterator<Item = Placed> {
+        self.survey
+            .layout
+            .occupants
+            .iter()
+            .filter_map(|occupant| Some((*occupant, occupant.open_leaf(&self.space.tree)?)))
+    }
+
+    pub fn leaks(&self) -> bool {
+        self.space.exits.flood(&self.space.portals, self.occupants().map(|(_, leaf)| leaf), |_, _| true)
+            [OUTSIDE as usize]
+    }
+
+    /// Where a ray first meets a wall or a suspect: the leaf before it, and how far it is.
+    fn first_wall(&self, from: DVec3, direction: DVec3) -> Option<(LeafId, f64)> {
+        let tree = &self.space.tree;
+        let reach = from.distance(tree.bounds.center()) + tree.bounds.size().length();
+        let mut last = None;
+        for (leaf, share) in tree.leaves_along(from, from + direction * reach) {
+            // A ray may start in the suspect that it looks out of.
+            if tree.leaf(leaf).opaque || last.is_some() && !self.suspects_in(leaf).is_empty() {
+                return Some((last.unwrap_or(leaf), share * reach));
+            }
+            last = Some(leaf).filter(|&leaf| self.suspects_in(leaf).is_empty());
+        }
+        None
+    }
+
+    /// Sorts the entities into those that are out in the void and those that belong to the map.
+    pub fn strays_and_residents(&self) -> (Vec<Placed>, Vec<Placed>) {
+        let exposed = self.occupants().filter(|(_, leaf)| self.void[*leaf as usize]).count();
+        // When the void reaches most entities, a wall is missing, and they lack that wall too.
+        let walls_needed = if exposed * 2 > self.occupants().count() { 3 } else { 5 };
+        self.occupants().partition(|(occupant, leaf)| {
+            let is_spawn = self.survey.level.map.entity(occupant.entity).keys.is_spawn();
+            let directions = DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
+            let walls = || {
+                directions.filter(|&direction| self.first_wall(occupant.probe(), direction).is_some()).count()
+            };
+            let beyond_the_map =
+                !self.space.tree.bounds.contains(occupant.probe()) && self.suspects_in(*leaf).is_empty();
+            (self.void[*leaf as usize] || beyond_the_map && self.touches_outside(*leaf))
+                && walls() < if is_spawn { 3 } else { walls_needed }
+        })
+    }
+
+    fn touches_outside(&self, leaf: LeafId) -> bool {
+        self.space.exits.of(leaf).any(|portal| self.space.portals[portal].beyond(leaf) == OUTSIDE)
+    }
+
+    /// Which leaves are on the residents' side of the cheapest cut between them and the void.
+    pub fn inside(&self, residents: &[Placed], progress: &Progress) -> Result<Vec<bool>, Cancelled> {
+        let has_wide_hole = residents.iter().any(|(_, leaf)| self.void[*leaf as usize]);
+        let cost = |area: f64| (area * COST_PER_SQUARE_UNIT).round().max(1.0) as i64;
+        let home = self.space.tree.leaves.len() as u32;
+        let mut network = Network::new(home as usize + 1);
+        for portal in self
+            .space
+            .portals
+            .iter()
+            .filter(|portal| portal.leaves.iter().all(|&leaf| !self.space.tree.leaf(leaf).opaque))
+        {
+            let discount = match portal
+                .leaves
+                .iter()
+                .any(|&leaf| self.exposed[leaf as usize] && !self.void[leaf as usize])
+            {
+                false => 1.0,
+                true if has_wide_hole => WEAK_DISCOUNT,
+                true => SUSPECT_DISCOUNT,
+            };
+            // Where a passage has one size all along, rounding must not choose the place.
+            let bias = if portal.cut.is_none() { 1.001 } else { 1.0 };
+            network.link(portal.leaves[0], portal.leaves[1], cost(portal.winding.area() * discount * bias));
+        }
+        let mut homes: Vec<LeafId> = residents.iter().map(|(_, leaf)| *leaf).collect();
+        homes.sort_unstable();
+        homes.dedup();
+        homes.into_iter().for_each(|leaf| network.link(home, leaf, UNCUTTABLE));
+        if !has_wide_hole {
+            // The inner mouth of a crack is the one that can be seen.
+            return network.cut(home, OUTSIDE, progress);
+        }
+        // Wrapping a few entities can be cheaper than closing a wall, so what they see pulls too.
+        self.walls_seen(residents).for_each(|(leaf, area)| network.link(home, leaf, cost(area)));
+        // The open end of a corridor is its hole, not its start.
+        let outside = network.cut(OUTSIDE, home, progress)?;
+        Ok(self.space.exits.flood(&self.space.portals, residents.iter().map(|(_, leaf)| *leaf), |_, leaf| !outside[leaf as usize]))
+    }
+
+    /// Leaves at the walls that residents see, each with its share of the area seen.
+    fn walls_seen(&self, residents: &[Placed]) -> impl Iterator<Item = (LeafId, f64)> {
+        const RAYS: usize = 128;
+        let watchers = residents.iter().step_by(residents.len().div_ceil(32).max(1));
+        let share = 2.0 * PI / (RAYS * watchers.len()) as f64;
+        let hits = watchers.flat_map(|(occupant, _)| {
+            spread_over_sphere(RAYS).filter_map(|direction| self.first_wall(occupant.probe(), direction))
+        });
+        hits.map(move |(leaf, distance)| (leaf, share * distance * distance))
+    }
+
+    /// A place inside from which a hole of about this size is seen well.
+    pub fn viewpoint(&self, hole: DVec3, inward: DVec3, size: f64) -> DVec3 {
+        let (start, wanted) = (hole + inward * 2.0 * tolerance::ON_PLANE, (size * 1.2).clamp(128.0, 768.0));
+        let directions = [inward]
+            .into_iter()
+            .chain(spread_over_sphere(64).filter(|direction| direction.dot(inward) > 0.3));
+        let places = directions.map(|direction| {
+            let distance =
+                self.first_wall(start, direction).map_or(wanted, |(_, wall)| wanted.min(wall * 0.75));
+            let eye = start + direction * distance;
+            // A view along the floor or a wall shows little.
+            let elbow_room = DVec3::AXES
+                .into_iter()
+                .flat_map(|axis| [axis, -axis])
+                .filter_map(|axis| self.first_wall(eye, axis));
+            let elbow_room = elbow_room.fold(48.0, |least: f64, (_, wall)| least.min(wall));
+            (eye, distance / wanted + elbow_room / 48.0 + 0.5 * direction.dot(inward))
+        });
+        places.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(start, |(eye, _)| eye)
+    }
+}

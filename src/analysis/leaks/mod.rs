@@ -1,0 +1,119 @@
+//! Finds every hole in a map that leaks, and says why each is there.
+//!
+//! A hole is the narrowest place between the entities and the void, so the holes together are a
+//! minimum cut through the portals, each portal costing its area. One cut finds them all.
+//!
+//! Area alone goes wrong when the hole is a whole wall that was made detail: some doorway further
+//! in is narrower. So the tree is first cut along every brush that looks like a wall and does not
+//! seal, and the faces of those that stand against the void are made nearly free to cut.
+
+mod blame;
+mod cells;
+mod holes;
+mod min_cut;
+
+use glam::DVec3;
+
+use self::cells::{Cells, Placed};
+use self::holes::Hole;
+use crate::compile::{Mending, Survey};
+use crate::problem::{Cause, Code, Problem, Source};
+use crate::progress::{Cancelled, Progress};
+use crate::world::{BrushSide, LeafId, OUTSIDE, Portal, Routes};
+
+/// A map that is still a sketch has every entity in the void, and a few of them say enough.
+const MOST_STRAYS_LISTED: usize = 32;
+/// Paths go round detail where they can, since the camera flies along them.
+const THROUGH_DETAIL: f64 = 16.0;
+
+/// One division of space, and the holes found in it.
+struct Finding<'a> {
+    cells: Cells<'a>,
+    strays: Vec<Placed>,
+    residents: Vec<Placed>,
+    inside: Vec<bool>,
+    holes: Vec<Hole>,
+}
+
+impl<'a> Finding<'a> {
+    fn new(survey: &'a Survey, knives: &[BrushSide], progress: &Progress) -> Result<Self, Cancelled> {
+        let mut cells = Cells::new(survey, true, knives, progress)?;
+        if !cells.leaks() {
+            // The finer tree has lost a crack among portals too small to keep.
+            cells = Cells::new(survey, false, &[], progress)?;
+        }
+        let (strays, residents) = cells.strays_and_residents();
+        let inside = cells.inside(&residents, progress)?;
+        Ok(Self { holes: holes::find(&cells, &inside), cells, strays, residents, inside })
+    }
+}
+
+pub fn explain(survey: &Survey, progress: &Progress) -> Result<(Vec<Problem>, Mending), Cancelled> {
+    let rough = Finding::new(survey, &[], progress)?;
+    let knives: Vec<BrushSide> = rough.holes.iter().flat_map(|hole| hole.knives(&rough.cells)).collect();
+    let Finding { cells, strays, residents, inside, holes } = if knives.is_empty() { rough } else { Finding::new(survey, &knives, progress)? };
+
+    let (portals, exits) = (&cells.space.portals, &cells.space.exits);
+    let toll = |wanted: bool| {
+        let (inside, cells) = (&inside, &cells);
+        move |_: &Portal, leaf: LeafId| {
+            (inside[leaf as usize] == wanted)
+                .then(|| if cells.suspects_in(leaf).is_empty() { 1.0 } else { THROUGH_DETAIL })
+        }
+    };
+    let inward = Routes::spread(
+        portals,
+        exits,
+        residents.iter().map(|(occupant, leaf)| (*leaf, occupant.origin)),
+        toll(true),
+    );
+    let edge_of_void =
+        exits.of(OUTSIDE).map(|portal| (portals[portal].beyond(OUTSIDE), portals[portal].winding.center()));
+    let outward = Routes::spread(portals, exits, edge_of_void, toll(false));
+    let way_out =
+        |leaf: LeafId, from: DVec3| outward.path_to(leaf, from).unwrap_or_default().into_iter().rev();
+
+    let mut mending =
+        Mending { plugs: Vec::new(), strays: strays.iter().map(|(occupant, _)| occupant.entity).collect() };
+    let mut problems = Vec::new();
+    for hole in holes {
+        let (at, [within, without]) = (hole.mouth.winding.center(), hole.mouth.leaves);
+        let mut path = inward.path_to(within, at).unwrap_or_default();
+        path.extend(way_out(without, at).skip(1));
+        let outline = hole.outline.iter().map(|(_, winding)| winding.clone()).collect();
+        let eye = cells.viewpoint(at, hole.mouth.plane.normal, hole.area.sqrt());
+        problems.push(Problem {
+            path,
+            outline,
+            area: Some(hole.area),
+            eye: Some(eye),
+            ..blame::explain(&cells, &hole).at(at)
+        });
+        mending.plugs.extend(hole.outline);
+    }
+    for (index, (stray, leaf)) in strays.iter().enumerate().take(MOST_STRAYS_LISTED) {
+        let more = Some(strays.len() - index - 1).filter(|&more| more > 0 && index + 1 == MOST_STRAYS_LISTED);
+        let more = more.map(|more| format!(", and so are {more} more")).unwrap_or_default();
+        let message = format!(
+            "{} (entity {}) is out in the void{more}",
+            survey.level.map.entity(stray.entity).keys.classname(),
+            stray.entity
+        );
+        let problem = Problem::error(Code::Leak, message)
+            .fix("Move it inside the map, delete it, or build a sealed room round it.");
+        let mut path: Vec<DVec3> = way_out(*leaf, stray.origin).collect();
+        // Beyond the tree's box, the way out is any way that leads off.
+        let away = (stray.origin - cells.space.tree.bounds.center()).normalize_or(DVec3::Z);
+        if path.len() < 2 || !cells.space.tree.bounds.contains(stray.origin) {
+            path = vec![stray.origin, stray.origin + away * 128.0];
+        }
+        let eye = Some(stray.origin + (away + away.any_orthonormal_vector()) * 160.0);
+        problems.push(Problem {
+            cause: Some(Cause::EntityOutside),
+            path,
+            eye,
+            ..problem.blame(Source::Entity(stray.entity)).at(stray.origin)
+        });
+    }
+    Ok((problems, mending))
+}

@@ -1,0 +1,96 @@
+//! How near a map is to what the engine and the compilers take.
+
+use serde::Serialize;
+
+use crate::compile::vis::MOST_CLUSTERS;
+use crate::formats::bsp::LumpSize;
+use crate::problem::{Code, Problem, Severity, Source};
+use crate::world::World;
+
+const MOST_KEYS: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Gauge {
+    pub name: &'static str,
+    pub count: usize,
+    pub most: usize,
+    /// Who refuses more.
+    pub set_by: &'static str,
+    #[serde(skip)]
+    fix: &'static str,
+}
+
+const ENGINE: &str = "the engine";
+const FEWER_CLUSTERS: &str = "Make small brushes detail, or raise `_blocksize`.";
+
+/// Each limit's name, size, owner and remedy.
+const LIMITS: [(&str, usize, &str, &str); 9] = [
+    ("entities", 1024, ENGINE, "Remove some: the game needs room for players and shots too."),
+    ("models", 256, ENGINE, "Merge brush entities, or make them func_group."),
+    ("areas", 256, ENGINE, "Use fewer areaportals and sealed-off rooms."),
+    ("fogs", 31, ENGINE, "Use one brush for each body of fog."),
+    ("shaders", 16384, ENGINE, "Use fewer shaders."),
+    ("lightmaps", 256, ENGINE, "Raise `_lightmapscale`."),
+    ("clusters", 16384, "q3map2", FEWER_CLUSTERS),
+    ("portals", 131_072, "q3map2", FEWER_CLUSTERS),
+    ("surfaces", 131_072, "q3map2", "Caulk the faces that are never seen."),
+];
+
+/// A gauge for each limit whose count is known.
+fn gauges(count: impl Fn(&str) -> Option<usize>) -> Vec<Gauge> {
+    LIMITS
+        .into_iter()
+        .filter_map(|(name, most, set_by, fix)| Some(Gauge { name, count: count(name)?, most, set_by, fix }))
+        .collect()
+}
+
+pub fn of_world(world: &World) -> Vec<Gauge> {
+    gauges(|name| match name {
+        "entities" => Some(world.game_entities().count()),
+        "models" => Some(world.models.len()),
+        "areas" => Some(world.areas),
+        "fogs" => Some(world.fogs.len()),
+        "shaders" => Some(world.materials.len()),
+        "clusters" => Some(world.clusters.len()),
+        "portals" => Some(world.portals.len()),
+        "surfaces" => Some(world.surfaces.len()),
+        _ => None,
+    })
+}
+
+/// For a `.bsp` that has no source.
+pub fn of_lumps(lumps: &[LumpSize]) -> Vec<Gauge> {
+    gauges(|name| {
+        lumps
+            .iter()
+            .find(|lump| lump.name == name || (name, lump.name) == ("clusters", "visibility"))
+            .map(|lump| lump.count)
+    })
+}
+
+pub fn check(world: &World) -> Vec<Problem> {
+    let exceeded = of_world(world).into_iter().filter(|gauge| gauge.count > gauge.most).map(
+        |Gauge { name, count, most, set_by, fix }| {
+            let (most, set_by) = if name == "clusters" && count > MOST_CLUSTERS {
+                (MOST_CLUSTERS, "vis")
+            } else {
+                (most, set_by)
+            };
+            let severity = if set_by == "q3map2" { Severity::Warning } else { Severity::Error };
+            Problem::new(
+                severity,
+                Code::Limit,
+                format!("The map has {count} {name}, and {set_by} takes at most {most}"),
+            )
+            .fix(fix)
+        },
+    );
+    let wordy = world.game_entities().filter(|entity| entity.keys.0.len() > MOST_KEYS).map(|entity| {
+        let message =
+            format!("This entity has {} keys, and {ENGINE} takes at most {MOST_KEYS}", entity.keys.0.len());
+        Problem::error(Code::Limit, message)
+            .fix("Remove the keys that the game does not use.")
+            .blame(Source::Entity(entity.id))
+    });
+    exceeded.chain(wordy).collect()
+}

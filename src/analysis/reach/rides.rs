@@ -1,0 +1,151 @@
+//! What takes a player where walking does not: water, lifts, pads and teleporters. And what kills.
+
+use glam::DVec3;
+
+use super::GRAVITY;
+use crate::formats::map::Keys;
+use crate::formats::shader::Parms;
+use crate::geometry::Bounds;
+use crate::world::{Entity, Model, World};
+
+/// From a player's feet to their origin.
+const LEGS: f64 = 24.0;
+/// A `trigger_hurt` does its damage ten times a second, and this much is soon fatal.
+const LETHAL: f64 = 25.0;
+
+pub struct Rides {
+    /// Liquids, and the space that each lift sweeps. A player in one can get to its top.
+    buoyant: Vec<Bounds>,
+    lethal: Vec<Bounds>,
+    /// Each trigger that no player has touched yet, and the origins that it takes them through.
+    triggers: Vec<(Bounds, Vec<DVec3>)>,
+}
+
+fn targets<'a>(world: &'a World, keys: &Keys) -> impl Iterator<Item = &'a Entity> + use<'a> {
+    let name = keys.get("target").map(|name| name.into_owned());
+    world
+        .entities
+        .iter()
+        .filter(move |entity| name.is_some() && entity.keys.get("targetname").as_deref() == name.as_deref())
+}
+
+/// Whether a teleporter leads to this entity.
+pub fn is_destination(world: &World, keys: &Keys) -> bool {
+    let is_teleporter =
+        |entity: &&Entity| entity.keys.is("trigger_teleport") || entity.keys.is("target_teleporter");
+    keys.get("targetname").is_some_and(|name| {
+        world
+            .entities
+            .iter()
+            .filter(is_teleporter)
+            .any(|entity| entity.keys.get("target").as_ref() == Some(&name))
+    })
+}
+
+/// Points along the arc that peaks at `peak`, as far as it goes before it meets a wall.
+fn arc(world: &World, start: DVec3, peak: DVec3) -> Vec<DVec3> {
+    let rise = (2.0 * (peak.z - start.z).max(1.0) / GRAVITY).sqrt();
+    let at = |time: f64| {
+        (start + (peak - start) * time / rise).with_z(peak.z - GRAVITY / 2.0 * (time - rise).powi(2))
+    };
+    let points = (1..200).map(|step| at(f64::from(step) * 0.05));
+    points
+        .skip_while(|&point| world.cluster_at(point).is_none())
+        .take_while(|&point| world.cluster_at(point).is_some())
+        .collect()
+}
+
+impl Rides {
+    pub fn new(world: &World) -> Self {
+        let liquids = world.brushes[world.models[0].brushes.clone()]
+            .iter()
+            .filter(|brush| brush.parms.contains(Parms::LIQUID));
+        let mut rides = Self {
+            buoyant: liquids.map(|brush| brush.bounds).collect(),
+            lethal: Vec::new(),
+            triggers: Vec::new(),
+        };
+        for (keys, model) in
+            world.entities[1..].iter().filter_map(|entity| Some((&entity.keys, &world.models[entity.model?])))
+        {
+            let bounds = model.bounds.moved(model.origin);
+            if keys.is("trigger_hurt") && keys.number("dmg").is_some_and(|damage| damage >= LETHAL) {
+                rides.lethal.push(bounds);
+            } else if world.is_trigger(model) {
+                // A plain trigger can fire a target that pushes or teleports.
+                let movers = [keys].into_iter().chain(targets(world, keys).map(|target| &target.keys));
+                let origins = movers.flat_map(|mover| {
+                    Self::origins(
+                        world,
+                        mover,
+                        if mover.is("target_push") { mover.origin() } else { bounds.center() },
+                    )
+                });
+                rides.triggers.push((bounds, origins.collect()));
+            } else {
+                rides.buoyant.extend(
+                    Self::sweep(world, keys, model)
+                        .map(|swept| Bounds { max: swept.max + DVec3::Z * LEGS, ..swept }),
+                );
+            }
+        }
+        rides
+    }
+
+    fn origins(world: &World, keys: &Keys, start: DVec3) -> Vec<DVec3> {
+        let ends = targets(world, keys).map(|target| target.keys.origin());
+        match keys.classname().to_ascii_lowercase().as_str() {
+            "trigger_teleport" | "target_teleporter" => ends.collect(),
+            "target_push" if keys.get("target").is_none() => {
+                let height = keys.number("speed").unwrap_or(1000.0).powi(2) / (2.0 * GRAVITY);
+                arc(world, start, start + DVec3::Z * height)
+            }
+            "trigger_push" | "target_push" => ends.flat_map(|peak| arc(world, start, peak)).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The space that a mover passes through, if a player can ride it.
+    fn sweep(world: &World, keys: &Keys, model: &Model) -> Option<Bounds> {
+        let bounds = model.bounds.moved(model.origin);
+        let offsets = match keys.classname().to_ascii_lowercase().as_str() {
+            "func_plat" | "func_door" => vec![world.travel(model)],
+            "func_bobbing" => {
+                [1.0, -1.0].map(|way| DVec3::Z * way * keys.number("height").unwrap_or(32.0)).into()
+            }
+            "func_train" => {
+                let corners = std::iter::successors(targets(world, keys).next(), |corner| {
+                    targets(world, &corner.keys).next()
+                });
+                corners.take(64).map(|corner| corner.keys.origin() - model.origin).collect()
+            }
+            "func_rotating" | "func_pendulum" => Vec::new(),
+            _ => return None,
+        };
+        Some(offsets.into_iter().map(|offset| bounds.moved(offset)).fold(bounds, Bounds::union))
+    }
+
+    /// The tops of the volumes that a player falling from `origin` to `bottom` touches.
+    fn met(volumes: &[Bounds], origin: DVec3, bottom: f64) -> impl Iterator<Item = f64> {
+        let fall = Bounds { min: origin.with_z(bottom - LEGS), max: origin + DVec3::Z * LEGS };
+        volumes.iter().filter(move |volume| volume.overlaps(&fall)).map(|volume| volume.max.z)
+    }
+
+    /// The height at which a player falling from `origin` dies, if they do before `bottom`.
+    pub fn death_below(&self, origin: DVec3, bottom: f64) -> Option<f64> {
+        Self::met(&self.lethal, origin, bottom).reduce(f64::max).map(|top| (top + LEGS).min(origin.z))
+    }
+
+    /// How high water or a lift can bring a player who falls from `origin`.
+    pub fn afloat(&self, origin: DVec3, bottom: f64) -> Option<f64> {
+        Self::met(&self.buoyant, origin, bottom).reduce(f64::max).map(|top| top.max(bottom))
+    }
+
+    /// Where the triggers that players have newly `touched` take them.
+    pub fn take_reached(&mut self, touched: impl Fn(Bounds) -> bool) -> Vec<DVec3> {
+        self.triggers
+            .extract_if(.., |(bounds, _)| touched(*bounds))
+            .flat_map(|(_, origins)| origins)
+            .collect()
+    }
+}

@@ -1,0 +1,67 @@
+//! The `.intended` file beside a map: one line for each problem that is no mistake.
+
+use rustc_hash::FxHashSet;
+
+use super::lexer::{require_text, text};
+use crate::problem::Fallible;
+
+const HEADING: &str =
+    "// Problems in this map that are intended. Delete a line to be told of its problem again.\n";
+
+#[derive(Clone, Debug, Default)]
+pub struct Intended {
+    /// As it was read, so that a change leaves the other lines and their comments alone.
+    bytes: Vec<u8>,
+    marks: FxHashSet<String>,
+}
+
+/// A line without its comment, and with single spaces.
+fn mark_on(line: &[u8]) -> String {
+    let line = text(line);
+    let words = line.trim_start_matches('\u{feff}').split_whitespace();
+    words.take_while(|word| !word.starts_with("//")).collect::<Vec<_>>().join(" ")
+}
+
+fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split_inclusive(|&byte| byte == b'\n')
+}
+
+impl Intended {
+    pub const EXTENSION: &str = "intended";
+
+    pub fn parse(bytes: &[u8]) -> Fallible<Self> {
+        require_text(bytes)?;
+        Ok(Self {
+            bytes: bytes.to_vec(),
+            marks: bytes.split(|byte| matches!(byte, b'\n' | b'\r')).map(mark_on).collect(),
+        })
+    }
+
+    /// Any text as a mark, which is one line with no comment in it.
+    pub fn mark(text: &str) -> String {
+        text.replace("//", "/ /").split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn has(&self, mark: &str) -> bool {
+        self.marks.contains(mark)
+    }
+
+    /// The file's bytes with some marks added or taken out.
+    pub fn with(&self, marks: &[String], intended: bool) -> Vec<u8> {
+        if !intended {
+            return lines(&self.bytes)
+                .filter(|line| !marks.contains(&mark_on(line)))
+                .collect::<Vec<_>>()
+                .concat();
+        }
+        let ending = if self.bytes.contains(&b'\r') { "\r\n" } else { "\n" };
+        let mut bytes = if self.bytes.is_empty() { HEADING.into() } else { self.bytes.clone() };
+        if !bytes.ends_with(b"\n") {
+            bytes.extend(ending.bytes());
+        }
+        bytes.extend(
+            marks.iter().filter(|mark| !self.has(mark)).flat_map(|mark| mark.bytes().chain(ending.bytes())),
+        );
+        bytes
+    }
+}

@@ -1,0 +1,88 @@
+//! The strip under the picture, with the controls of whatever is being looked into.
+
+use egui::{RichText, Ui};
+
+use crate::problem::{Code, grouped};
+use crate::ui::app::document::Shown;
+use crate::ui::app::selection::Selection;
+use crate::ui::app::viewport::Viewport;
+use crate::ui::app::{Action, theme};
+use crate::ui::render::{Overlay, Overlays};
+
+pub fn is_needed(shown: &Shown, viewport: &Viewport, overlays: Overlays) -> bool {
+    let tracing =
+        viewport.tracing_from.is_some() || matches!(viewport.selection(), Some(Selection::Trace(_)));
+    tracing
+        || viewport.smear
+        || viewport.moved
+        || overlays.has(Overlay::Caulk)
+        || overlays.has(Overlay::Ghost)
+        || shown.snapshot.leaks().next().is_some()
+}
+
+pub fn show(ui: &mut Ui, shown: &Shown, viewport: &Viewport, overlays: Overlays, actions: &mut Vec<Action>) {
+    ui.add_space(3.0);
+    ui.horizontal_wrapped(|ui| {
+        leaks(ui, shown, viewport, actions);
+        let switches = [
+            (Action::Toggle(Overlay::Ghost), overlays.has(Overlay::Ghost), Overlay::Ghost.about()),
+            (Action::Smear, viewport.smear, "Leaves the last frame where nothing is drawn, as the engine does. Move to see the hall of mirrors."),
+            (Action::MoveMovers, viewport.moved, "Shows doors, lifts and buttons at the other end of their travel."),
+        ];
+        if overlays.has(Overlay::Caulk) || switches.iter().any(|(_, on, _)| *on) {
+            for (action, mut on, about) in switches {
+                if ui.checkbox(&mut on, action.title()).on_hover_text(about).clicked() {
+                    actions.push(action);
+                }
+            }
+        }
+        trace(ui, viewport, actions);
+    });
+}
+
+fn leaks(ui: &mut Ui, shown: &Shown, viewport: &Viewport, actions: &mut Vec<Action>) {
+    let leaks: Vec<usize> =
+        (0..shown.problems.len()).filter(|&index| shown.problems[index].code == Code::Leak).collect();
+    if leaks.is_empty() {
+        return;
+    }
+    let current = leaks.iter().position(|&index| viewport.selected_problem() == Some(&shown.problems[index]));
+    let title = current.map_or_else(
+        || crate::problem::counted(leaks.len(), "leak"),
+        |place| format!("Leak {} of {}", place + 1, leaks.len()),
+    );
+    ui.label(RichText::new(title).color(theme::ERROR));
+    let steps = [
+        ("Previous hole", current.unwrap_or(0) + leaks.len() - 1),
+        ("Next hole", current.map_or(0, |place| place + 1)),
+    ];
+    for (text, place) in steps {
+        if ui.button(text).clicked() {
+            actions.push(Action::ShowProblem(leaks[place % leaks.len()]));
+        }
+    }
+    if ui.button("Fly along the leak").clicked() {
+        actions.extend([Action::ShowProblem(leaks[current.unwrap_or(0)]), Action::FlyAlong]);
+    }
+    ui.separator();
+}
+
+fn trace(ui: &mut Ui, viewport: &Viewport, actions: &mut Vec<Action>) {
+    match viewport.selection() {
+        _ if viewport.tracing_from.is_some() => {
+            _ = ui.label(
+                RichText::new("Click where the path should end, or press Escape.").color(theme::WARNING),
+            )
+        }
+        Some(Selection::Trace(trace)) => {
+            ui.label(match trace.length() {
+                Some(length) => format!("Path of {} units", grouped(length as usize)),
+                None => "There is no way between them".into(),
+            });
+            if ui.checkbox(&mut { trace.areaportals_shut }, Action::ShutAreaportals.title()).clicked() {
+                actions.push(Action::ShutAreaportals);
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,42 @@
+//! `portalscope path`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use glam::DVec3;
+use serde_json::json;
+
+use super::{Options, Verdict, Work, point, report};
+use crate::problem::{Code, Fallible, Problem, coordinates};
+
+#[derive(Args)]
+pub struct TracePath {
+    file: PathBuf,
+    #[arg(long, value_name = "x,y,z", value_parser = point, allow_hyphen_values = true)]
+    from: DVec3,
+    #[arg(long, value_name = "x,y,z", value_parser = point, allow_hyphen_values = true)]
+    to: DVec3,
+    /// Do not pass areaportals, to find the way round one
+    #[arg(long)]
+    shut: bool,
+}
+
+impl TracePath {
+    pub fn run(&self, options: &Options) -> Fallible<Verdict> {
+        let world = &options.compile(&self.file, Work::default())?.world;
+        if let Some(end) = [self.from, self.to].into_iter().find(|&end| world.cluster_at(end).is_none()) {
+            return Err(Problem::error(
+                Code::EntityInSolid,
+                format!("The point {} is in a solid or outside the map", coordinates(end)),
+            )
+            .into());
+        }
+        let path = world.path(self.from, self.to, self.shut);
+        match &path {
+            _ if options.json => report::print_json(&json!({ "sealed": world.is_sealed(), "path": path })),
+            Some(path) => path.iter().for_each(|&point| report::print(&coordinates(point))),
+            None => report::print("There is no way between them"),
+        }
+        Ok(if world.is_sealed() { Verdict::Fine } else { Verdict::Faulty })
+    }
+}

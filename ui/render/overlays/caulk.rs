@@ -1,0 +1,65 @@
+//! Caulk that can be seen, and a ghost of all the rest.
+
+use super::{Key, Swatch};
+use crate::analysis::is_caulk;
+use crate::problem::{Code, Problem, Severity};
+use crate::ui::render::sketch::{Color, Pattern, Sketch};
+use crate::worker::Snapshot;
+use crate::world::Pose;
+
+const SMEARS: (Color, Pattern) = (Color::rgb(255, 40, 200), Pattern::Striped);
+const SEEN_THROUGH: (Color, Pattern) = (Color::rgb(255, 190, 40), Pattern::Striped);
+const OUT_OF_REACH: (Color, Pattern) = (Color::rgb(110, 170, 255), Pattern::Dotted);
+const GHOST: Color = Color::rgb(255, 170, 215);
+
+pub const LEGEND: &[Key] = &[
+    Key(Swatch::Fill(SMEARS.1), SMEARS.0, "Hall of mirrors (thick rim)"),
+    Key(Swatch::Fill(SEEN_THROUGH.1), SEEN_THROUGH.0, "Players see through"),
+    Key(Swatch::Fill(OUT_OF_REACH.1), OUT_OF_REACH.0, "Only spectators see it"),
+];
+pub const GHOST_LEGEND: &[Key] = &[Key(Swatch::Outline, GHOST, "All caulk, through walls")];
+
+fn exposed(snapshot: &Snapshot) -> impl Iterator<Item = &Problem> {
+    snapshot.problems.iter().filter(|problem| {
+        matches!(problem.code, Code::CaulkVisible | Code::TranslucentOnOpaque) && !problem.intended
+    })
+}
+
+pub fn sketch(sketch: &mut Sketch, snapshot: &Snapshot) {
+    let world = &snapshot.world;
+    for problem in exposed(snapshot) {
+        let (color, pattern) = match problem.severity {
+            Severity::Error => SMEARS,
+            Severity::Warning => SEEN_THROUGH,
+            Severity::Note => OUT_OF_REACH,
+        };
+        let model = problem
+            .culprit
+            .and_then(|side| world.entity(side.entity()?)?.model)
+            .map_or(&world.models[0], |model| &world.models[model]);
+        let back = model.origin - world.offset(model, if problem.moved { Pose::Moved } else { Pose::Built });
+        let outline: Vec<_> = problem.outline.iter().map(|piece| piece.moved(back)).collect();
+        sketch.ride(world, model);
+        outline.iter().for_each(|piece| sketch.tint(piece, color.alpha(0.9), pattern));
+        // A sliver has no room for stripes.
+        for (from, to) in crate::geometry::rim(&outline) {
+            match problem.severity {
+                Severity::Error => sketch.visible_line(from, to, color, 2.5),
+                Severity::Warning | Severity::Note => sketch.hairline(from, to, color),
+            }
+        }
+    }
+}
+
+pub fn sketch_ghost(sketch: &mut Sketch, snapshot: &Snapshot) {
+    let world = &snapshot.world;
+    for (brush, model) in world
+        .placed_brushes()
+        .filter(|(brush, model)| brush.source.brush().is_some() && !world.is_trigger(model))
+    {
+        sketch.ride(world, model);
+        for side in brush.sides.iter().filter(|side| is_caulk(brush, world.material(side.shader))) {
+            sketch.ghost(&side.winding.moved(model.origin), GHOST.alpha(0.14));
+        }
+    }
+}
