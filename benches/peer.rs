@@ -2,7 +2,7 @@
 //!
 //! `Q3MAP2=path/to/q3map2 CORPUS=path/to/baseoa cargo bench --bench peer [-- WORD…]`
 //!
-//! Words choose stages and maps by name. Only the BSP stage runs unless another is named.
+//! Words choose stages and maps by name. With no stage named, all but the slow `vis` run.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -13,33 +13,41 @@ use wait4::Wait4;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// The same work for both programs.
+/// What each program is timed on.
 struct Stage {
     name: &'static str,
     /// Our command, before the map.
     ours: &'static [&'static str],
     /// Each of q3map2's runs, before the map.
     theirs: &'static [&'static [&'static str]],
+    /// Whether we run on the map's planted leaks, where the slowest counts, and not on the map.
+    on_leaks: bool,
     /// The best of this many tries counts.
     tries: usize,
     /// Maps that q3map2 does not finish in a quarter of an hour.
     skipped: &'static [&'static str],
 }
 
-const STAGES: [Stage; 2] = [
-    Stage {
-        name: "bsp",
-        ours: &["compile", "--until", "bsp"],
-        theirs: &[&["-meta"]],
-        tries: 3,
-        skipped: &[],
-    },
+const BSP: Stage = Stage {
+    name: "bsp",
+    ours: &["compile", "--until", "bsp"],
+    theirs: &[&["-meta"]],
+    on_leaks: false,
+    tries: 3,
+    skipped: &[],
+};
+
+const STAGES: [Stage; 4] = [
+    BSP,
+    Stage { name: "leaks", ours: &["check", "--only", "leak"], on_leaks: true, ..BSP },
+    Stage { name: "check", ours: &["check"], ..BSP },
     Stage {
         name: "vis",
         ours: &["compile", "--until", "vis"],
         theirs: &[&["-meta"], &["-vis", "-saveprt"]],
         tries: 1,
         skipped: &["oacmpdm10"],
+        ..BSP
     },
 ];
 
@@ -50,10 +58,10 @@ struct Cost {
 }
 
 impl Cost {
-    fn of(command: &mut Command) -> Result<Self> {
+    fn of(command: &mut Command, worst_status: i32) -> Result<Self> {
         let start = Instant::now();
         let usage = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
-        if !usage.status.success() {
+        if usage.status.code().is_none_or(|status| status > worst_status) {
             return Err(format!("{command:?} ended with {}", usage.status).into());
         }
         Ok(Self {
@@ -66,7 +74,7 @@ impl Cost {
         Self { seconds: self.seconds + next.seconds, mebibytes: self.mebibytes.max(next.mebibytes) }
     }
 
-    fn best_of(tries: usize, run: impl Fn() -> Result<Self>) -> Result<Self> {
+    fn best_of(tries: usize, mut run: impl FnMut() -> Result<Self>) -> Result<Self> {
         let costs: Vec<Self> = (0..tries).map(|_| run()).collect::<Result<_>>()?;
         Ok(costs.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).unwrap_or_default())
     }
@@ -91,7 +99,7 @@ fn main() -> Result<()> {
     });
     maps.sort();
     for stage in STAGES.iter().filter(|stage| {
-        stages.iter().any(|name| name == stage.name) || stages.is_empty() && stage.name == "bsp"
+        stages.iter().any(|name| name == stage.name) || stages.is_empty() && stage.name != "vis"
     }) {
         compare(stage, &maps, &peer, &game)?;
     }
@@ -100,6 +108,18 @@ fn main() -> Result<()> {
 
 fn name(map: &Path) -> String {
     map.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The copies of a map in `faults` beside it that leak.
+fn planted_leaks(map: &Path) -> Result<Vec<PathBuf>> {
+    let is_own = |fault: &PathBuf| {
+        name(fault).rsplit_once('-').is_some_and(|(of, kind)| of == name(map) && kind != "caulk")
+    };
+    Ok(std::fs::read_dir(map.with_file_name("faults"))?
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(is_own)
+        .collect())
 }
 
 fn compare(stage: &Stage, maps: &[PathBuf], peer: &Path, game: &Path) -> Result<()> {
@@ -111,7 +131,7 @@ fn compare(stage: &Stage, maps: &[PathBuf], peer: &Path, game: &Path) -> Result<
             ours.seconds, theirs.seconds, ours.mebibytes, theirs.mebibytes
         );
     };
-    println!("\nUp to {}, on {threads} threads", stage.name);
+    println!("\n{}, on {threads} threads", stage.name);
     println!(
         "{:<18}{:>9}{:>10}{:>9}{:>10}{:>12}",
         "map", "ours s", "q3map2 s", "ratio", "ours MiB", "q3map2 MiB"
@@ -121,15 +141,18 @@ fn compare(stage: &Stage, maps: &[PathBuf], peer: &Path, game: &Path) -> Result<
         // Both write beside the map.
         let copy = scratch.path().join(map.file_name().unwrap_or_default());
         std::fs::copy(map, &copy)?;
-        let ours = Cost::best_of(stage.tries, || {
-            Cost::of(
-                Command::new(env!("CARGO_BIN_EXE_portalscope"))
-                    .args(stage.ours)
-                    .arg(&copy)
-                    .args(["--threads", &threads, "--game"])
-                    .arg(game),
-            )
-        })?;
+        let mut ours = Cost::default();
+        for input in if stage.on_leaks { planted_leaks(map)? } else { vec![copy.clone()] } {
+            let mut command = Command::new(env!("CARGO_BIN_EXE_portalscope"));
+            command.args(stage.ours).arg(input).args(["--threads", &threads, "--game"]).arg(game);
+            // Status 1 from `check` is a verdict on the map.
+            let cost =
+                Cost::best_of(stage.tries, || Cost::of(&mut command, i32::from(stage.ours[0] == "check")))?;
+            ours = if cost.seconds > ours.seconds { cost } else { ours };
+        }
+        if ours.seconds == 0.0 {
+            continue;
+        }
         let theirs = Cost::best_of(stage.tries, || {
             stage.theirs.iter().try_fold(Cost::default(), |cost, run| {
                 let mut command = Command::new(peer);
@@ -142,6 +165,7 @@ fn compare(stage: &Stage, maps: &[PathBuf], peer: &Path, game: &Path) -> Result<
                         .arg(game.file_name().unwrap_or_default())
                         .args(*run)
                         .arg(&copy),
+                    0,
                 )?))
             })
         })?;

@@ -45,3 +45,48 @@ textures/sample/lamp
 		map textures/sample/lamp.png
 	}
 }
+
+// The rest are for the gallery: one shader for each class of brush, and two that are faults.
+
+textures/sample/vines
+{
+	surfaceparm nonsolid
+	surfaceparm trans
+	cull none
+	{
+		map textures/sample/vines.png
+		alphaFunc GE128
+	}
+}
+
+textures/sample/force_field
+{
+	surfaceparm nodraw
+	surfaceparm trans
+}
+
+textures/sample/illusion
+{
+	qer_editorimage textures/sample/slate.png
+	surfaceparm nonsolid
+	{
+		map textures/sample/slate.png
+		rgbGen vertex
+	}
+}
+
+// It should have `surfaceparm trans`.
+textures/sample/bad_trigger
+{
+	surfaceparm nodraw
+	surfaceparm nonsolid
+}
+
+// So should this.
+textures/sample/bad_glass
+{
+	{
+		map textures/sample/glass.png
+		blendFunc blend
+	}
+}

@@ -71,9 +71,7 @@ impl<'a> Cover<'a> {
                     .collect();
             }
         });
-        let mut pieces = Winding::merge(pieces, plane.normal);
-        pieces.retain(|piece| piece.width(plane.normal) >= HAIRLINE);
-        pieces
+        without_hairlines(pieces, plane.normal)
     }
 
     fn outside(
@@ -96,4 +94,11 @@ impl<'a> Cover<'a> {
         }
         outside
     }
+}
+
+/// Joins what is left of a face, and drops the crumbs.
+pub fn without_hairlines(pieces: Vec<Winding>, normal: DVec3) -> Vec<Winding> {
+    let mut pieces = Winding::merge(pieces, normal);
+    pieces.retain(|piece| piece.width(normal) >= HAIRLINE);
+    pieces
 }

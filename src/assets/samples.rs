@@ -14,7 +14,8 @@ pub struct Sample {
 /// The first is shown when no file is given.
 pub static SAMPLES: &[Sample] = &[
     Sample { name: "courtyard", about: "Sealed rooms with a hint, a door and an areaportal" },
-    Sample { name: "leaky", about: "A map that leaks" },
+    Sample { name: "leaky", about: "A leak of each cause" },
+    Sample { name: "gallery", about: "The eight classes of brush, and caulk that shows" },
 ];
 
 /// Each file's path inside the folder, and its bytes.

@@ -11,7 +11,7 @@ use crate::assets::Level;
 use crate::formats::shader::Parms;
 use crate::geometry::Bounds;
 use crate::progress::{Cancelled, Progress};
-use crate::world::{Brush, BrushSide, Cut, CutKind, Exits, LeafId, Portal, Tree};
+use crate::world::{Brush, BrushSide, Cut, CutKind, Exits, LeafId, OUTSIDE, Portal, Tree};
 
 pub struct Space {
     pub tree: Tree,
@@ -72,17 +72,24 @@ impl Space {
         Self { exits: Exits::new(&tree, &portals), tree, portals }
     }
 
-    /// Whether the middle of each of another division's open leaves is open here too.
-    pub(super) fn keeps_open(&self, other: &Self) -> bool {
-        let mut sums = vec![DVec4::ZERO; other.tree.leaves.len()];
-        for portal in &other.portals {
+    /// Each open leaf, with a point well inside it.
+    pub fn middles(&self) -> impl Iterator<Item = (LeafId, DVec3)> {
+        let mut sums = vec![DVec4::ZERO; self.tree.leaves.len()];
+        for portal in &self.portals {
             let center = portal.winding.center().extend(1.0);
             portal.leaves.iter().for_each(|&leaf| sums[leaf as usize] += center);
         }
+        let open = (0..)
+            .zip(sums)
+            .filter(|(leaf, sum)| *leaf != OUTSIDE && !self.tree.leaf(*leaf).opaque && sum.w > 0.0);
+        open.map(|(leaf, sum)| (leaf, sum.truncate() / sum.w))
+    }
+
+    /// Whether the middle of each of another division's open leaves is open here too.
+    pub(super) fn keeps_open(&self, other: &Self) -> bool {
         let is_open = |tree: &Tree, point| !tree.leaf(tree.leaf_at(point)).opaque;
-        let open = sums.iter().zip(&other.tree.leaves).filter(|(sum, leaf)| !leaf.opaque && sum.w > 0.0);
         let mut lost =
-            open.map(|(sum, _)| sum.truncate() / sum.w).filter(|&middle| !is_open(&self.tree, middle));
+            other.middles().map(|(_, middle)| middle).filter(|&middle| !is_open(&self.tree, middle));
         // A crack too thin to look into is no loss.
         !lost.any(|middle| {
             Bounds::point(middle).grown(0.5).corners().iter().all(|&corner| is_open(&other.tree, corner))

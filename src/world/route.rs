@@ -6,12 +6,14 @@ use std::collections::BinaryHeap;
 use glam::DVec3;
 
 use super::{LeafId, Portal, Tree, World};
-use crate::geometry::{Winding, tolerance};
+use crate::geometry::{Plane, Winding, tolerance};
 
 /// How far a taut path keeps from the edges of a portal that is large enough.
 const CLEARANCE: f64 = 12.0;
 /// Each pass tightens a path by about one portal's worth.
 const TIGHTENING_PASSES: usize = 96;
+/// In portals.
+const LONGEST_LEG: usize = 64;
 
 /// For each leaf, the portals to its open neighbours.
 pub struct Exits {
@@ -140,27 +142,30 @@ fn taut(start: DVec3, gates: &[&Portal], end: DVec3) -> Vec<DVec3> {
     for pass in 0..TIGHTENING_PASSES {
         for step in 0..gates.len() {
             let i = if pass % 2 == 0 { step } else { gates.len() - 1 - step };
-            let (plane, before, after) = (gates[i].plane, points[i], points[i + 2]);
-            let (near, far) = (plane.distance(before).abs(), plane.distance(after).abs());
-            let straight = before.lerp(after, if near + far > 0.0 { near / (near + far) } else { 0.5 });
-            points[i + 1] = openings[i].nearest_point(straight, &plane);
+            points[i + 1] = openings[i]
+                .nearest_point(crossing(&gates[i].plane, points[i], points[i + 2]), &gates[i].plane);
         }
     }
-    without_straight_points(&points)
+
+    // Sliding is slow to straighten a long run, so legs that can be straight are made so.
+    let passes = |from: usize, to: usize| {
+        (from + 1..to).all(|i| {
+            let crossing = crossing(&gates[i - 1].plane, points[from], points[to]);
+            openings[i - 1].nearest_point(crossing, &gates[i - 1].plane).distance(crossing)
+                < tolerance::ON_PLANE
+        })
+    };
+    let last = points.len() - 1;
+    let corners = std::iter::successors(Some(0), |&from| {
+        (from + 1..=last.min(from + LONGEST_LEG)).rev().find(|&to| passes(from, to))
+    });
+    corners.map(|i| points[i]).collect()
 }
 
-fn without_straight_points(points: &[DVec3]) -> Vec<DVec3> {
-    let mut kept = vec![0];
-    for next in 2..points.len() {
-        let (from, to) = (kept[kept.len() - 1], points[next]);
-        let on_line = |&point: &DVec3| {
-            point.distance(crate::geometry::nearest_on_segment(point, points[from], to)) < tolerance::ON_PLANE
-        };
-        if !points[from + 1..next].iter().all(on_line) {
-            kept.push(next - 1);
-        }
-    }
-    kept.into_iter().map(|i| points[i]).chain(points.last().copied()).collect()
+/// Where the line between two points meets a plane that lies between them.
+fn crossing(plane: &Plane, before: DVec3, after: DVec3) -> DVec3 {
+    let (near, far) = (plane.distance(before).abs(), plane.distance(after).abs());
+    before.lerp(after, if near + far > 0.0 { near / (near + far) } else { 0.5 })
 }
 
 impl World {

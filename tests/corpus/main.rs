@@ -2,7 +2,17 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
+use glam::{DVec3, UVec2};
+use portalscope::assets::MapFile;
+use portalscope::geometry::{Bounds, Plane, Winding, triangle_normal};
+use portalscope::problem::Code;
+use portalscope::progress::Progress;
+use portalscope::scene::Camera;
+use portalscope::ui::render::{Color, Gpu, Pattern, SceneBuilder, Sketch, Target, View, draw, outline_of};
+use portalscope::worker::Snapshot;
+use portalscope::world::Pose;
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -88,12 +98,135 @@ fn every_map_seals_and_matches_q3map2_on_one_thread_and_two() {
     });
 }
 
+fn point(value: &Value) -> DVec3 {
+    serde_json::from_value(value.clone()).unwrap()
+}
+
+fn check(map: &Path, only: &str) -> Value {
+    json_of(portalscope("check", map).args(["--only", only, "--game"]).arg(folder("CORPUS"))).1
+}
+
+fn fault_map(fault: &Value) -> PathBuf {
+    map(&format!("faults/{}", fault["name"].as_str().unwrap()))
+}
+
 #[test]
-fn every_planted_leak_leaks() {
+fn every_planted_leak_is_found_placed_and_explained() {
     all_pass(&faults("leak"), 133, |fault| {
-        let name = fault["name"].as_str().unwrap();
-        let (status, found) =
-            json_of(portalscope("check", &map(&format!("faults/{name}"))).args(["--only", "leak"]));
-        (status == 1 && found["sealed"] == false).then_some(()).ok_or(format!("{name} does not leak"))
+        let found = check(&fault_map(fault), "leak");
+        let (leaks, expected) = (found["problems"].as_array().unwrap(), fault["expect"].as_array().unwrap());
+        let is_found = |wanted: &Value| {
+            let [min, max]: [DVec3; 2] =
+                bytemuck::cast(serde_json::from_value::<[f64; 6]>(wanted["box"].clone()).unwrap());
+            leaks.iter().any(|leak| {
+                let names = |brush: &Value| brush["entity"] == 0 && brush["brush"] == wanted["brush"];
+                let is_named =
+                    wanted["brush"].is_null() || leak["brushes"].as_array().unwrap().iter().any(names);
+                leak["cause"] == wanted["cause"]
+                    && Bounds { min, max }.grown(64.0).contains(point(&leak["at"]))
+                    && is_named
+            })
+        };
+        let is_right = found["sealed"] == false
+            && found["provisional"] == true
+            && leaks.len() == expected.len()
+            && expected.iter().all(is_found);
+        is_right.then_some(()).ok_or(format!(
+            "{}: {:?}",
+            fault["name"],
+            leaks.iter().map(|leak| &leak["message"]).collect::<Vec<_>>()
+        ))
     });
+}
+
+/// A caulk brush one unit thick, astride a polygon.
+fn brush_over(corners: Winding) -> String {
+    let normal = corners.fan().map(triangle_normal).sum::<DVec3>().normalize();
+    let front = Plane::facing(normal, corners[0]).unwrap();
+    let around = corners.edge_planes(normal).chain(corners.bounds().grown(1.0).planes());
+    let sides = [front, front.flipped()].into_iter().chain(around).map(|plane| {
+        let ((u, v), on) = (plane.normal.any_orthonormal_pair(), plane.normal * (plane.dist + 0.5));
+        let points = [on, on + v * 256.0, on + u * 256.0]
+            .map(|point| format!("( {} {} {} ) ", point.x, point.y, point.z));
+        format!("{}common/caulk 0 0 0 1 1\n", points.concat())
+    });
+    format!("{{\n{}}}\n", sides.collect::<String>())
+}
+
+#[test]
+fn brushes_over_the_reported_outlines_seal_each_map() {
+    let (out, mut holed) = (tempfile::tempdir().unwrap(), faults("leak"));
+    holed.retain(|fault| fault["expect"][0]["cause"] != "entity-outside");
+    all_pass(&holed, 114, |fault| {
+        let found = check(&fault_map(fault), "leak");
+        let outlines =
+            found["problems"].as_array().unwrap().iter().flat_map(|leak| leak["outline"].as_array().unwrap());
+        let plugs: String = outlines
+            .map(|polygon| brush_over(polygon.as_array().unwrap().iter().map(point).collect()))
+            .collect();
+        let plugged = out.path().join(fault_map(fault).file_name().unwrap());
+        let group = format!("\n{{\n\"classname\" \"func_group\"\n{plugs}}}\n");
+        std::fs::write(&plugged, [std::fs::read(fault_map(fault)).unwrap(), group.into()].concat()).unwrap();
+        (check(&plugged, "leak")["sealed"] == true)
+            .then_some(())
+            .ok_or(format!("{} still leaks", fault["name"]))
+    });
+}
+
+#[test]
+fn every_planted_caulk_face_is_one_that_players_see() {
+    all_pass(&faults("caulk-visible"), 38, |fault| {
+        let found = check(&fault_map(fault), "caulk-visible");
+        let is_it =
+            |problem: &Value| problem["line"] == fault["expect"][0]["line"] && problem["severity"] != "note";
+        found["problems"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(is_it)
+            .then_some(())
+            .ok_or(format!("{} is missed", fault["name"]))
+    });
+}
+
+/// Paints the whole of each blamed side, which owes nothing to the search, and looks from its `eye`.
+#[test]
+fn reported_caulk_shows_from_its_viewpoint() {
+    const PAINT: Color = Color::rgb(255, 0, 255);
+    let (gpu, progress) = (Arc::new(Gpu::headless().unwrap()), Progress::default());
+    let (mut builder, target) = (SceneBuilder::new(gpu.clone()), Target::new(&gpu, UVec2::new(640, 480)));
+    let (mut reported, mut unseen) = (0, Vec::new());
+    for name in map_names() {
+        let snapshot = Snapshot::compile(&MapFile::Disk(map(&name)), &[], &progress).unwrap();
+        let snapshot = snapshot.with_checks(|code| code == Code::CaulkVisible, &progress).unwrap();
+        let problems: Vec<_> =
+            snapshot.problems.iter().filter(|problem| problem.code == Code::CaulkVisible).collect();
+        if problems.is_empty() {
+            continue;
+        }
+        let (mut scene, world) = (builder.build(&snapshot), &snapshot.world);
+        builder.load_images(&mut scene, &snapshot, &progress).unwrap();
+        for problem in problems {
+            let (side, mut paint) = (problem.culprit.unwrap(), Sketch::default());
+            paint.ride(
+                world,
+                &world.models
+                    [world.entity(side.entity().unwrap()).and_then(|entity| entity.model).unwrap_or(0)],
+            );
+            paint.tint(&outline_of(world, side)[0], PAINT, Pattern::Plain);
+            let camera = Camera::looking(problem.eye.unwrap(), problem.at.unwrap());
+            let view = View {
+                pose: if problem.moved { Pose::Moved } else { Pose::Built },
+                ..View::new(&camera, &target)
+            };
+            draw(&gpu, &target, &scene, None, &view, Some(&paint.finish(&gpu)));
+            let picture = target.read(&gpu).unwrap();
+            reported += 1;
+            if (0..16).filter(|i| picture[(318 + i % 4, 238 + i / 4)].0 == PAINT.0).count() < 4 {
+                unseen.push(format!("{problem}"));
+            }
+        }
+    }
+    println!("{} of {reported} show", reported - unseen.len());
+    assert!(reported > 100 && unseen.len() * 50 <= reported, "{}", unseen.join("\n"));
 }

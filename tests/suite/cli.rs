@@ -152,3 +152,31 @@ fn info_compares_files_and_names_other_games() {
     assert!(run(&draft, "info a.bsp").out.contains("leaf surfaces"));
     assert!(run(&draft, "info other.bsp").err.contains("Wolfenstein"));
 }
+
+#[test]
+fn check_honours_what_is_marked_as_intended_through_edits() {
+    let draft = Draft::room().change(EAST, |brush| brush.replace(WALL, CAULK));
+    let ran = run(&draft, "check maps/test.map --json");
+    assert_eq!(ran.status, 1);
+    let marks = format!(
+        "\u{feff}// why\r\n  {} // on purpose\r\n",
+        ran.json()["problems"][0]["mark"].as_str().unwrap()
+    );
+    let mut draft = draft.file("maps/test.intended", marks).change(EAST, |brush| brush.replace("272", "300"));
+    draft.brushes.insert(0, detail(block([0.; 3], [32.; 3], WALL)));
+    let ran = run(&draft, "check maps/test.map --json");
+    assert_eq!(
+        (ran.status, &ran.json()["problems"], &ran.json()["intended"][0]["code"]),
+        (0, &Value::Array(vec![]), &"caulk-visible".into())
+    );
+    assert_eq!(
+        run(&draft.change(1 + WEST, |brush| brush.replace(WALL, CAULK)), "check maps/test.map").status,
+        1
+    );
+}
+
+#[test]
+fn path_goes_through_the_doorway() {
+    let ran = run(&Draft::two_rooms(), "path maps/test.map --from=-100,200,48 --to=100,200,48");
+    assert_eq!((ran.status, ran.out.as_str()), (0, "-100 200 48\n-8 20 48\n8 20 48\n100 200 48\n"));
+}

@@ -1,6 +1,5 @@
 //! Trees, sealing, areas and collision.
 
-use glam::DVec3;
 use portalscope::assets::{MapFile, SAMPLES};
 use portalscope::formats::bsp::Bsp;
 use portalscope::problem::{Code, Source};
@@ -50,21 +49,6 @@ fn only_opaque_structural_world_brushes_seal() {
         Draft::room().entity("func_door", &[("origin", "999 0 0")], &[block([0.; 3], [8.; 3], WALL)]),
     ];
     assert!(sealed.iter().all(|draft| draft.compile().world.is_sealed()));
-}
-
-#[test]
-fn a_leak_path_runs_from_the_entity_through_the_gap() {
-    let built =
-        Draft::two_rooms().change(EAST, |_| block([256., -256., 0.], [272., 250., 256.], WALL)).compile();
-    let path = &built.only(Code::Leak).path;
-    assert_eq!(path[0], DVec3::new(-200., -200., 24.));
-    assert!(path[path.len() - 1].x > 272.0);
-    let walls: Vec<_> = built.world.brushes.iter().filter(|brush| brush.seals()).collect();
-    for point in
-        path.windows(2).flat_map(|pair| (0..100).map(|i| pair[0].lerp(pair[1], f64::from(i) / 100.0)))
-    {
-        assert!(walls.iter().all(|wall| !wall.contains(point, -0.01)), "{point} is in a wall");
-    }
 }
 
 #[test]
@@ -147,10 +131,17 @@ fn an_areaportal_divides_areas_only_if_it_fills_its_doorway() {
             && whole.sees(west, east)
             && whole.codes().is_empty()
     );
-    let stray = Draft::two_rooms()
-        .brush(block([-102., -32., 0.], [-98., 32., 96.], "common/areaportal"))
-        .brush(block([-200., 100., 0.], [-50., 120., 256.], WALL));
-    assert_eq!(stray.compile().only(Code::Areaportal).brushes[0].id, world_brush(9));
+    let stray = Draft::room().brush(block([-8., -256., 0.], [8., 0., 256.], WALL)).brush(block(
+        [-8., 64., 0.],
+        [8., 128., 256.],
+        WALL,
+    ));
+    let built = stray.brush(block([-2., 0., 0.], [2., 64., 256.], "common/areaportal")).compile();
+    let problem = built.only(Code::Areaportal);
+    assert_eq!(problem.brushes[0].id, world_brush(8));
+    assert!(problem.path.iter().any(|point| point.y > 128.0), "it shows the way round");
+    assert!(whole.world.path(west.into(), east.into(), true).is_none());
+    assert_eq!(whole.world.path(west.into(), east.into(), false).unwrap().len(), 2);
 }
 
 #[test]
@@ -243,5 +234,15 @@ fn the_samples_are_what_they_say() {
     assert_eq!((courtyard.codes(), courtyard.world.areas), (vec![], 2));
     assert!(courtyard.world.portals.iter().any(|portal| portal.kind == PortalKind::Hint));
     assert!(!courtyard.sees([-400., -400., 64.], [-1100., 600., 64.]));
-    assert!(!sample("leaky").world.is_sealed());
+    let mut causes: Vec<_> = sample("leaky").leaks().map(|leak| leak.cause.unwrap() as u8).collect();
+    causes.sort();
+    assert_eq!(causes, [0, 1, 2, 3, 4, 5]);
+    let gallery = sample("gallery");
+    let classes: Vec<_> =
+        gallery.world.brushes.iter().map(|brush| brush.class(&gallery.world.materials) as u8).collect();
+    assert!(
+        gallery.world.is_sealed()
+            && (0..8).all(|class| classes.contains(&class))
+            && gallery.codes()[0] == Code::CaulkVisible
+    );
 }

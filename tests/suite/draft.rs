@@ -216,7 +216,13 @@ impl Built {
     pub fn of(map: &MapFile, games: &[PathBuf]) -> Result<Self, Box<Problem>> {
         let progress = Progress::default();
         match Snapshot::compile(map, games, &progress) {
-            Ok(snapshot) => Ok(Self(snapshot.with_vis(&mut VisCache::default(), &progress).unwrap())),
+            Ok(snapshot) => Ok(Self(
+                snapshot
+                    .with_checks(|_| true, &progress)
+                    .unwrap()
+                    .with_vis(&mut VisCache::default(), &progress)
+                    .unwrap(),
+            )),
             Err(Stopped::Failed(problem)) => Err(problem),
             Err(Stopped::Cancelled) => unreachable!(),
         }

@@ -1,10 +1,13 @@
 //! Everything that needs no game data. It is one program, so that it links once.
 
 mod assets;
+mod brush_rules;
+mod caulk;
 mod cli;
 mod compiling;
 mod draft;
 mod geometry;
+mod leaks;
 mod map_text;
 mod models;
 mod pictures;

@@ -105,6 +105,7 @@ fn overlays_toggle_and_a_saved_leak_appears() {
     draft.save();
     window.wait_for("Not sealed");
     assert!(window.shows("Leaks (1)") && window.red_pixels() > 50 && window.eye() == eye);
+    assert!(window.shows("provisional") && window.shows("sees"));
     window.press(Key::Num3);
     assert_eq!(window.red_pixels(), 0);
 }
@@ -213,4 +214,61 @@ fn settings_that_cannot_be_read_are_not_overwritten() {
         window.shows("Settings are not being stored")
             && std::fs::read_to_string(settings).unwrap() == "{ \"games\": ["
     );
+}
+
+#[test]
+fn one_steps_from_hole_to_hole_and_flies_along_a_leak() {
+    let draft =
+        hall().change(EAST, detail).change(WEST, |_| block([-272., -256., 2.], [-256., 256., 256.], WALL));
+    let mut window = Window::open(Some(draft.save()), None);
+    window.click("Next hole");
+    assert!(window.shows("Leak 1 of 2") && window.shows("Make brush 1 structural") && window.eye().x > 0.0);
+    window.click("Next hole");
+    assert!(window.shows("Leak 2 of 2") && window.eye().x < 0.0);
+    window.click("Previous hole");
+    window.click("Fly along the leak");
+    let early = window.eye();
+    window.0.run_steps(40);
+    assert!(early.x < 0.0 && (100.0..256.0).contains(&window.eye().x), "{early} to {}", window.eye());
+}
+
+#[test]
+fn caulk_is_striped_smears_and_can_be_marked_as_intended() {
+    let draft = hall().change(EAST, |brush| brush.replace(WALL, CAULK)).point("light", [0., 0., -8.]);
+    let mut window = Window::open(Some(draft.save()), None);
+    assert!(window.shows("Hall of mirrors") && window.red_pixels() > 500);
+
+    let dark = |window: &mut Window| window.picture().iter().filter(|pixel| pixel[1] < 40).count();
+    window.click("Caulk");
+    window.press(Key::M);
+    let hole = dark(&mut window);
+    window.press(Key::E);
+    window.press(Key::Q);
+    assert!(hole > 1000 && dark(&mut window) < hole / 2, "the wall above the doorway has smeared into it");
+    window.press(Key::M);
+
+    window.click("Filter");
+    window.0.event(egui::Event::Text("LIGHT".into()));
+    window.0.run_steps(2);
+    assert!(window.shows("is inside a solid") && !window.shows("players see caulk"));
+    (0..5).for_each(|_| window.press(Key::Backspace));
+    window.click("players see caulk");
+    window.click("Mark as intended");
+    window.wait_for("1 intended");
+    assert!(draft.compile().only(portalscope::problem::Code::CaulkVisible).intended);
+    window.click("Not intended after all");
+    window.wait_for("Visible caulk (1)");
+}
+
+#[test]
+fn a_path_is_traced_between_two_clicks() {
+    let draft = hall().brush(block([-2., -32., 0.], [2., 32., 96.], "common/areaportal"));
+    let mut window = Window::open(Some(draft.save()), None);
+    window.click("3D view");
+    window.click("Trace a path from here");
+    (0..2).for_each(|_| window.press(Key::A));
+    window.click("3D view");
+    assert!(window.shows("Path of"));
+    window.click("Areaportals shut");
+    assert!(window.shows("There is no way"));
 }

@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::Face;
+use crate::analysis::cover::without_hairlines;
 use crate::formats::shader::{Cull, Parms};
 use crate::geometry::{Bounds, Placement, Plane, Winding, placement, tolerance, triangle_normal};
 use crate::trace::{Hit, Tracer};
@@ -53,7 +54,11 @@ impl<'a> Stage<'a> {
             surface.mesh.all_corners().map(move |corners| (corners.map(|corner| corner + offset), thing))
         });
         let holes = (0..).zip(faces).flat_map(|(index, face)| {
-            face.pieces.iter().flat_map(Winding::fan).map(move |corners| (corners, Thing::Face(index)))
+            // A little way back, so that a patch lying right on a face is met first.
+            let sunk = move |corners: [DVec3; 3]| {
+                corners.map(|corner| corner - face.plane.normal * tolerance::DISTANCE)
+            };
+            face.pieces.iter().flat_map(Winding::fan).map(move |corners| (sunk(corners), Thing::Face(index)))
         });
         Self { pose, faces, tracer: Tracer::new(drawn.chain(holes)) }
     }
@@ -109,7 +114,7 @@ impl<'a> Stage<'a> {
                 }
             },
         );
-        Winding::merge(pieces, normal)
+        without_hairlines(pieces, normal)
     }
 }
 

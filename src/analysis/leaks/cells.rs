@@ -1,7 +1,5 @@
 //! Open space cut along the brushes that look like walls, and which of it is inside the map.
 
-use std::f64::consts::PI;
-
 use glam::DVec3;
 use rayon::prelude::*;
 use smallvec::SmallVec;
@@ -9,7 +7,7 @@ use smallvec::SmallVec;
 use super::min_cut::{Network, UNCUTTABLE};
 use crate::compile::{Occupant, Space, Survey};
 use crate::formats::shader::Parms;
-use crate::geometry::{spread_over_sphere, tolerance};
+use crate::geometry::{Winding, spread_over_sphere, tolerance};
 use crate::progress::{Cancelled, Progress};
 use crate::world::{Brush, BrushSide, LeafId, OUTSIDE, Portal};
 
@@ -55,7 +53,12 @@ pub struct Cells<'a> {
 
 impl<'a> Cells<'a> {
     /// `knives` cut space too, and fill none of it.
-    pub fn new(survey: &'a Survey<'a>, with_suspects: bool, knives: &[BrushSide], progress: &Progress) -> Result<Self, Cancelled> {
+    pub fn new(
+        survey: &'a Survey<'a>,
+        with_suspects: bool,
+        knives: &[BrushSide],
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
         let level = survey.level;
         let wall_like = |brush: &&Brush| {
             let mut shaders = brush.sides.iter().map(|side| level.material(side.shader).shader.parms);
@@ -75,8 +78,9 @@ impl<'a> Cells<'a> {
             brushes.map(|brush| Suspect { brush, in_entity: parts.entity > 0, outermost: false })
         });
         let mut suspects: Vec<Suspect> = suspects.collect();
-        let space =
-            survey.space.refined(suspects.iter().flat_map(|suspect| &suspect.brush.sides).chain(knives), progress)?;
+        let space = survey
+            .space
+            .refined(suspects.iter().flat_map(|suspect| &suspect.brush.sides).chain(knives), progress)?;
 
         let mut filled_by = vec![SmallVec::new(); space.tree.leaves.len()];
         let filled: Vec<Vec<LeafId>> =
@@ -134,19 +138,16 @@ impl<'a> Cells<'a> {
             [OUTSIDE as usize]
     }
 
-    /// Where a ray first meets a wall or a suspect: the leaf before it, and how far it is.
-    fn first_wall(&self, from: DVec3, direction: DVec3) -> Option<(LeafId, f64)> {
+    /// How far a ray goes before it meets a wall or a suspect.
+    fn first_wall(&self, from: DVec3, direction: DVec3) -> Option<f64> {
         let tree = &self.space.tree;
         let reach = from.distance(tree.bounds.center()) + tree.bounds.size().length();
-        let mut last = None;
-        for (leaf, share) in tree.leaves_along(from, from + direction * reach) {
-            // A ray may start in the suspect that it looks out of.
-            if tree.leaf(leaf).opaque || last.is_some() && !self.suspects_in(leaf).is_empty() {
-                return Some((last.unwrap_or(leaf), share * reach));
-            }
-            last = Some(leaf).filter(|&leaf| self.suspects_in(leaf).is_empty());
-        }
-        None
+        let is_filled = |leaf| !self.suspects_in(leaf).is_empty();
+        // A ray may start in the suspect that it looks out of.
+        let mut leaves = tree
+            .leaves_along(from, from + direction * reach)
+            .skip_while(|&(leaf, _)| is_filled(leaf) && !tree.leaf(leaf).opaque);
+        leaves.find(|&(leaf, _)| tree.leaf(leaf).opaque || is_filled(leaf)).map(|(_, share)| share * reach)
     }
 
     /// Sorts the entities into those that are out in the void and those that belong to the map.
@@ -156,19 +157,9 @@ impl<'a> Cells<'a> {
         let walls_needed = if exposed * 2 > self.occupants().count() { 3 } else { 5 };
         self.occupants().partition(|(occupant, leaf)| {
             let is_spawn = self.survey.level.map.entity(occupant.entity).keys.is_spawn();
-            let directions = DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
-            let walls = || {
-                directions.filter(|&direction| self.first_wall(occupant.probe(), direction).is_some()).count()
-            };
-            let beyond_the_map =
-                !self.space.tree.bounds.contains(occupant.probe()) && self.suspects_in(*leaf).is_empty();
-            (self.void[*leaf as usize] || beyond_the_map && self.touches_outside(*leaf))
-                && walls() < if is_spawn { 3 } else { walls_needed }
+            self.void[*leaf as usize]
+                && self.walls_around(occupant.probe()).count() < if is_spawn { 3 } else { walls_needed }
         })
-    }
-
-    fn touches_outside(&self, leaf: LeafId) -> bool {
-        self.space.exits.of(leaf).any(|portal| self.space.portals[portal].beyond(leaf) == OUTSIDE)
     }
 
     /// Which leaves are on the residents' side of the cheapest cut between them and the void.
@@ -204,41 +195,72 @@ impl<'a> Cells<'a> {
             // The inner mouth of a crack is the one that can be seen.
             return network.cut(home, OUTSIDE, progress);
         }
-        // Wrapping a few entities can be cheaper than closing a wall, so what they see pulls too.
-        self.walls_seen(residents).for_each(|(leaf, area)| network.link(home, leaf, cost(area)));
+        // Wrapping a few entities can be cheaper than closing a wall, so sheltered space pulls too.
+        self.sheltered().into_iter().for_each(|(leaf, area)| network.link(home, leaf, cost(area)));
         // The open end of a corridor is its hole, not its start.
         let outside = network.cut(OUTSIDE, home, progress)?;
-        Ok(self.space.exits.flood(&self.space.portals, residents.iter().map(|(_, leaf)| *leaf), |_, leaf| !outside[leaf as usize]))
+        Ok(self.space.exits.flood(&self.space.portals, residents.iter().map(|(_, leaf)| *leaf), |_, leaf| {
+            !outside[leaf as usize]
+        }))
     }
 
-    /// Leaves at the walls that residents see, each with its share of the area seen.
-    fn walls_seen(&self, residents: &[Placed]) -> impl Iterator<Item = (LeafId, f64)> {
-        const RAYS: usize = 128;
-        let watchers = residents.iter().step_by(residents.len().div_ceil(32).max(1));
-        let share = 2.0 * PI / (RAYS * watchers.len()) as f64;
-        let hits = watchers.flat_map(|(occupant, _)| {
-            spread_over_sphere(RAYS).filter_map(|direction| self.first_wall(occupant.probe(), direction))
-        });
-        hits.map(move |(leaf, distance)| (leaf, share * distance * distance))
+    /// Leaves that are walled in on all sides but one or two, each with the wall area that argues so.
+    fn sheltered(&self) -> Vec<(LeafId, f64)> {
+        let mut wall_areas = vec![0.0; self.void.len()];
+        for wall in self
+            .space
+            .portals
+            .iter()
+            .filter(|portal| portal.leaves.iter().any(|&leaf| self.space.tree.leaf(leaf).opaque))
+        {
+            wall.leaves.iter().for_each(|&leaf| wall_areas[leaf as usize] += wall.winding.area());
+        }
+        let walled: Vec<_> = self
+            .space
+            .middles()
+            .filter(|&(leaf, _)| self.void[leaf as usize] && wall_areas[leaf as usize] > 0.0)
+            .collect();
+        let sheltered =
+            walled.into_par_iter().filter_map(|(leaf, middle)| match self.walls_around(middle).count() {
+                ..=3 => None,
+                4 => Some((leaf, wall_areas[leaf as usize] / 8.0)),
+                _ => Some((leaf, wall_areas[leaf as usize])),
+            });
+        sheltered.collect()
     }
 
-    /// A place inside from which a hole of about this size is seen well.
-    pub fn viewpoint(&self, hole: DVec3, inward: DVec3, size: f64) -> DVec3 {
-        let (start, wanted) = (hole + inward * 2.0 * tolerance::ON_PLANE, (size * 1.2).clamp(128.0, 768.0));
+    /// How far off the walls are, in those of the six directions that have one.
+    fn walls_around(&self, point: DVec3) -> impl Iterator<Item = f64> {
+        DVec3::AXES
+            .into_iter()
+            .flat_map(|axis| [axis, -axis])
+            .filter_map(move |direction| self.first_wall(point, direction))
+    }
+
+    /// A place inside from which a hole is seen well. `pane` is its largest polygon.
+    pub fn viewpoint(&self, pane: &Winding, inward: DVec3) -> DVec3 {
+        let lift = inward * 2.0 * tolerance::ON_PLANE;
+        let (start, wanted) = (pane.center() + lift, pane.area().sqrt().clamp(128.0, 768.0));
         let directions = [inward]
             .into_iter()
             .chain(spread_over_sphere(64).filter(|direction| direction.dot(inward) > 0.3));
         let places = directions.map(|direction| {
-            let distance =
-                self.first_wall(start, direction).map_or(wanted, |(_, wall)| wanted.min(wall * 0.75));
+            let distance = self.first_wall(start, direction).map_or(wanted, |wall| wanted.min(wall * 0.75));
             let eye = start + direction * distance;
-            // A view along the floor or a wall shows little.
-            let elbow_room = DVec3::AXES
-                .into_iter()
-                .flat_map(|axis| [axis, -axis])
-                .filter_map(|axis| self.first_wall(eye, axis));
-            let elbow_room = elbow_room.fold(48.0, |least: f64, (_, wall)| least.min(wall));
-            (eye, distance / wanted + elbow_room / 48.0 + 0.5 * direction.dot(inward))
+            // A view along the floor, or through a doorway, shows little.
+            let elbow_room = self.walls_around(eye).fold(48.0, f64::min);
+            let corners = pane.iter().map(|corner| corner.lerp(pane.center(), 0.3) + lift);
+            let seen = corners.filter(|&corner| {
+                self.first_wall(corner, (eye - corner).normalize())
+                    .is_none_or(|wall| wall > eye.distance(corner))
+            });
+            (
+                eye,
+                distance / wanted
+                    + elbow_room / 48.0
+                    + 0.5 * direction.dot(inward)
+                    + seen.count() as f64 / pane.len() as f64,
+            )
         });
         places.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(start, |(eye, _)| eye)
     }

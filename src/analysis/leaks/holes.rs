@@ -15,7 +15,7 @@ const SAME_WALL: f64 = 32.0;
 const MOST_KNIVES: usize = 16;
 
 pub struct Hole {
-    /// Its largest portal, facing in.
+    /// Its largest polygon, facing in, with the leaves at the middle of that.
     pub mouth: Portal,
     /// Facing in, the largest first.
     pub outline: Vec<(Plane, Winding)>,
@@ -43,10 +43,25 @@ impl Hole {
         if !self.suspects.is_empty() || is_flat {
             return Vec::new();
         }
-        let near = self.outline.iter().map(|(_, winding)| winding.bounds()).collect::<Bounds>().grown(SAME_WALL);
+        let near =
+            self.outline.iter().map(|(_, winding)| winding.bounds()).collect::<Bounds>().grown(SAME_WALL);
         let rim: BTreeSet<_> = self.rim.iter().take(MOST_KNIVES).map(|side| side.brush()).collect();
-        let sides = cells.survey.layout.world().brushes.iter().filter(|brush| rim.contains(&brush.source.brush())).flat_map(|brush| &brush.sides);
-        sides.filter_map(|side| Some(BrushSide { winding: Winding::bounded(&side.plane, near.planes(), tolerance::ROUNDING)?, ..*side })).collect()
+        let sides = cells
+            .survey
+            .layout
+            .world()
+            .brushes
+            .iter()
+            .filter(|brush| rim.contains(&brush.source.brush()))
+            .flat_map(|brush| &brush.sides);
+        sides
+            .filter_map(|side| {
+                Some(BrushSide {
+                    winding: Winding::bounded(&side.plane, near.planes(), tolerance::ROUNDING)?,
+                    ..*side
+                })
+            })
+            .collect()
     }
 }
 
@@ -175,8 +190,15 @@ fn hole(mut panes: Vec<&Pane>) -> Hole {
     });
     let mut outline: Vec<(Plane, Winding)> = merged.collect();
     outline.sort_by(|a, b| b.1.area().total_cmp(&a.1.area()));
+    let ((plane, largest), center) = (&outline[0], outline[0].1.center());
+    let off_center = |pane: &&&Pane| pane.portal.winding.nearest_point(center, plane).distance(center);
+    let mouth = panes
+        .iter()
+        .filter(|pane| pane.portal.plane == *plane)
+        .min_by(|a, b| off_center(a).total_cmp(&off_center(b)))
+        .unwrap_or(&panes[0]);
     Hole {
-        mouth: panes[0].portal.clone(),
+        mouth: Portal { winding: largest.clone(), ..mouth.portal },
         outline,
         area: panes.iter().map(|pane| pane.area).sum(),
         suspects: ranked(panes.iter().filter_map(|pane| Some((pane.suspect?, pane.area)))),

@@ -51,7 +51,8 @@ impl<'a> Finding<'a> {
 pub fn explain(survey: &Survey, progress: &Progress) -> Result<(Vec<Problem>, Mending), Cancelled> {
     let rough = Finding::new(survey, &[], progress)?;
     let knives: Vec<BrushSide> = rough.holes.iter().flat_map(|hole| hole.knives(&rough.cells)).collect();
-    let Finding { cells, strays, residents, inside, holes } = if knives.is_empty() { rough } else { Finding::new(survey, &knives, progress)? };
+    let Finding { cells, strays, residents, inside, holes } =
+        if knives.is_empty() { rough } else { Finding::new(survey, &knives, progress)? };
 
     let (portals, exits) = (&cells.space.portals, &cells.space.exits);
     let toll = |wanted: bool| {
@@ -81,7 +82,7 @@ pub fn explain(survey: &Survey, progress: &Progress) -> Result<(Vec<Problem>, Me
         let mut path = inward.path_to(within, at).unwrap_or_default();
         path.extend(way_out(without, at).skip(1));
         let outline = hole.outline.iter().map(|(_, winding)| winding.clone()).collect();
-        let eye = cells.viewpoint(at, hole.mouth.plane.normal, hole.area.sqrt());
+        let eye = cells.viewpoint(&hole.mouth.winding, hole.mouth.plane.normal);
         problems.push(Problem {
             path,
             outline,

@@ -1,0 +1,167 @@
+use glam::DVec3;
+use portalscope::geometry::Bounds;
+use portalscope::problem::{Cause, Code, Problem};
+use portalscope::world::{Seal, length_of};
+use proptest::prelude::*;
+
+use crate::draft::*;
+
+/// The room with an opening 128 wide and 128 high in its east wall, which is now brushes 1 and 6 to 8.
+fn with_opening() -> Draft {
+    let wall = |y0, y1, z0, z1| block([256., y0, z0], [272., y1, z1], WALL);
+    Draft::room()
+        .change(EAST, |_| wall(-256., -64., 0., 256.))
+        .brush(wall(64., 256., 0., 256.))
+        .brush(wall(-64., 64., 0., 64.))
+        .brush(wall(-64., 64., 192., 256.))
+}
+
+fn filling(shader: &str) -> String {
+    block([256., -64., 64.], [272., 64., 192.], shader)
+}
+
+fn hole(leak: &Problem) -> Bounds {
+    leak.outline.iter().map(|pane| pane.bounds()).collect()
+}
+
+#[test]
+fn each_cause_is_told_with_its_culprit_and_size() {
+    let cases = [
+        (with_opening(), Cause::Gap, "brush"),
+        (with_opening().brush(detail(filling(WALL))), Cause::Detail, "Brush 9 is detail"),
+        (with_opening().brush(filling(WALL).replacen(WALL, GLASS, 1)), Cause::Translucent, "`test/glass`"),
+        (with_opening().brush(filling("common/clip")), Cause::Translucent, "`common/clip`"),
+        (
+            with_opening().brush(sheet([250., -64., 64.], [0., 0., 128.], [0., 128., 0.], WALL)),
+            Cause::Patch,
+            "Patch 9",
+        ),
+        (with_opening().entity("func_door", &[], &[filling(WALL)]), Cause::BrushEntity, "func_door"),
+    ];
+    for (draft, cause, words) in cases {
+        let built = draft.compile();
+        let leak = built.only(Code::Leak);
+        assert_eq!(
+            (leak.cause, leak.area, built.world.seal),
+            (Some(cause), Some(128. * 128.), Seal::Plugged),
+            "{leak}"
+        );
+        assert!(
+            leak.message.contains(words) && leak.message.contains("128 by 128 units") && leak.fix.is_some(),
+            "{leak}"
+        );
+        assert!(
+            (256.0..=272.0).contains(&leak.at.unwrap().x) && built.is_open(leak.eye.unwrap().into()),
+            "{leak:?}"
+        );
+    }
+}
+
+#[test]
+fn an_entity_in_the_void_is_blamed_and_the_map_is_not() {
+    for place in [[280., 0., 128.], [0., 0., -40.], [9000., 0., 0.]] {
+        let draft = Draft::room().point("light", place);
+        let built = draft.compile();
+        let leak = built.only(Code::Leak);
+        assert_eq!(
+            (leak.cause, leak.at, leak.line),
+            (Some(Cause::EntityOutside), Some(place.into()), Some(draft.line_of("\"light\"") - 1))
+        );
+        assert!(built.world.clusters.len() == 1 && leak.path.len() > 1);
+    }
+}
+
+#[test]
+fn all_leaks_are_found_in_one_run() {
+    let draft = with_opening()
+        .change(UP, detail)
+        .change(WEST, |_| block([-272., -256., 1.], [-256., 256., 256.], WALL))
+        .point("light", [0., 400., 0.]);
+    let built = draft.compile();
+    let found: Vec<_> = built.leaks().map(|leak| (leak.cause.unwrap(), leak.area)).collect();
+    assert_eq!(
+        found,
+        [
+            (Cause::Detail, Some(512. * 512.)),
+            (Cause::Gap, Some(128. * 128.)),
+            (Cause::Gap, Some(512.)),
+            (Cause::EntityOutside, None)
+        ]
+    );
+    let crack = built.leaks().nth(2).unwrap();
+    let mut brushes = [crack.brushes[0].id, crack.brushes[1].id];
+    brushes.sort();
+    assert!(
+        brushes == [world_brush(WEST), world_brush(DOWN)] || brushes[0] == world_brush(WEST),
+        "{crack:?}"
+    );
+}
+
+#[test]
+fn a_wall_is_blamed_rather_than_the_narrower_doorway_before_it() {
+    let built = Draft::two_rooms().change(EAST, detail).compile();
+    assert_eq!(
+        (built.only(Code::Leak).brushes[0].id, hole(built.only(Code::Leak)).min.x),
+        (world_brush(EAST), 256.)
+    );
+    assert!(
+        built.world.clusters.len() == 3
+            && built.sees([-100., 0., 48.], [100., 0., 48.])
+            && !built.is_open([400., 0., 64.])
+    );
+}
+
+#[test]
+fn a_missing_wall_is_the_hole_however_few_entities_there_are() {
+    let clutter = (0..4).map(|i| {
+        detail(block(
+            [-230. + f64::from(i % 2) * 50., -230. + f64::from(i / 2) * 50., 0.],
+            [-220. + f64::from(i % 2) * 50., -220. + f64::from(i / 2) * 50., 48.],
+            WALL,
+        ))
+    });
+    let built = clutter.fold(Draft::room().change(UP, |_| String::new()), Draft::brush).compile();
+    let leak = built.only(Code::Leak);
+    assert_eq!((leak.cause, leak.area, hole(leak).min.z), (Some(Cause::Gap), Some(512. * 512.), 256.));
+}
+
+#[test]
+fn trim_over_a_crack_is_not_blamed_for_it() {
+    let cracked = Draft::room().change(EAST, |_| block([256., -256., 1.], [272., 256., 256.], WALL));
+    let built = cracked.brush(detail(block([240., -256., 0.], [256., 256., 16.], WALL))).compile();
+    assert_eq!((built.only(Code::Leak).cause, built.only(Code::Leak).area), (Some(Cause::Gap), Some(512.)));
+}
+
+#[test]
+fn the_path_is_taut_and_stays_out_of_walls() {
+    let built =
+        Draft::two_rooms().change(EAST, |_| block([256., -256., 0.], [272., 250., 256.], WALL)).compile();
+    let leak = built.only(Code::Leak);
+    let (start, at) = (DVec3::new(-200., -200., 24.), leak.at.unwrap());
+    let to_hole = &leak.path[..=leak.path.iter().position(|&point| point == at).unwrap()];
+    assert!(leak.path[0] == start && leak.path[leak.path.len() - 1].max_element() > 272.0);
+    assert!(length_of(to_hole) < start.distance(at) * 1.02, "{to_hole:?}");
+    for leg in leak.path.windows(2) {
+        assert!(
+            built.world.brushes.iter().all(|wall| wall.span_of(leg[0], leg[1], -0.01).is_none()),
+            "{leg:?}"
+        );
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(40))]
+
+    #[test]
+    fn any_wall_dragged_short_is_one_gap_that_names_it(wall in 0..6usize, edge in 0..4usize, short in prop_oneof![0.5..4.0f64, 4.0..200.0f64]) {
+        let (axis, mut low, mut high) = (wall / 2, [-256., -256., 0.], [256., 256., 256.]);
+        (low[axis], high[axis]) = if wall % 2 == 0 { (low[axis] - 16., low[axis]) } else { (high[axis], high[axis] + 16.) };
+        let along = (axis + 1 + edge / 2) % 3;
+        if edge % 2 == 0 { low[along] += short } else { high[along] -= short }
+        let built = Draft::shell().point("light", [0., 0., 128.]).change(wall, |_| block(low, high, WALL)).compile();
+        let leak = built.only(Code::Leak);
+        let length = [512., 512., 256.][3 - axis - along];
+        prop_assert!(leak.cause == Some(Cause::Gap) && (leak.area.unwrap() - short * length).abs() < 1.0, "{leak}");
+        prop_assert!(built.world.seal == Seal::Plugged && leak.brushes.iter().any(|brush| brush.id == world_brush(wall)));
+    }
+}
