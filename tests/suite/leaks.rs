@@ -165,3 +165,17 @@ proptest! {
         prop_assert!(built.world.seal == Seal::Plugged && leak.brushes.iter().any(|brush| brush.id == world_brush(wall)));
     }
 }
+
+#[test]
+fn a_door_that_stands_in_a_missing_wall_is_no_second_leak() {
+    let built = with_opening().entity("func_door", &[], &[block([256., -64., 64.], [272., -32., 128.], WALL)]).compile();
+    assert_eq!((built.only(Code::Leak).cause, built.only(Code::Leak).area), (Some(Cause::Gap), Some(128. * 128.)));
+}
+
+#[test]
+fn a_nook_of_the_void_is_not_taken_for_a_room() {
+    let walls = [([272., -256., 0.], [600., 256., 16.]), ([272., -256., 240.], [600., 256., 256.]), ([272., -256., 16.], [600., -240., 240.]), ([600., -256., 0.], [616., 256., 256.])];
+    let nook = |draft| walls.into_iter().fold(draft, |draft: Draft, (min, max)| draft.brush(block(min, max, WALL)));
+    assert_eq!(nook(with_opening()).compile().only(Code::Leak).area, Some(128. * 128.));
+    assert_eq!(nook(Draft::room()).point("light", [400., 0., 128.]).compile().only(Code::Leak).cause, Some(Cause::EntityOutside));
+}

@@ -154,7 +154,12 @@ impl<'a> Cells<'a> {
     pub fn strays_and_residents(&self) -> (Vec<Placed>, Vec<Placed>) {
         let exposed = self.occupants().filter(|(_, leaf)| self.void[*leaf as usize]).count();
         // When the void reaches most entities, a wall is missing, and they lack that wall too.
-        let walls_needed = if exposed * 2 > self.occupants().count() { 3 } else { 5 };
+        let walls_needed = match exposed {
+            _ if exposed * 2 > self.occupants().count() => 3,
+            // One or two alone are likelier in a nook of the void than in a room of their own.
+            ..=2 => 7,
+            _ => 5,
+        };
         self.occupants().partition(|(occupant, leaf)| {
             let is_spawn = self.survey.level.map.entity(occupant.entity).keys.is_spawn();
             self.void[*leaf as usize]
@@ -162,9 +167,15 @@ impl<'a> Cells<'a> {
         })
     }
 
+    pub fn has_wide_hole(&self, residents: &[Placed]) -> bool {
+        residents.iter().any(|(_, leaf)| self.void[*leaf as usize])
+    }
+
     /// Which leaves are on the residents' side of the cheapest cut between them and the void.
-    pub fn inside(&self, residents: &[Placed], progress: &Progress) -> Result<Vec<bool>, Cancelled> {
-        let has_wide_hole = residents.iter().any(|(_, leaf)| self.void[*leaf as usize]);
+    ///
+    /// Each of the `pulls` is a leaf, and what it costs to leave that outside.
+    pub fn inside(&self, residents: &[Placed], pulls: &[(LeafId, f64)], progress: &Progress) -> Result<Vec<bool>, Cancelled> {
+        let has_wide_hole = self.has_wide_hole(residents);
         let cost = |area: f64| (area * COST_PER_SQUARE_UNIT).round().max(1.0) as i64;
         let home = self.space.tree.leaves.len() as u32;
         let mut network = Network::new(home as usize + 1);
@@ -195,8 +206,7 @@ impl<'a> Cells<'a> {
             // The inner mouth of a crack is the one that can be seen.
             return network.cut(home, OUTSIDE, progress);
         }
-        // Wrapping a few entities can be cheaper than closing a wall, so sheltered space pulls too.
-        self.sheltered().into_iter().for_each(|(leaf, area)| network.link(home, leaf, cost(area)));
+        pulls.iter().for_each(|&(leaf, area)| network.link(home, leaf, cost(area)));
         // The open end of a corridor is its hole, not its start.
         let outside = network.cut(OUTSIDE, home, progress)?;
         Ok(self.space.exits.flood(&self.space.portals, residents.iter().map(|(_, leaf)| *leaf), |_, leaf| {
@@ -204,8 +214,12 @@ impl<'a> Cells<'a> {
         }))
     }
 
-    /// Leaves that are walled in on all sides but one or two, each with the wall area that argues so.
-    fn sheltered(&self) -> Vec<(LeafId, f64)> {
+    /// The leaves in sight of a resident that are walled in on all sides but one or two, each with
+    /// the wall area that argues for its being inside.
+    pub fn sheltered(&self, residents: &[Placed]) -> Vec<(LeafId, f64)> {
+        let tree = &self.space.tree;
+        let watchers = || residents.iter().step_by(residents.len().div_ceil(16).max(1));
+        let in_sight = |point| watchers().any(|(occupant, _)| tree.leaves_along(occupant.probe(), point).all(|(leaf, _)| !tree.leaf(leaf).opaque));
         let mut wall_areas = vec![0.0; self.void.len()];
         for wall in self
             .space
@@ -221,7 +235,7 @@ impl<'a> Cells<'a> {
             .filter(|&(leaf, _)| self.void[leaf as usize] && wall_areas[leaf as usize] > 0.0)
             .collect();
         let sheltered =
-            walled.into_par_iter().filter_map(|(leaf, middle)| match self.walls_around(middle).count() {
+            walled.into_par_iter().filter(|(_, middle)| in_sight(*middle)).filter_map(|(leaf, middle)| match self.walls_around(middle).count() {
                 ..=3 => None,
                 4 => Some((leaf, wall_areas[leaf as usize] / 8.0)),
                 _ => Some((leaf, wall_areas[leaf as usize])),
@@ -235,6 +249,25 @@ impl<'a> Cells<'a> {
             .into_iter()
             .flat_map(|axis| [axis, -axis])
             .filter_map(move |direction| self.first_wall(point, direction))
+    }
+
+    /// Ends a way out at the first corner from which the void is in plain view.
+    pub fn cut_short(&self, mut way: Vec<DVec3>, heading: DVec3) -> Vec<DVec3> {
+        const INTO_THE_VOID: f64 = 160.0;
+        let (tree, reach) = (&self.space.tree, self.space.tree.bounds.size().length());
+        let escapes = |from: DVec3, to: &DVec3| {
+            tree.leaves_along(from + to * tolerance::ON_PLANE, from + to * reach)
+                .all(|(leaf, _)| !tree.leaf(leaf).opaque)
+        };
+        let exit = way.iter().enumerate().find_map(|(index, &corner)| {
+            let sideways = DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]).filter(|_| index > 0);
+            Some((index, [heading].into_iter().chain(sideways).find(|direction| escapes(corner, direction))?))
+        });
+        if let Some((index, direction)) = exit {
+            way.truncate(index + 1);
+            way.push(way[index] + direction * INTO_THE_VOID);
+        }
+        way
     }
 
     /// A place inside from which a hole is seen well. `pane` is its largest polygon.

@@ -36,11 +36,14 @@ struct Pane {
 }
 
 impl Hole {
+    pub fn is_flat(&self) -> bool {
+        self.outline.iter().all(|(plane, _)| *plane == self.mouth.plane)
+    }
+
     /// The planes of the brushes around a gap that no portal lies straight across. Brushes that
     /// miss each other edge to edge leave such a gap.
     pub fn knives(&self, cells: &Cells) -> Vec<BrushSide> {
-        let is_flat = self.outline.iter().all(|(plane, _)| *plane == self.mouth.plane);
-        if !self.suspects.is_empty() || is_flat {
+        if !self.suspects.is_empty() || self.is_flat() {
             return Vec::new();
         }
         let near =
@@ -69,6 +72,8 @@ impl Hole {
 pub fn find(cells: &Cells, inside: &[bool]) -> Vec<Hole> {
     let mut panes = panes(cells, inside);
     blame_suspects(cells, &mut panes);
+
+    acquit_bystanders(&mut panes);
 
     let mut groups = Groups::new(panes.len());
     let cause =
@@ -163,6 +168,23 @@ fn blame_suspects(cells: &Cells, panes: &mut [Pane]) {
     let rank: BTreeMap<u32, usize> = ranked.into_iter().zip(0..).collect();
     for pane in panes {
         pane.suspect = choices(pane).min_by_key(|suspect| rank[suspect]);
+    }
+}
+
+/// A door or a pillar that stands at the edge of a missing wall is not a second leak.
+fn acquit_bystanders(panes: &mut [Pane]) {
+    let is_wide = |pane: &&Pane| pane.portal.winding.width(pane.portal.plane.normal) >= 2.0 * CRACK;
+    let gaps: Vec<&Pane> = panes.iter().filter(|pane| pane.suspect.is_none()).filter(is_wide).collect();
+    let (boxes, gap_area) = (BoxTree::new(gaps.iter().map(|gap| gap.portal.winding.bounds())), gaps.iter().map(|gap| gap.area).sum::<f64>());
+    let (mut areas, mut beside_gap) = (BTreeMap::new(), BTreeSet::new());
+    for (pane, suspect) in panes.iter().filter_map(|pane| Some((pane, pane.suspect?))) {
+        *areas.entry(suspect).or_insert(0.0) += pane.area;
+        boxes.overlapping(pane.portal.winding.bounds().grown(TOUCH), |gap| {
+            beside_gap.extend(pane.portal.winding.touches(&pane.portal.plane, &gaps[gap].portal.winding, TOUCH).then_some(suspect));
+        });
+    }
+    for pane in panes {
+        pane.suspect.take_if(|suspect| beside_gap.contains(suspect) && areas[suspect] < gap_area / 2.0);
     }
 }
 

@@ -43,8 +43,14 @@ impl<'a> Finding<'a> {
             cells = Cells::new(survey, false, &[], progress)?;
         }
         let (strays, residents) = cells.strays_and_residents();
-        let inside = cells.inside(&residents, progress)?;
-        Ok(Self { holes: holes::find(&cells, &inside), cells, strays, residents, inside })
+        let mut inside = cells.inside(&residents, &[], progress)?;
+        let mut holes = holes::find(&cells, &inside);
+        // Wrapping a few entities can be cheaper than closing a whole wall. A wrapping is never flat.
+        if cells.has_wide_hole(&residents) && !holes.iter().all(Hole::is_flat) {
+            inside = cells.inside(&residents, &cells.sheltered(&residents), progress)?;
+            holes = holes::find(&cells, &inside);
+        }
+        Ok(Self { cells, strays, residents, inside, holes })
     }
 }
 
@@ -71,8 +77,11 @@ pub fn explain(survey: &Survey, progress: &Progress) -> Result<(Vec<Problem>, Me
     let edge_of_void =
         exits.of(OUTSIDE).map(|portal| (portals[portal].beyond(OUTSIDE), portals[portal].winding.center()));
     let outward = Routes::spread(portals, exits, edge_of_void, toll(false));
-    let way_out =
-        |leaf: LeafId, from: DVec3| outward.path_to(leaf, from).unwrap_or_default().into_iter().rev();
+    let way_out = |leaf: LeafId, from: DVec3, heading: DVec3| {
+        let mut way = outward.path_to(leaf, from).unwrap_or_else(|| vec![from]);
+        way.reverse();
+        cells.cut_short(way, heading)
+    };
 
     let mut mending =
         Mending { plugs: Vec::new(), strays: strays.iter().map(|(occupant, _)| occupant.entity).collect() };
@@ -80,7 +89,7 @@ pub fn explain(survey: &Survey, progress: &Progress) -> Result<(Vec<Problem>, Me
     for hole in holes {
         let (at, [within, without]) = (hole.mouth.winding.center(), hole.mouth.leaves);
         let mut path = inward.path_to(within, at).unwrap_or_default();
-        path.extend(way_out(without, at).skip(1));
+        path.extend(way_out(without, at, -hole.mouth.plane.normal).into_iter().skip(1));
         let outline = hole.outline.iter().map(|(_, winding)| winding.clone()).collect();
         let eye = cells.viewpoint(&hole.mouth.winding, hole.mouth.plane.normal);
         problems.push(Problem {
@@ -102,12 +111,8 @@ pub fn explain(survey: &Survey, progress: &Progress) -> Result<(Vec<Problem>, Me
         );
         let problem = Problem::error(Code::Leak, message)
             .fix("Move it inside the map, delete it, or build a sealed room round it.");
-        let mut path: Vec<DVec3> = way_out(*leaf, stray.origin).collect();
-        // Beyond the tree's box, the way out is any way that leads off.
         let away = (stray.origin - cells.space.tree.bounds.center()).normalize_or(DVec3::Z);
-        if path.len() < 2 || !cells.space.tree.bounds.contains(stray.origin) {
-            path = vec![stray.origin, stray.origin + away * 128.0];
-        }
+        let path = way_out(*leaf, stray.origin, away);
         let eye = Some(stray.origin + (away + away.any_orthonormal_vector()) * 160.0);
         problems.push(Problem {
             cause: Some(Cause::EntityOutside),

@@ -5,7 +5,7 @@ use glam::DVec3;
 
 use super::table;
 use crate::formats::map::{Keys, ShaderId};
-use crate::problem::{BrushId, EntityId, NamedBrush, Problem, Source, coordinates};
+use crate::problem::{BrushId, EntityId, NamedBrush, Problem, Source, coordinates, sentence};
 use crate::ui::app::selection::{Selection, row_of};
 use crate::ui::app::{Action, Document, theme};
 use crate::worker::Snapshot;
@@ -139,7 +139,7 @@ fn problem(ui: &mut Ui, problem: &Problem, all: &[Problem]) {
     });
     for brush in lines.take(24) {
         let line = brush.line.map(|line| format!(", line {line}")).unwrap_or_default();
-        copy_button(ui, brush.id, &format!("Entity {}, brush {}{line}", brush.id.entity, brush.id.brush));
+        copy_button(ui, brush.id, &sentence(format!("{}{line}", brush.id)));
     }
 }
 

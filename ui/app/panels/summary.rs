@@ -4,7 +4,7 @@ use egui::{CollapsingHeader, RichText, Ui};
 
 use super::table;
 use crate::analysis::limits::Gauge;
-use crate::problem::grouped;
+use crate::problem::{grouped, sentence};
 use crate::ui::app::document::Shown;
 use crate::ui::app::{controls, theme};
 
@@ -41,8 +41,13 @@ fn gauge(ui: &mut Ui, gauge: &Gauge) {
         ..=1.0 => theme::WARNING.gamma_multiply(0.5),
         _ => theme::ERROR.gamma_multiply(0.6),
     };
-    let text =
-        RichText::new(format!("{} {} of {}", grouped(gauge.count), gauge.name, grouped(gauge.most))).small();
+    let text = RichText::new(sentence(format!(
+        "{}: {} of {}",
+        gauge.name,
+        grouped(gauge.count),
+        grouped(gauge.most)
+    )))
+    .small();
     let bar = egui::ProgressBar::new(share).desired_height(16.0).corner_radius(2).fill(color).text(text);
     ui.add(bar).on_hover_text(format!("The most that {} takes.", gauge.set_by));
 }
