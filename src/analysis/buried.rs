@@ -27,7 +27,7 @@ pub fn check(world: &World, cover: &Cover) -> Vec<Problem> {
             let faces_open = || world.cluster_at(side.winding.center() + side.plane.normal * 0.5).is_some();
             triangles.contains_key(&side.source)
                 && is_wide
-                && cover.uncovered(side.winding.clone(), &side.plane, side.source, true).is_empty()
+                && cover.uncovered(side.winding.clone(), &side.plane, side.source, true).next().is_none()
                 && (world.is_sealed() || faces_open())
         };
         let buried: Vec<&BrushSide> =

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use crate::formats::shader::Parms;
-use crate::geometry::{BoxTree, Placement, Plane, Winding, placement, tolerance};
+use crate::geometry::{Bounds, BoxTree, Placement, Plane, Split, Winding, placement, tolerance};
 use crate::problem::Source;
 use crate::world::{Brush, Pose, World};
 
@@ -24,15 +24,23 @@ struct Block<'a> {
     in_world: bool,
 }
 
+/// A convex volume to take away from a face.
+pub struct Cutter {
+    pub bounds: Bounds,
+    pub walls: Vec<Plane>,
+}
+
 impl<'a> Cover<'a> {
     pub fn new(world: &'a World, pose: Pose) -> Self {
         // One can see into a brush that has a see-through side, trans or not.
-        let hides = |brush: &Brush| {
+        let is_clear =
+            |brush: &Brush| brush.sides.iter().any(|side| world.material(side.shader).is_see_through());
+        let blocks = world.placed_brushes().filter(|(brush, model)| {
             brush.is_opaque()
                 && brush.source.brush().is_some()
-                && brush.sides.iter().all(|side| !world.material(side.shader).is_see_through())
-        };
-        let blocks = world.placed_brushes().filter(|(brush, model)| hides(brush) && !world.is_trigger(model));
+                && !is_clear(brush)
+                && !world.is_trigger(model)
+        });
         let blocks: Vec<Block> = blocks
             .map(|(brush, model)| Block {
                 brush,
@@ -48,57 +56,116 @@ impl<'a> Cover<'a> {
         }
     }
 
-    /// The pieces of a face of `owner` that open space touches.
+    /// The pieces of a face of `owner` that open space touches, found as they are asked for.
     ///
     /// A face that `is_drawn` is covered only by what is in front of it for good: not by a face that
     /// it lies flush with, nor by a brush entity.
-    pub fn uncovered(&self, face: Winding, plane: &Plane, owner: Source, is_drawn: bool) -> Vec<Winding> {
+    pub fn uncovered(
+        &self,
+        face: Winding,
+        plane: &Plane,
+        owner: Source,
+        is_drawn: bool,
+    ) -> impl Iterator<Item = Winding> + use<> {
         let (tree, bounds) = (&self.world.tree, face.bounds());
         let mut pieces = Vec::new();
-        tree.carve(tree.enclosing(bounds), face, Some(plane.normal), tolerance::ON_PLANE, |leaf, piece| {
-            pieces.extend(tree.leaf(leaf).cluster.map(|_| piece));
-        });
-        if pieces.is_empty() {
-            return pieces;
+        tree.carve(
+            tree.enclosing(bounds),
+            face.clone(),
+            Some(plane.normal),
+            tolerance::ON_PLANE,
+            |leaf, piece| {
+                pieces.extend(tree.leaf(leaf).cluster.map(|_| piece));
+            },
+        );
+        let mut cutters = Vec::new();
+        if !pieces.is_empty() {
+            self.boxes.overlapping(bounds, |index| {
+                let block = &self.blocks[index];
+                if block.brush.source.brush() != owner.brush() && (block.in_world || !is_drawn) {
+                    cutters.extend(self.cutter(block, &face, plane, is_drawn));
+                }
+            });
         }
-        pieces = Winding::merge(pieces, plane.normal);
-        self.boxes.overlapping(bounds, |index| {
-            let block = &self.blocks[index];
-            if block.brush.source.brush() != owner.brush() && (block.in_world || !is_drawn) {
-                pieces = std::mem::take(&mut pieces)
-                    .into_iter()
-                    .flat_map(|piece| self.outside(block, piece, plane, is_drawn))
-                    .collect();
-            }
-        });
-        without_hairlines(pieces, plane.normal)
+        remains(pieces, cutters, plane.normal)
     }
 
-    fn outside(
-        &self,
-        block: &Block,
-        piece: Winding,
-        plane: &Plane,
-        is_drawn: bool,
-    ) -> smallvec::SmallVec<[Winding; 1]> {
-        let walls = block.brush.planes().map(|wall| wall.moved(block.offset));
-        let flush = block.brush.sides.iter().zip(walls.clone()).find(|(_, wall)| {
-            wall.normal.dot(plane.normal) > 0.0
-                && placement(&piece, wall, tolerance::ON_PLANE) == Placement::On
-        });
-        let hides =
-            flush.is_none_or(|(side, _)| !is_drawn && !self.world.material(side.shader).is(Parms::NODRAW));
-        let mut outside = smallvec::SmallVec::new();
-        if !hides || piece.clone().subtract(walls, tolerance::ON_PLANE, |part| outside.push(part)).is_none() {
-            return smallvec::smallvec![piece];
+    fn cutter(&self, block: &Block, face: &Winding, plane: &Plane, is_drawn: bool) -> Option<Cutter> {
+        let mut walls = Vec::new();
+        for side in &block.brush.sides {
+            let wall = side.plane.moved(block.offset);
+            let hides_if_flush = || !is_drawn && !self.world.material(side.shader).is(Parms::NODRAW);
+            match placement(face, &wall, tolerance::ON_PLANE) {
+                Placement::Front => return None,
+                Placement::On if wall.normal.dot(plane.normal) > 0.0 && !hides_if_flush() => return None,
+                Placement::Across => walls.push(wall),
+                Placement::On | Placement::Back => {}
+            }
         }
-        outside
+        Some(Cutter { bounds: block.brush.bounds.moved(block.offset), walls })
     }
 }
 
-/// Joins what is left of a face, and drops the crumbs.
-pub fn without_hairlines(pieces: Vec<Winding>, normal: DVec3) -> Vec<Winding> {
-    let mut pieces = Winding::merge(pieces, normal);
-    pieces.retain(|piece| piece.width(normal) >= HAIRLINE);
-    pieces
+/// What some cutters leave of the pieces of a face, without the crumbs.
+///
+/// A floor can have thousands of brushes on it, and cutting every piece with every one would take
+/// their square. So the face is halved until each part has few.
+pub fn remains(pieces: Vec<Winding>, cutters: Vec<Cutter>, normal: DVec3) -> impl Iterator<Item = Winding> {
+    const FEW: usize = 24;
+    const SMALLEST_PART: f64 = 16.0;
+    let mut parts = vec![(pieces, (0..cutters.len()).collect::<Vec<_>>())];
+    let parts = std::iter::from_fn(move || {
+        loop {
+            let (pieces, mut near) = parts.pop()?;
+            let bounds: Bounds = pieces.iter().map(Winding::bounds).collect();
+            near.retain(|&cutter| cutters[cutter].bounds.overlaps(&bounds.grown(tolerance::ON_PLANE)));
+            let axis = bounds.size().max_position();
+            if near.len() + pieces.len() / 4 > FEW && bounds.size()[axis] > SMALLEST_PART {
+                parts.extend(
+                    halves(pieces, &Plane::axial(axis, bounds.center()[axis]))
+                        .map(|half| (half, near.clone())),
+                );
+                continue;
+            }
+            let left = near
+                .iter()
+                .fold(Winding::merge(pieces, normal), |pieces, &cutter| cutters[cutter].cut(pieces));
+            return Some(Winding::merge(left, normal));
+        }
+    });
+    parts.flatten().filter(move |piece| piece.width(normal) >= HAIRLINE)
+}
+
+fn halves(pieces: Vec<Winding>, knife: &Plane) -> [Vec<Winding>; 2] {
+    let [mut fronts, mut backs] = [Vec::new(), Vec::new()];
+    for piece in pieces {
+        match piece.split(knife, tolerance::ON_PLANE) {
+            Split::Front | Split::On => fronts.push(piece),
+            Split::Back => backs.push(piece),
+            Split::Across { front, back } => {
+                fronts.push(front);
+                backs.push(back);
+            }
+        }
+    }
+    [fronts, backs]
+}
+
+impl Cutter {
+    fn cut(&self, pieces: Vec<Winding>) -> Vec<Winding> {
+        let mut left = Vec::with_capacity(pieces.len());
+        for piece in pieces {
+            let before = left.len();
+            // A piece that the cutter misses stays in one.
+            if piece
+                .clone()
+                .subtract(self.walls.iter().copied(), tolerance::ON_PLANE, |part| left.push(part))
+                .is_none()
+            {
+                left.truncate(before);
+                left.push(piece);
+            }
+        }
+        left
+    }
 }

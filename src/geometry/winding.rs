@@ -121,6 +121,10 @@ impl Winding {
         {
             return vec![whole];
         }
+        // Trying pairs takes the square of their number, and tidier outlines are not worth that.
+        if waiting.len() > 512 {
+            return waiting;
+        }
         let mut merged: Vec<(Self, Bounds)> = Vec::new();
         while let Some(next) = waiting.pop() {
             let near = next.bounds().grown(tolerance::ON_PLANE);

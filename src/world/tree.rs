@@ -236,6 +236,11 @@ impl Tree {
         })
     }
 
+    /// Whether no opaque leaf lies between two points.
+    pub fn is_clear(&self, from: DVec3, to: DVec3) -> bool {
+        self.leaves_along(from, to).all(|(leaf, _)| !self.leaf(leaf).opaque)
+    }
+
     /// The shape of the leaf that holds a point.
     fn cell_at(&self, point: DVec3) -> Polytope {
         let mut at = self.root;

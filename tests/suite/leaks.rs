@@ -30,7 +30,12 @@ fn each_cause_is_told_with_its_culprit_and_size() {
         (with_opening(), Cause::Gap, "brush"),
         (with_opening().brush(detail(filling(WALL))), Cause::Detail, "Brush 9 is detail"),
         (with_opening().brush(filling(WALL).replacen(WALL, GLASS, 1)), Cause::Translucent, "`test/glass`"),
-        (with_opening().brush(filling("common/clip")), Cause::Translucent, "`common/clip`"),
+        (with_opening().brush(filling("common/clip")), Cause::Gap, "brush"),
+        (
+            with_opening().script("textures/a { surfaceparm water { map $whiteimage } }").brush(filling("a")),
+            Cause::Translucent,
+            "`a`",
+        ),
         (
             with_opening().brush(sheet([250., -64., 64.], [0., 0., 128.], [0., 128., 0.], WALL)),
             Cause::Patch,
@@ -168,14 +173,34 @@ proptest! {
 
 #[test]
 fn a_door_that_stands_in_a_missing_wall_is_no_second_leak() {
-    let built = with_opening().entity("func_door", &[], &[block([256., -64., 64.], [272., -32., 128.], WALL)]).compile();
-    assert_eq!((built.only(Code::Leak).cause, built.only(Code::Leak).area), (Some(Cause::Gap), Some(128. * 128.)));
+    let built = with_opening()
+        .entity("func_door", &[], &[block([256., -64., 64.], [272., -32., 128.], WALL)])
+        .compile();
+    assert_eq!(
+        (built.only(Code::Leak).cause, built.only(Code::Leak).area),
+        (Some(Cause::Gap), Some(128. * 128.))
+    );
 }
 
 #[test]
 fn a_nook_of_the_void_is_not_taken_for_a_room() {
-    let walls = [([272., -256., 0.], [600., 256., 16.]), ([272., -256., 240.], [600., 256., 256.]), ([272., -256., 16.], [600., -240., 240.]), ([600., -256., 0.], [616., 256., 256.])];
-    let nook = |draft| walls.into_iter().fold(draft, |draft: Draft, (min, max)| draft.brush(block(min, max, WALL)));
+    let walls = [
+        ([272., -256., 0.], [600., 256., 16.]),
+        ([272., -256., 240.], [600., 256., 256.]),
+        ([272., -256., 16.], [600., -240., 240.]),
+        ([600., -256., 0.], [616., 256., 256.]),
+    ];
+    let nook =
+        |draft| walls.into_iter().fold(draft, |draft: Draft, (min, max)| draft.brush(block(min, max, WALL)));
     assert_eq!(nook(with_opening()).compile().only(Code::Leak).area, Some(128. * 128.));
-    assert_eq!(nook(Draft::room()).point("light", [400., 0., 128.]).compile().only(Code::Leak).cause, Some(Cause::EntityOutside));
+    assert_eq!(
+        nook(Draft::room()).point("light", [400., 0., 128.]).compile().only(Code::Leak).cause,
+        Some(Cause::EntityOutside)
+    );
+}
+
+#[test]
+fn a_missing_wall_is_the_hole_even_beyond_a_doorway_in_an_empty_room() {
+    let built = Draft::two_rooms().change(EAST, |_| String::new()).compile();
+    assert_eq!((built.only(Code::Leak).area, hole(built.only(Code::Leak)).min.x), (Some(512. * 256.), 256.));
 }

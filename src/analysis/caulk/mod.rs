@@ -52,7 +52,8 @@ fn faces<'a>(world: &'a World, cover: &Cover) -> Vec<Face<'a>> {
                 _ => return None,
             };
             let plane = side.plane.moved(offset);
-            let pieces = cover.uncovered(side.winding.moved(offset), &plane, side.source, false);
+            let pieces: Vec<Winding> =
+                cover.uncovered(side.winding.moved(offset), &plane, side.source, false).collect();
             (!pieces.is_empty()).then_some(Face { code, side, model, plane, pieces })
         })
     });

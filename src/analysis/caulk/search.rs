@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use glam::DVec3;
+use glam::{DVec3, IVec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::stage::{Stage, Thing};
@@ -23,6 +23,7 @@ const RIM: f64 = 0.45;
 const BEAM: f64 = 0.2;
 /// Of the players' eyes in front of a face, so many of the nearest and of the rest are tried.
 const EYES_TRIED: usize = 32;
+const EYE_GRID: f64 = 128.0;
 /// The angle of a pixel in the middle of a picture 640 wide.
 const PIXEL: f64 = 2.0 / 640.0;
 
@@ -31,7 +32,10 @@ pub struct Search<'a> {
     players: Reach,
     spectators: Reach,
     spawn_eyes: Vec<DVec3>,
-    player_eyes: Vec<DVec3>,
+    /// One for each cube of a grid, where a player can be in it.
+    player_eyes: FxHashMap<IVec3, DVec3>,
+    /// A few of those from all over the map.
+    far_eyes: Vec<DVec3>,
     feelers: Vec<DVec3>,
     reach: f64,
     graph: OnceLock<vis::Graph>,
@@ -57,12 +61,20 @@ struct Line {
     eye: DVec3,
 }
 
+fn cube_of(point: DVec3) -> IVec3 {
+    (point / EYE_GRID).floor().as_ivec3()
+}
+
 impl<'a> Search<'a> {
     pub fn new(world: &'a World, players: Reach, spectators: Reach) -> Self {
+        let mut player_eyes = FxHashMap::default();
+        let eyes: Vec<DVec3> =
+            players.eyes().filter(|&eye| *player_eyes.entry(cube_of(eye)).or_insert(eye) == eye).collect();
         Self {
             world,
             spawn_eyes: Reach::spawn_eyes(world).collect(),
-            player_eyes: players.some_eyes(128.0),
+            far_eyes: eyes.iter().step_by(eyes.len().div_ceil(2 * EYES_TRIED).max(1)).copied().collect(),
+            player_eyes,
             players,
             spectators,
             feelers: spread_over_sphere(2 * FEELERS).take(FEELERS).collect(),
@@ -103,7 +115,8 @@ impl<'a> Search<'a> {
 
     fn nothing_behind(&self, stage: &Stage, line: &Line) -> bool {
         let (world, direction) = (self.world, (line.at - line.eye).normalize());
-        let Some(surface) = stage.behind(line.at + direction * tolerance::ON_PLANE, direction) else {
+        let Some((surface, behind)) = stage.behind(line.at + direction * tolerance::ON_PLANE, direction)
+        else {
             return true;
         };
         let Some(cluster) =
@@ -118,13 +131,11 @@ impl<'a> Search<'a> {
             .entry(cluster)
             .or_default()
             .clone();
+        // A surface is drawn whole if any of it is in view, and that is quicker to try than vis.
         let in_clear_view = || {
-            let mut open = world
-                .tree
-                .leaves_along(line.eye, line.eye + direction * self.reach)
-                .map(|(leaf, _)| world.tree.leaf(leaf))
-                .take_while(|leaf| !leaf.opaque);
-            open.any(|leaf| leaf.surfaces.contains(&surface))
+            let triangles = world.surfaces[surface as usize].mesh.all_corners().take(16);
+            let mut points = triangles.map(|corners| corners.iter().sum::<DVec3>() / 3.0).chain([behind.at]);
+            points.any(|point| world.tree.is_clear(line.eye, point.move_towards(line.eye, 1.0)))
         };
         // What lies beyond a structural brush is drawn only if vis lets it be.
         let in_pvs = || {
@@ -220,15 +231,12 @@ impl Look<'_> {
         const ENOUGH: usize = 6;
         let Some(first) = seen.first() else { return Vec::new() };
         let in_front = |eye: &&DVec3| self.plane.distance(**eye) > 1.0;
-        let mut eyes: Vec<DVec3> = self.search.player_eyes.iter().filter(in_front).copied().collect();
-        if eyes.len() > 2 * EYES_TRIED {
-            eyes.select_nth_unstable_by(EYES_TRIED, |a, b| {
-                a.distance_squared(first.at).total_cmp(&b.distance_squared(first.at))
-            });
-            let rest: Vec<DVec3> = eyes.drain(EYES_TRIED..).collect();
-            eyes.extend(rest.iter().step_by(rest.len() / EYES_TRIED));
-        }
-        eyes.extend(self.search.spawn_eyes.iter().filter(in_front));
+        let cubes = (0..7 * 7 * 7).map(|i| cube_of(first.at) + IVec3::new(i % 7, i / 7 % 7, i / 49) - 3);
+        let mut eyes: Vec<DVec3> =
+            cubes.filter_map(|cube| self.search.player_eyes.get(&cube)).filter(in_front).copied().collect();
+        eyes.sort_by(|a, b| a.distance_squared(first.at).total_cmp(&b.distance_squared(first.at)));
+        eyes.truncate(EYES_TRIED);
+        eyes.extend(self.search.spawn_eyes.iter().chain(&self.search.far_eyes).filter(in_front));
         if eyes.is_empty() {
             return Vec::new();
         }

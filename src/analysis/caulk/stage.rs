@@ -3,9 +3,9 @@
 use glam::DVec3;
 
 use super::Face;
-use crate::analysis::cover::without_hairlines;
+use crate::analysis::cover::{Cutter, remains};
 use crate::formats::shader::{Cull, Parms};
-use crate::geometry::{Bounds, Placement, Plane, Winding, placement, tolerance, triangle_normal};
+use crate::geometry::{Bounds, Placement, Winding, placement, tolerance, triangle_normal};
 use crate::trace::{Hit, Tracer};
 use crate::world::{Pose, Shape, World};
 
@@ -77,44 +77,36 @@ impl<'a> Stage<'a> {
     }
 
     /// The first opaque surface behind a point, looking in a direction.
-    pub fn behind(&self, point: DVec3, direction: DVec3) -> Option<u32> {
+    pub fn behind(&self, point: DVec3, direction: DVec3) -> Option<(u32, Hit<Thing>)> {
         let hit = self.tracer.cast(point, direction, f64::INFINITY, |hit| {
             matches!(hit.what, Thing::Drawn { .. }) && hit.what.shows(hit.from_front)
         });
         match hit?.what {
-            Thing::Drawn { surface, .. } => Some(surface),
+            Thing::Drawn { surface, .. } => Some((surface, hit?)),
             Thing::Face(_) => None,
         }
     }
 
     /// A face's pieces without what flat patches and models cover.
-    pub fn bare_pieces(&self, face: &Face) -> Vec<Winding> {
-        let (mut pieces, normal) = (face.pieces.clone(), face.plane.normal);
-        let slab = Plane { dist: face.plane.dist + LYING_ON / 2.0, normal };
+    pub fn bare_pieces(&self, face: &Face) -> impl Iterator<Item = Winding> {
+        let (normal, slab) = (face.plane.normal, face.plane.pushed(LYING_ON / 2.0));
+        let mut cutters = Vec::new();
         self.tracer.overlapping(
             face.pieces.iter().map(Winding::bounds).collect::<Bounds>().grown(LYING_ON),
             |corners, thing| {
                 let from_front = triangle_normal(corners).dot(normal) > 0.0;
                 let lies_on =
                     placement(&corners, &slab, LYING_ON / 2.0 + tolerance::ON_PLANE) == Placement::On;
-                if lies_on && matches!(thing, Thing::Drawn { .. }) && thing.shows(from_front) {
-                    let triangle = Winding::from_iter(corners);
-                    let edges: Vec<Plane> =
-                        triangle.edge_planes(if from_front { normal } else { -normal }).collect();
-                    for piece in std::mem::take(&mut pieces) {
-                        let mut outside = Vec::new();
-                        match piece
-                            .clone()
-                            .subtract(edges.iter().copied(), tolerance::ON_PLANE, |part| outside.push(part))
-                        {
-                            Some(_) => pieces.extend(outside),
-                            None => pieces.push(piece),
-                        }
-                    }
+                let is_upright = triangle_normal(corners).normalize_or_zero().dot(normal).abs() < 0.5;
+                if lies_on && !is_upright && matches!(thing, Thing::Drawn { .. }) && thing.shows(from_front) {
+                    let walls = Winding::from_iter(corners)
+                        .edge_planes(if from_front { normal } else { -normal })
+                        .collect();
+                    cutters.push(Cutter { bounds: Bounds::of(corners).grown(LYING_ON), walls });
                 }
             },
         );
-        without_hairlines(pieces, normal)
+        remains(face.pieces.clone(), cutters, normal)
     }
 }
 

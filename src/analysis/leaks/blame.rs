@@ -8,7 +8,7 @@ use crate::formats::shader::Parms;
 use crate::geometry::{Bounds, Winding, tolerance};
 use crate::problem::{BrushId, Cause, Code, Problem, Source, sentence, size_of_opening};
 use crate::trace::Tracer;
-use crate::world::Brush;
+use crate::world::{Brush, BrushClass};
 
 const MOST_BRUSHES_NAMED: usize = 8;
 /// A patch or a volume is blamed for a gap if it covers this much of it.
@@ -176,7 +176,8 @@ fn covering_patch(cells: &Cells, hole: &Hole, size: &str) -> Option<Problem> {
     )
 }
 
-/// Water, clip and the like, which are no suspects because they often reach through walls.
+/// Water and the like, which are no suspects because they often reach through walls. Clip is not
+/// blamed, since it lines so many walls that were there.
 fn filling_volume(cells: &Cells, hole: &Hole, size: &str) -> Option<Problem> {
     let filled = |brush: &Brush| {
         samples(hole)
@@ -184,13 +185,9 @@ fn filling_volume(cells: &Cells, hole: &Hole, size: &str) -> Option<Problem> {
             .map(|(.., area)| area)
             .sum::<f64>()
     };
-    let volumes = cells
-        .survey
-        .layout
-        .world()
-        .brushes
-        .iter()
-        .filter(|brush| !brush.is_opaque() && filled(brush) >= MOSTLY * hole.area);
+    let volumes = cells.survey.layout.world().brushes.iter().filter(|brush| {
+        brush.class(&cells.survey.level.materials) == BrushClass::Vines && filled(brush) >= MOSTLY * hole.area
+    });
     // One that is far deeper than the hole is wide fills the room, and is not meant as its wall.
     let mut walls = volumes.filter(|brush| brush.bounds.size().min_element() < hole.area.sqrt() / 2.0);
     walls

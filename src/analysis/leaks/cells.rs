@@ -7,7 +7,6 @@ use smallvec::SmallVec;
 use super::min_cut::{Network, UNCUTTABLE};
 use crate::compile::{Occupant, Space, Survey};
 use crate::formats::shader::Parms;
-use crate::geometry::{Winding, spread_over_sphere, tolerance};
 use crate::progress::{Cancelled, Progress};
 use crate::world::{Brush, BrushSide, LeafId, OUTSIDE, Portal};
 
@@ -46,7 +45,7 @@ pub struct Cells<'a> {
     /// The suspects that fill each leaf.
     filled_by: Vec<SmallVec<[u32; 2]>>,
     /// The leaves that the void reaches without passing a suspect or a crack.
-    void: Vec<bool>,
+    pub void: Vec<bool>,
     /// Those, and the leaves that it reaches inside the outermost suspects.
     exposed: Vec<bool>,
 }
@@ -125,7 +124,7 @@ impl<'a> Cells<'a> {
         self.suspects_in(leaf).iter().copied().filter(|&suspect| self.suspects[suspect as usize].outermost)
     }
 
-    fn occupants(&self) -> impl Iterator<Item = Placed> {
+    pub fn occupants(&self) -> impl Iterator<Item = Placed> {
         self.survey
             .layout
             .occupants
@@ -139,7 +138,7 @@ impl<'a> Cells<'a> {
     }
 
     /// How far a ray goes before it meets a wall or a suspect.
-    fn first_wall(&self, from: DVec3, direction: DVec3) -> Option<f64> {
+    pub fn first_wall(&self, from: DVec3, direction: DVec3) -> Option<f64> {
         let tree = &self.space.tree;
         let reach = from.distance(tree.bounds.center()) + tree.bounds.size().length();
         let is_filled = |leaf| !self.suspects_in(leaf).is_empty();
@@ -150,23 +149,6 @@ impl<'a> Cells<'a> {
         leaves.find(|&(leaf, _)| tree.leaf(leaf).opaque || is_filled(leaf)).map(|(_, share)| share * reach)
     }
 
-    /// Sorts the entities into those that are out in the void and those that belong to the map.
-    pub fn strays_and_residents(&self) -> (Vec<Placed>, Vec<Placed>) {
-        let exposed = self.occupants().filter(|(_, leaf)| self.void[*leaf as usize]).count();
-        // When the void reaches most entities, a wall is missing, and they lack that wall too.
-        let walls_needed = match exposed {
-            _ if exposed * 2 > self.occupants().count() => 3,
-            // One or two alone are likelier in a nook of the void than in a room of their own.
-            ..=2 => 7,
-            _ => 5,
-        };
-        self.occupants().partition(|(occupant, leaf)| {
-            let is_spawn = self.survey.level.map.entity(occupant.entity).keys.is_spawn();
-            self.void[*leaf as usize]
-                && self.walls_around(occupant.probe()).count() < if is_spawn { 3 } else { walls_needed }
-        })
-    }
-
     pub fn has_wide_hole(&self, residents: &[Placed]) -> bool {
         residents.iter().any(|(_, leaf)| self.void[*leaf as usize])
     }
@@ -174,7 +156,12 @@ impl<'a> Cells<'a> {
     /// Which leaves are on the residents' side of the cheapest cut between them and the void.
     ///
     /// Each of the `pulls` is a leaf, and what it costs to leave that outside.
-    pub fn inside(&self, residents: &[Placed], pulls: &[(LeafId, f64)], progress: &Progress) -> Result<Vec<bool>, Cancelled> {
+    pub fn inside(
+        &self,
+        residents: &[Placed],
+        pulls: &[(LeafId, f64)],
+        progress: &Progress,
+    ) -> Result<Vec<bool>, Cancelled> {
         let has_wide_hole = self.has_wide_hole(residents);
         let cost = |area: f64| (area * COST_PER_SQUARE_UNIT).round().max(1.0) as i64;
         let home = self.space.tree.leaves.len() as u32;
@@ -214,87 +201,11 @@ impl<'a> Cells<'a> {
         }))
     }
 
-    /// The leaves in sight of a resident that are walled in on all sides but one or two, each with
-    /// the wall area that argues for its being inside.
-    pub fn sheltered(&self, residents: &[Placed]) -> Vec<(LeafId, f64)> {
-        let tree = &self.space.tree;
-        let watchers = || residents.iter().step_by(residents.len().div_ceil(16).max(1));
-        let in_sight = |point| watchers().any(|(occupant, _)| tree.leaves_along(occupant.probe(), point).all(|(leaf, _)| !tree.leaf(leaf).opaque));
-        let mut wall_areas = vec![0.0; self.void.len()];
-        for wall in self
-            .space
-            .portals
-            .iter()
-            .filter(|portal| portal.leaves.iter().any(|&leaf| self.space.tree.leaf(leaf).opaque))
-        {
-            wall.leaves.iter().for_each(|&leaf| wall_areas[leaf as usize] += wall.winding.area());
-        }
-        let walled: Vec<_> = self
-            .space
-            .middles()
-            .filter(|&(leaf, _)| self.void[leaf as usize] && wall_areas[leaf as usize] > 0.0)
-            .collect();
-        let sheltered =
-            walled.into_par_iter().filter(|(_, middle)| in_sight(*middle)).filter_map(|(leaf, middle)| match self.walls_around(middle).count() {
-                ..=3 => None,
-                4 => Some((leaf, wall_areas[leaf as usize] / 8.0)),
-                _ => Some((leaf, wall_areas[leaf as usize])),
-            });
-        sheltered.collect()
-    }
-
     /// How far off the walls are, in those of the six directions that have one.
-    fn walls_around(&self, point: DVec3) -> impl Iterator<Item = f64> {
+    pub fn walls_around(&self, point: DVec3) -> impl Iterator<Item = f64> {
         DVec3::AXES
             .into_iter()
             .flat_map(|axis| [axis, -axis])
             .filter_map(move |direction| self.first_wall(point, direction))
-    }
-
-    /// Ends a way out at the first corner from which the void is in plain view.
-    pub fn cut_short(&self, mut way: Vec<DVec3>, heading: DVec3) -> Vec<DVec3> {
-        const INTO_THE_VOID: f64 = 160.0;
-        let (tree, reach) = (&self.space.tree, self.space.tree.bounds.size().length());
-        let escapes = |from: DVec3, to: &DVec3| {
-            tree.leaves_along(from + to * tolerance::ON_PLANE, from + to * reach)
-                .all(|(leaf, _)| !tree.leaf(leaf).opaque)
-        };
-        let exit = way.iter().enumerate().find_map(|(index, &corner)| {
-            let sideways = DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]).filter(|_| index > 0);
-            Some((index, [heading].into_iter().chain(sideways).find(|direction| escapes(corner, direction))?))
-        });
-        if let Some((index, direction)) = exit {
-            way.truncate(index + 1);
-            way.push(way[index] + direction * INTO_THE_VOID);
-        }
-        way
-    }
-
-    /// A place inside from which a hole is seen well. `pane` is its largest polygon.
-    pub fn viewpoint(&self, pane: &Winding, inward: DVec3) -> DVec3 {
-        let lift = inward * 2.0 * tolerance::ON_PLANE;
-        let (start, wanted) = (pane.center() + lift, pane.area().sqrt().clamp(128.0, 768.0));
-        let directions = [inward]
-            .into_iter()
-            .chain(spread_over_sphere(64).filter(|direction| direction.dot(inward) > 0.3));
-        let places = directions.map(|direction| {
-            let distance = self.first_wall(start, direction).map_or(wanted, |wall| wanted.min(wall * 0.75));
-            let eye = start + direction * distance;
-            // A view along the floor, or through a doorway, shows little.
-            let elbow_room = self.walls_around(eye).fold(48.0, f64::min);
-            let corners = pane.iter().map(|corner| corner.lerp(pane.center(), 0.3) + lift);
-            let seen = corners.filter(|&corner| {
-                self.first_wall(corner, (eye - corner).normalize())
-                    .is_none_or(|wall| wall > eye.distance(corner))
-            });
-            (
-                eye,
-                distance / wanted
-                    + elbow_room / 48.0
-                    + 0.5 * direction.dot(inward)
-                    + seen.count() as f64 / pane.len() as f64,
-            )
-        });
-        places.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(start, |(eye, _)| eye)
     }
 }

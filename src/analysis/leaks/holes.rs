@@ -175,12 +175,20 @@ fn blame_suspects(cells: &Cells, panes: &mut [Pane]) {
 fn acquit_bystanders(panes: &mut [Pane]) {
     let is_wide = |pane: &&Pane| pane.portal.winding.width(pane.portal.plane.normal) >= 2.0 * CRACK;
     let gaps: Vec<&Pane> = panes.iter().filter(|pane| pane.suspect.is_none()).filter(is_wide).collect();
-    let (boxes, gap_area) = (BoxTree::new(gaps.iter().map(|gap| gap.portal.winding.bounds())), gaps.iter().map(|gap| gap.area).sum::<f64>());
+    let (boxes, gap_area) = (
+        BoxTree::new(gaps.iter().map(|gap| gap.portal.winding.bounds())),
+        gaps.iter().map(|gap| gap.area).sum::<f64>(),
+    );
     let (mut areas, mut beside_gap) = (BTreeMap::new(), BTreeSet::new());
     for (pane, suspect) in panes.iter().filter_map(|pane| Some((pane, pane.suspect?))) {
         *areas.entry(suspect).or_insert(0.0) += pane.area;
         boxes.overlapping(pane.portal.winding.bounds().grown(TOUCH), |gap| {
-            beside_gap.extend(pane.portal.winding.touches(&pane.portal.plane, &gaps[gap].portal.winding, TOUCH).then_some(suspect));
+            beside_gap.extend(
+                pane.portal
+                    .winding
+                    .touches(&pane.portal.plane, &gaps[gap].portal.winding, TOUCH)
+                    .then_some(suspect),
+            );
         });
     }
     for pane in panes {

@@ -11,11 +11,14 @@ mod blame;
 mod cells;
 mod holes;
 mod min_cut;
+mod rooms;
+mod views;
 
 use glam::DVec3;
 
 use self::cells::{Cells, Placed};
 use self::holes::Hole;
+use self::rooms::Rooms;
 use crate::compile::{Mending, Survey};
 use crate::problem::{Cause, Code, Problem, Source};
 use crate::progress::{Cancelled, Progress};
@@ -42,12 +45,17 @@ impl<'a> Finding<'a> {
             // The finer tree has lost a crack among portals too small to keep.
             cells = Cells::new(survey, false, &[], progress)?;
         }
-        let (strays, residents) = cells.strays_and_residents();
-        let mut inside = cells.inside(&residents, &[], progress)?;
+        let rooms = Rooms::new(&cells);
+        let (strays, residents) = rooms.strays_and_residents();
+        // A room with no entity and no ceiling is cheaper to cut off at its doors, so rooms pull too.
+        let is_wide = cells.has_wide_hole(&residents);
+        let mut pulls = if is_wide { rooms.furnished() } else { Vec::new() };
+        let mut inside = cells.inside(&residents, &pulls, progress)?;
         let mut holes = holes::find(&cells, &inside);
         // Wrapping a few entities can be cheaper than closing a whole wall. A wrapping is never flat.
-        if cells.has_wide_hole(&residents) && !holes.iter().all(Hole::is_flat) {
-            inside = cells.inside(&residents, &cells.sheltered(&residents), progress)?;
+        if is_wide && !holes.iter().all(Hole::is_flat) {
+            pulls.extend(rooms.in_sight_of(&residents));
+            inside = cells.inside(&residents, &pulls, progress)?;
             holes = holes::find(&cells, &inside);
         }
         Ok(Self { cells, strays, residents, inside, holes })

@@ -10,8 +10,9 @@ use crate::progress::{Cancelled, Progress};
 use crate::world::{Shape, World};
 
 const FINEST_SPACING: f64 = 16.0;
-/// Larger maps get fewer columns to the unit.
+/// A map that is wide and has few brushes gets fewer columns to the unit.
 const MOST_COLUMNS: f64 = 160_000.0;
+const MORE_COLUMNS_PER_BRUSH: f64 = 64.0;
 /// A player is 15 to each side. This is less, since no column runs down the very middle of a doorway.
 const HALF_WIDTH: f64 = 12.0;
 /// A crouching player, below and above their origin.
@@ -111,8 +112,9 @@ impl Columns {
     pub fn new(world: &World, blocking: u32, progress: &Progress) -> Result<Self, Cancelled> {
         let inside: Bounds = world.clusters.iter().map(|&leaf| world.tree.leaf(leaf).bounds).collect();
         let inside = if inside.is_empty() { Bounds::point(DVec3::ZERO) } else { inside };
+        let columns = MOST_COLUMNS + MORE_COLUMNS_PER_BRUSH * world.brushes.len() as f64;
         let spacing =
-            (inside.size().truncate().element_product() / MOST_COLUMNS).sqrt().ceil().max(FINEST_SPACING);
+            (inside.size().truncate().element_product() / columns).sqrt().ceil().max(FINEST_SPACING);
         // No wall may fit between two columns.
         let half_width = HALF_WIDTH.max(spacing / 2.0);
         let body = Bounds {

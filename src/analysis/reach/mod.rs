@@ -200,17 +200,15 @@ impl Reach {
             .then(|| self.columns.center(column).extend(point.z))
     }
 
-    /// Eyes about `apart` from each other, at standing height and as high as they get.
-    pub fn some_eyes(&self, apart: f64) -> Vec<DVec3> {
-        let mut taken = rustc_hash::FxHashSet::default();
-        let eyes = self.columns.within(Bounds::WORLD).flat_map(|column| {
+    /// In every span that is reached, an eye at standing height and one as high as it gets.
+    pub fn eyes(&self) -> impl Iterator<Item = DVec3> {
+        self.columns.within(Bounds::WORLD).flat_map(move |column| {
             let heights = self.columns.at(column).filter_map(|span| self.eye_heights(span));
             heights.flat_map(move |(low, high)| {
                 [high.min(low + EYE_HEIGHT - CROUCHED_EYE_HEIGHT), high]
                     .map(|z| self.columns.center(column).extend(z))
             })
-        });
-        eyes.filter(|eye| taken.insert((eye / apart).floor().as_ivec3())).collect()
+        })
     }
 
     pub fn spacing(&self) -> f64 {
