@@ -42,6 +42,14 @@ fn hairline(corner: Corner) -> Fragment {
     return projected(corner, 0.006);
 }
 
+// Seen through walls, and so only from nearby.
+@vertex
+fn nearby(corner: Corner) -> Fragment {
+    var out = projected(corner, 0.006);
+    out.distance = 3.0 - out.clip.w / CLEAR_WITHIN;
+    return out;
+}
+
 @fragment
 fn fragment(in: Fragment) -> @location(0) vec4f {
     if in.height > frame.cut {

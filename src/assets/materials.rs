@@ -9,7 +9,7 @@ use super::images::{find_image, image_size};
 use super::scripts::Scripts;
 use crate::formats::bsp::Name;
 use crate::formats::map::ShaderId;
-use crate::formats::shader::{Parms, Shader};
+use crate::formats::shader::{Parms, Shader, sky_box_images};
 use crate::formats::{name_key, without_extension};
 use crate::problem::{Code, Problem, Source};
 
@@ -79,7 +79,14 @@ impl Material {
                 .is_none()
                 .then(|| format!("There is no shader or image called `{}`", self.name))?,
             Some(_) => {
-                let image = self.drawn().stage_images().find(|image| find_image(files, image).is_none())?;
+                let sky_box = self
+                    .drawn()
+                    .sky
+                    .iter()
+                    .flat_map(|sky| &sky.outer_box)
+                    .flat_map(|name| sky_box_images(name));
+                let mut images = self.drawn().stage_images().map(str::to_owned).chain(sky_box);
+                let image = images.find(|image| find_image(files, image).is_none())?;
                 format!("The image `{image}` of the shader `{}` is missing", self.name)
             }
         };

@@ -18,17 +18,14 @@ impl TextFile {
         Self { name: name.into(), bytes, line_starts: OnceLock::new() }
     }
 
-    /// A line, and the two after it if it is only an opening brace.
+    /// A line. If it only opens a block, it is followed to the first that says something.
     pub fn quote(&self, line: u32) -> Option<String> {
-        let first = self.line(line)?;
-        let more = if first.trim() == "{" { 2 } else { 0 };
-        Some(
-            [first]
-                .into_iter()
-                .chain((1..=more).filter_map(|next| self.line(line + next)))
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )
+        let mut lines = vec![self.line(line)?];
+        while lines[0].trim() == "{" && lines.len() < 4 && !lines[lines.len() - 1].contains(['(', '"', '}']) {
+            let Some(next) = self.line(line + lines.len() as u32) else { break };
+            lines.push(next);
+        }
+        Some(lines.join("\n"))
     }
 
     pub fn line(&self, line: u32) -> Option<String> {

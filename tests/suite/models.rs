@@ -56,7 +56,7 @@ fn every_format_gives_the_same_triangle() {
     let with_library = format!("mtllib a.mtl\n{}", OBJ.replace("textures/test/wall", "Paint"));
     let files = [
         ("a.ase", ASE.into()),
-        ("a.OBJ", OBJ.into()),
+        ("a.OBJ", format!("\u{feff}{}", OBJ.replace('\n', "\r")).into()),
         ("b.obj", with_library.into_bytes()),
         ("a.md3", md3_bytes()),
     ];
@@ -141,6 +141,9 @@ fn a_model_rides_the_brush_entity_that_it_targets() {
 #[test]
 fn a_broken_model_is_reported_in_its_own_file() {
     let cases = [("a.ase", ASE.replace("C: 2", "C: 9"), 11), ("a.obj", OBJ.replace("v 64 16", "v 64 x"), 3)];
+    let empty =
+        Draft::room().file("a.obj", "").entity("misc_model", &[("model", "a.obj"), ("origin", "0 0 8")], &[]);
+    assert_eq!(empty.compile().codes(), [Code::Syntax]);
     for (name, text, line) in cases {
         let built = Draft::room()
             .file(name, text)

@@ -52,6 +52,24 @@ fn the_view_is_ninety_degrees_wide_with_y_to_the_left() {
 }
 
 #[test]
+fn caulk_behind_a_door_is_striped_once_the_door_has_moved() {
+    let door = block([248., -256., 0.], [256., 256., 256.], WALL);
+    let draft = Draft::room().change(EAST, |brush| brush.replace(WALL, CAULK)).entity(
+        "func_door",
+        &[("angle", "-1")],
+        &[door],
+    );
+    let pink = |options: &str| {
+        render(&draft, &format!("--eye=-100,0,128 --look=1,0,128 {options}"))
+            .pixels()
+            .filter(|pixel| pixel[0].saturating_sub(pixel[1]) > 50)
+            .count()
+    };
+    let [plain, shut, open] = ["--moved", "--overlay caulk", "--overlay caulk --moved"].map(pink);
+    assert!(plain == 0 && (50..500).contains(&shut) && open > 1500, "{plain} {shut} {open}");
+}
+
+#[test]
 fn each_overlay_shows_and_a_leak_shows_through_walls() {
     let draft = Draft::two_rooms().point("item_health", [-50., 0., 64.]);
     let camera = "--eye=-150,0,64 --look=0,0,64";

@@ -18,6 +18,7 @@ pub enum Program {
     Fill,
     Veil,
     Hairline,
+    NearbyHairline,
     Cluster,
     Line,
     LineBehindWalls,
@@ -140,6 +141,7 @@ impl Pipelines {
             Program::Brighten => (&self.brighten, "vertex", "fragment"),
             Program::Veil => (&self.fill, "veil", "fragment"),
             Program::Hairline => (&self.fill, "hairline", "fragment"),
+            Program::NearbyHairline => (&self.fill, "nearby", "fragment"),
             Program::Cluster => (&self.cluster, "vertex", "fragment"),
             Program::Line => (&self.line, "vertex", "fragment"),
             Program::LineBehindWalls => (&self.line, "vertex", "behind_walls"),
@@ -156,7 +158,7 @@ impl Pipelines {
             }
             Program::Brighten => (None, PrimitiveTopology::TriangleList),
             Program::Fill | Program::Veil => (Some(FILL_VERTICES), PrimitiveTopology::TriangleList),
-            Program::Hairline => (Some(FILL_VERTICES), PrimitiveTopology::LineList),
+            Program::Hairline | Program::NearbyHairline => (Some(FILL_VERTICES), PrimitiveTopology::LineList),
             Program::Line | Program::LineBehindWalls => (Some(LINES), PrimitiveTopology::TriangleStrip),
         };
         let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {

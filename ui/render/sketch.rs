@@ -70,6 +70,7 @@ pub struct Sketch {
     veils: Vec<FillVertex>,
     hairlines: Vec<FillVertex>,
     ghosts: Vec<FillVertex>,
+    nearby_ghosts: Vec<FillVertex>,
     lines: Vec<Line>,
     visible_lines: Vec<Line>,
     /// The model that new shapes move with.
@@ -82,6 +83,11 @@ pub struct Drawing(Vec<(State, Items)>);
 pub(super) fn add_polygon(vertices: &mut Vec<FillVertex>, corners: &[DVec3], color: Color, tag: u32) {
     let fan = corners.windows(2).skip(1).flat_map(|pair| [corners[0], pair[0], pair[1]]);
     vertices.extend(fan.map(|corner| FillVertex { position: corner.as_vec3(), color, tag }));
+}
+
+fn add_outline(vertices: &mut Vec<FillVertex>, corners: &[DVec3], color: Color, tag: u32) {
+    let ends = around(corners).flat_map(|(from, to)| [from, to]);
+    vertices.extend(ends.map(|end| FillVertex { position: end.as_vec3(), color, tag }));
 }
 
 fn around(corners: &[DVec3]) -> impl Iterator<Item = (DVec3, DVec3)> {
@@ -128,13 +134,17 @@ impl Sketch {
     }
 
     pub fn hairline_around(&mut self, corners: &[DVec3], color: Color) {
-        around(corners).for_each(|(from, to)| self.hairline(from, to, color));
+        add_outline(&mut self.hairlines, corners, color, self.tag);
     }
 
     /// A hairline outline that no wall hides.
     pub fn ghost(&mut self, corners: &[DVec3], color: Color) {
-        let ends = around(corners).flat_map(|(from, to)| [from, to]);
-        self.ghosts.extend(ends.map(|end| FillVertex { position: end.as_vec3(), color, tag: self.tag }));
+        add_outline(&mut self.ghosts, corners, color, self.tag);
+    }
+
+    /// The same, fading with distance.
+    pub fn nearby_ghost(&mut self, corners: &[DVec3], color: Color) {
+        add_outline(&mut self.nearby_ghosts, corners, color, self.tag);
     }
 
     /// As [`Sketch::line`], but hidden by walls.
@@ -182,6 +192,7 @@ impl Sketch {
             (VEIL, &self.veils),
             (HAIRLINE, &self.hairlines),
             (GHOST, &self.ghosts),
+            (State { program: Program::NearbyHairline, ..GHOST }, &self.nearby_ghosts),
         ];
         let fills = fills.map(|(state, vertices)| (state, gpu.upload(vertices, BufferUsages::VERTEX)));
         let lines = [(HIDDEN_LINE, &self.lines), (LINE, &self.lines), (LINE, &self.visible_lines)]

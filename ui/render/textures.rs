@@ -12,13 +12,13 @@ use wgpu::util::DeviceExt;
 use super::gpu::{Gpu, texture_descriptor};
 use super::target::COLOR_FORMAT;
 use crate::assets::{Files, Image, Version, image_version, load_image, stand_in};
+use crate::formats::shader::sky_box_images;
 use crate::problem::Problem;
 use crate::progress::{Cancelled, Progress};
 use crate::scene::Picture;
 
 /// The engine scales larger images down too.
 const LARGEST: u32 = 2048;
-const SKY_SUFFIXES: [&str; 6] = ["rt", "lf", "bk", "ft", "up", "dn"];
 
 #[derive(Clone)]
 pub struct Textures {
@@ -40,7 +40,7 @@ fn file_names(picture: &Picture) -> Vec<String> {
     match picture {
         Picture::White => Vec::new(),
         Picture::Image(name) => vec![name.clone()],
-        Picture::SkyBox(name) => SKY_SUFFIXES.map(|suffix| format!("{name}_{suffix}.tga")).into(),
+        Picture::SkyBox(name) => sky_box_images(name).into(),
     }
 }
 

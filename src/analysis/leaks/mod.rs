@@ -99,7 +99,7 @@ pub fn explain(survey: &Survey, progress: &Progress) -> Result<(Vec<Problem>, Me
         let mut path = inward.path_to(within, at).unwrap_or_default();
         path.extend(way_out(without, at, -hole.mouth.plane.normal).into_iter().skip(1));
         let outline = hole.outline.iter().map(|(_, winding)| winding.clone()).collect();
-        let eye = cells.viewpoint(&hole.mouth.winding, hole.mouth.plane.normal);
+        let eye = cells.viewpoint(&hole.mouth.winding, hole.mouth.plane.normal, &inside);
         problems.push(Problem {
             path,
             outline,

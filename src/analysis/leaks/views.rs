@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::cells::Cells;
-use crate::geometry::{Winding, spread_over_sphere, tolerance};
+use crate::geometry::{Bounds, Winding, spread_over_sphere, tolerance};
 
 impl Cells<'_> {
     /// Ends a way out at the first corner from which the void is in plain view.
@@ -24,7 +24,7 @@ impl Cells<'_> {
     }
 
     /// A place inside from which a hole is seen well. `pane` is its largest polygon.
-    pub fn viewpoint(&self, pane: &Winding, inward: DVec3) -> DVec3 {
+    pub fn viewpoint(&self, pane: &Winding, inward: DVec3, inside: &[bool]) -> DVec3 {
         let lift = inward * 2.0 * tolerance::ON_PLANE;
         let (start, wanted) = (pane.center() + lift, pane.area().sqrt().clamp(128.0, 768.0));
         let directions = [inward]
@@ -48,6 +48,16 @@ impl Cells<'_> {
                     + seen.count() as f64 / pane.len() as f64,
             )
         });
-        places.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(start, |(eye, _)| eye)
+        let is_inside = |eye: DVec3| {
+            Bounds::point(eye)
+                .grown(0.1)
+                .corners()
+                .iter()
+                .all(|&near| inside[self.space.tree.leaf_at(near) as usize])
+        };
+        places
+            .filter(|(eye, _)| is_inside(*eye))
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+            .map_or(start, |(eye, _)| eye)
     }
 }

@@ -12,8 +12,7 @@ use crate::problem::{Code, Fallible, Problem};
 /// `read_beside` gives the bytes of a material library that the model names.
 pub fn parse(bytes: &[u8], folder: &str, read_beside: impl Fn(&str) -> Option<Vec<u8>>) -> Fallible<Model> {
     require_text(bytes)?;
-    let source = text(bytes);
-    let source = source.trim_start_matches('\u{feff}');
+    let source = tidy(bytes);
     // Many models have no library and name their shaders directly, but tobj forgets names that no
     // library defines. So it is given one that defines them all, and the real ones are read apart.
     let named = |keyword: &'static str| {
@@ -22,7 +21,7 @@ pub fn parse(bytes: &[u8], folder: &str, read_beside: impl Fn(&str) -> Option<Ve
     let library: String =
         named("usemtl").filter(|name| !name.is_empty()).map(|name| format!("newmtl {name}\n")).collect();
     let real: Vec<tobj::Material> = named("mtllib")
-        .filter_map(|name| tobj::load_mtl_buf(&mut text(&read_beside(name)?).as_bytes()).ok())
+        .filter_map(|name| tobj::load_mtl_buf(&mut tidy(&read_beside(name)?).as_bytes()).ok())
         .flat_map(|(materials, _)| materials)
         .collect();
 
@@ -49,7 +48,15 @@ pub fn parse(bytes: &[u8], folder: &str, read_beside: impl Fn(&str) -> Option<Ve
             _ => nodes.push(Node { name: object.name, parts: vec![part], ..Node::default() }),
         }
     }
+    if nodes.is_empty() {
+        return Err(Problem::error(Code::Syntax, "This OBJ model has no faces").into());
+    }
     Ok(Model { nodes })
+}
+
+/// Text as tobj wants it.
+fn tidy(bytes: &[u8]) -> String {
+    text(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn mesh(source: &tobj::Mesh) -> Fallible<Mesh> {

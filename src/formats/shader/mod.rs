@@ -63,6 +63,10 @@ pub struct Sky {
     pub cloud_height: f32,
 }
 
+pub fn sky_box_images(outer_box: &str) -> [String; 6] {
+    ["rt", "lf", "bk", "ft", "up", "dn"].map(|side| format!("{outer_box}_{side}.tga"))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fog {
     pub color: Vec3,

@@ -16,6 +16,7 @@ pub const LEGEND: &[Key] = &[
     Key(Swatch::Fill(SMEARS.1), SMEARS.0, "Hall of mirrors (thick rim)"),
     Key(Swatch::Fill(SEEN_THROUGH.1), SEEN_THROUGH.0, "Players see through"),
     Key(Swatch::Fill(OUT_OF_REACH.1), OUT_OF_REACH.0, "Only spectators see it"),
+    Key(Swatch::Outline, SMEARS.0, "Shows once a door has moved"),
 ];
 pub const GHOST_LEGEND: &[Key] = &[Key(Swatch::Outline, GHOST, "All caulk, through walls")];
 
@@ -39,6 +40,11 @@ pub fn sketch(sketch: &mut Sketch, snapshot: &Snapshot) {
             .map_or(&world.models[0], |model| &world.models[model]);
         let back = model.origin - world.offset(model, if problem.moved { Pose::Moved } else { Pose::Built });
         let outline: Vec<_> = problem.outline.iter().map(|piece| piece.moved(back)).collect();
+        if problem.moved {
+            // A shut door hides it, so the place where it will show is marked through that.
+            sketch.ride(world, &world.models[0]);
+            problem.outline.iter().for_each(|piece| sketch.nearby_ghost(piece, color.alpha(0.8)));
+        }
         sketch.ride(world, model);
         outline.iter().for_each(|piece| sketch.tint(piece, color.alpha(0.9), pattern));
         // A sliver has no room for stripes.
