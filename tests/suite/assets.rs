@@ -138,3 +138,11 @@ fn an_asset_cannot_name_a_file_outside_the_game() {
         assert_eq!((built.codes(), floor(&built).size.x), (vec![Code::MissingAsset], 64));
     }
 }
+
+#[test]
+fn a_sky_box_needs_its_images() {
+    let sky =
+        |outer: &str| using("a").script(&format!("textures/a {{\nskyparms {outer} 512 -\n}}")).compile();
+    assert!(sky("env/dusk").only(Code::MissingAsset).message.contains("env/dusk_rt"));
+    assert_eq!([sky("-").codes(), sky("full").codes()], [[], []]);
+}

@@ -91,7 +91,9 @@ impl Shader {
             "polygonoffset" => self.parms |= Parms::POLYGON_OFFSET,
             "deformvertexes" => self.add_deform(args)?,
             "skyparms" => {
-                let outer_box = Some(args.name()?).filter(|name| name != "-");
+                // `full` and `half` are left over from before there were sky boxes.
+                let outer_box =
+                    Some(args.name()?).filter(|name| !["-", "full", "half"].contains(&name.as_str()));
                 let cloud_height = args.float().filter(|&height| height > 0.0).unwrap_or(512.0);
                 self.sky = Some(Sky { outer_box, cloud_height });
                 args.skip_rest();
