@@ -13,6 +13,8 @@ pub mod tolerance;
 mod triangulate;
 mod winding;
 
+use glam::{DVec2, DVec3};
+
 pub use bounds::Bounds;
 pub use box_tree::BoxTree;
 pub use groups::Groups;
@@ -26,11 +28,14 @@ pub use winding::{Placement, Split, Winding, nearest_on_segment, placement, rim}
 /// The engine's world reaches this far from the origin along each axis.
 pub const WORLD_EXTENT: f64 = 65536.0;
 
+/// Both ways along each axis.
+pub const SIX_WAYS: [DVec3; 6] = [DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y, DVec3::Z, DVec3::NEG_Z];
+
 /// Unit directions that cover the sphere evenly, from the top down.
-pub fn spread_over_sphere(count: usize) -> impl Iterator<Item = glam::DVec3> + Clone {
+pub fn spread_over_sphere(count: usize) -> impl Iterator<Item = DVec3> + Clone {
     const GOLDEN_ANGLE: f64 = 2.399_963_229_728_653;
     (0..count).map(move |i| {
         let z = 1.0 - (2 * i + 1) as f64 / count as f64;
-        (glam::DVec2::from_angle(i as f64 * GOLDEN_ANGLE) * (1.0 - z * z).sqrt()).extend(z)
+        (DVec2::from_angle(i as f64 * GOLDEN_ANGLE) * (1.0 - z * z).sqrt()).extend(z)
     })
 }

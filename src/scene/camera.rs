@@ -10,7 +10,7 @@ use crate::geometry::Bounds;
 use crate::world::World;
 
 /// How far a player's eye is above their origin.
-const EYE_HEIGHT: f64 = 26.0;
+pub const EYE_HEIGHT: f64 = 26.0;
 const NEAR: f32 = 4.0;
 
 /// Its view is 90 degrees wide, as in the game.
@@ -108,13 +108,6 @@ impl Camera {
     /// The direction through a place in the picture, which is 2 wide with its origin in the middle.
     pub fn ray(&self, place: DVec2) -> DVec3 {
         (self.forward() + self.right() * place.x + self.up() * place.y).normalize()
-    }
-
-    /// The place in the picture of a point that is ahead.
-    pub fn place_of(&self, point: DVec3) -> Option<DVec2> {
-        let offset = point - self.eye;
-        let depth = offset.dot(self.forward());
-        (depth > f64::from(NEAR)).then(|| DVec2::new(offset.dot(self.right()), offset.dot(self.up())) / depth)
     }
 
     /// Depth is reversed, and there is no far plane.

@@ -4,6 +4,6 @@ mod camera;
 mod markers;
 mod passes;
 
-pub use camera::Camera;
+pub use camera::{Camera, EYE_HEIGHT};
 pub use markers::{Marker, MarkerKind};
 pub use passes::{Coordinates, Paint, Pass, Picture, passes};

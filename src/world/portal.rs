@@ -1,6 +1,6 @@
 //! The polygons where two leaves meet.
 
-use super::{Cut, LeafId};
+use super::{Cut, LeafId, Tree};
 use crate::geometry::{Plane, Winding};
 
 #[derive(Clone, Debug)]
@@ -33,6 +33,11 @@ impl Portal {
     pub fn flipped(&self) -> Self {
         let [front, back] = self.leaves;
         Self { winding: self.winding.reversed(), plane: self.plane.flipped(), leaves: [back, front], ..*self }
+    }
+
+    /// Whether neither side is opaque.
+    pub fn is_open(&self, tree: &Tree) -> bool {
+        self.leaves.iter().all(|&leaf| !tree.leaf(leaf).opaque)
     }
 
     pub fn divides_areas(&self) -> bool {

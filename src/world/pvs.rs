@@ -39,10 +39,6 @@ impl Pvs {
         (0..self.clusters as ClusterId).filter(move |&to| self.sees(from, to))
     }
 
-    pub fn visible_pairs(&self) -> usize {
-        self.bits.iter().map(|word| word.count_ones() as usize).sum()
-    }
-
     /// Keeps only the pairs that see each other both ways.
     pub fn keep_mutual(&mut self) {
         let words = self.row_words();

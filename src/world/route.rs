@@ -25,9 +25,7 @@ pub struct Exits {
 
 impl Exits {
     pub fn new(tree: &Tree, portals: &[Portal]) -> Self {
-        let open = (0..)
-            .zip(portals)
-            .filter(|(_, portal)| portal.leaves.iter().all(|&leaf| !tree.leaf(leaf).opaque));
+        let open = (0..).zip(portals).filter(|(_, portal)| portal.is_open(tree));
         let mut exits: Vec<(LeafId, u32)> =
             open.flat_map(|(i, portal)| portal.leaves.map(|leaf| (leaf, i))).collect();
         exits.sort_unstable();

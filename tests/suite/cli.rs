@@ -180,3 +180,11 @@ fn path_goes_through_the_doorway() {
     let ran = run(&Draft::two_rooms(), "path maps/test.map --from=-100,200,48 --to=100,200,48");
     assert_eq!((ran.status, ran.out.as_str()), (0, "-100 200 48\n-8 20 48\n8 20 48\n100 200 48\n"));
 }
+
+#[test]
+fn check_prints_every_note_only_when_asked() {
+    let draft = (0..5).fold(Draft::room(), |draft, i| draft.point("light", [f64::from(i), 0., -8.]));
+    let printed = |line| run(&draft, line).out.matches("is inside a solid").count();
+    assert_eq!([printed("check maps/test.map"), printed("check maps/test.map --only entity")], [3, 5]);
+    assert!(run(&draft, "check maps/test.map").out.contains("and 2 more notes"));
+}

@@ -78,7 +78,7 @@ proptest! {
             clear += 1;
         }
         let pvs = built.pvs.as_deref().unwrap();
-        prop_assert!(clear > 500 && pvs.visible_pairs() < pvs.clusters().pow(2));
+        prop_assert!(clear > 500 && (0..pvs.clusters() as u32).any(|from| pvs.seen_from(from).count() < pvs.clusters()));
         prop_assert_eq!(&vis::solve_with(fearless_simd::Level::baseline(), &Graph::of(&built.world), &Progress::default()).unwrap(), pvs);
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::{Options, Verdict, Work, report};
-use crate::problem::{Code, Fallible, Problem, Severity, rows};
+use crate::problem::{Code, Fallible, Problem, Severity, counted, rows};
 
 #[derive(Args)]
 pub struct Check {
@@ -37,7 +37,7 @@ impl Check {
             summary["intended"] = serde_json::json!(intended);
             report::print_json(&summary);
         } else {
-            rows(problems.iter().copied()).iter().for_each(|row| report::print(&report::describe(row)));
+            self.list(&problems);
             let marked = if intended.is_empty() {
                 String::new()
             } else {
@@ -50,5 +50,25 @@ impl Check {
         } else {
             Verdict::Fine
         })
+    }
+
+    /// Hundreds of notes would push the errors off the screen, so only the first of each kind are
+    /// shown unless that kind was asked for.
+    fn list(&self, problems: &[&Problem]) {
+        const NOTES_SHOWN: usize = 3;
+        for kind in rows(problems.iter().copied())
+            .chunk_by(|a, b| (a[0].severity, a[0].code) == (b[0].severity, b[0].code))
+        {
+            let Problem { severity, code, .. } = kind[0][0];
+            let shown =
+                if *severity == Severity::Note && self.only.is_empty() { NOTES_SHOWN } else { kind.len() };
+            kind.iter().take(shown).for_each(|row| report::print(&report::describe(row)));
+            if kind.len() > shown {
+                report::print(&format!(
+                    "… and {} like these; `--only {code}` lists them all\n",
+                    counted(kind.len() - shown, "more note")
+                ));
+            }
+        }
     }
 }

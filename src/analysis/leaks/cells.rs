@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::min_cut::{Network, UNCUTTABLE};
 use crate::compile::{Occupant, Space, Survey};
 use crate::formats::shader::Parms;
+use crate::geometry::SIX_WAYS;
 use crate::progress::{Cancelled, Progress};
 use crate::world::{Brush, BrushSide, LeafId, OUTSIDE, Portal};
 
@@ -166,12 +167,7 @@ impl<'a> Cells<'a> {
         let cost = |area: f64| (area * COST_PER_SQUARE_UNIT).round().max(1.0) as i64;
         let home = self.space.tree.leaves.len() as u32;
         let mut network = Network::new(home as usize + 1);
-        for portal in self
-            .space
-            .portals
-            .iter()
-            .filter(|portal| portal.leaves.iter().all(|&leaf| !self.space.tree.leaf(leaf).opaque))
-        {
+        for portal in self.space.portals.iter().filter(|portal| portal.is_open(&self.space.tree)) {
             let discount = match portal
                 .leaves
                 .iter()
@@ -203,9 +199,6 @@ impl<'a> Cells<'a> {
 
     /// How far off the walls are, in those of the six directions that have one.
     pub fn walls_around(&self, point: DVec3) -> impl Iterator<Item = f64> {
-        DVec3::AXES
-            .into_iter()
-            .flat_map(|axis| [axis, -axis])
-            .filter_map(move |direction| self.first_wall(point, direction))
+        SIX_WAYS.into_iter().filter_map(move |direction| self.first_wall(point, direction))
     }
 }

@@ -119,11 +119,7 @@ fn panes(cells: &Cells, inside: &[bool]) -> Vec<Pane> {
     let walls: Vec<&Brush> =
         cells.survey.layout.world().brushes.iter().filter(|brush| brush.seals()).collect();
     let boxes = BoxTree::new(walls.iter().map(|brush| brush.bounds));
-    let open = cells
-        .space
-        .portals
-        .iter()
-        .filter(|portal| portal.leaves.iter().all(|&leaf| !cells.space.tree.leaf(leaf).opaque));
+    let open = cells.space.portals.iter().filter(|portal| portal.is_open(&cells.space.tree));
     let cut = open.filter_map(|portal| match portal.leaves.map(|leaf| inside[leaf as usize]) {
         [true, false] => Some(portal.clone()),
         [false, true] => Some(portal.flipped()),

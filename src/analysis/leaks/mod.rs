@@ -5,7 +5,8 @@
 //!
 //! Area alone goes wrong when the hole is a whole wall that was made detail: some doorway further
 //! in is narrower. So the tree is first cut along every brush that looks like a wall and does not
-//! seal, and the faces of those that stand against the void are made nearly free to cut.
+//! seal, and the faces of those that stand against the void are made nearly free to cut. A wall that
+//! is missing altogether has no such faces, and then `rooms` argues for what looks like a room.
 
 mod blame;
 mod cells;

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::cells::Cells;
-use crate::geometry::{Bounds, Winding, spread_over_sphere, tolerance};
+use crate::geometry::{Bounds, SIX_WAYS, Winding, spread_over_sphere, tolerance};
 
 impl Cells<'_> {
     /// Ends a way out at the first corner from which the void is in plain view.
@@ -13,7 +13,7 @@ impl Cells<'_> {
         let escapes =
             |from: DVec3, to: &DVec3| tree.is_clear(from + to * tolerance::ON_PLANE, from + to * reach);
         let exit = way.iter().enumerate().find_map(|(index, &corner)| {
-            let sideways = DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]).filter(|_| index > 0);
+            let sideways = SIX_WAYS.into_iter().filter(|_| index > 0);
             Some((index, [heading].into_iter().chain(sideways).find(|direction| escapes(corner, direction))?))
         });
         if let Some((index, direction)) = exit {

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use crate::geometry::{Bounds, BoxTree, Plane, tolerance};
 use crate::progress::{Cancelled, Progress};
+use crate::scene::EYE_HEIGHT;
 use crate::world::{Shape, World};
 
 const FINEST_SPACING: f64 = 16.0;
@@ -214,7 +215,7 @@ impl Columns {
             .within(Bounds::point(origin).grown(self.spacing))
             .flat_map(|column| self.at(column).map(move |span| (column, span)));
         let off = |&(column, _): &(IVec2, usize)| self.center(column).distance(origin.truncate());
-        near.filter(|&(_, span)| self.spans[span].meets(origin.z - 8.0, origin.z + 26.0))
+        near.filter(|&(_, span)| self.spans[span].meets(origin.z - 8.0, origin.z + EYE_HEIGHT))
             .min_by(|a, b| off(a).total_cmp(&off(b)))
     }
 }

@@ -16,9 +16,9 @@ use self::rides::Rides;
 use crate::formats::shader::contents;
 use crate::geometry::Bounds;
 use crate::progress::{Cancelled, Progress};
+use crate::scene::EYE_HEIGHT;
 use crate::world::{Entity, World};
 
-const EYE_HEIGHT: f64 = 26.0;
 const CROUCHED_EYE_HEIGHT: f64 = 12.0;
 /// How much more headroom standing takes than crouching.
 const STANDING_UP: f64 = 16.0;
@@ -177,7 +177,7 @@ impl Reach {
 
     /// Whether a player's box can touch a box.
     fn touches(&self, bounds: Bounds) -> bool {
-        let (low, high) = (bounds.min.z - 32.0, bounds.max.z + 24.0);
+        let (low, high) = (bounds.min.z - Bounds::PLAYER.max.z, bounds.max.z - Bounds::PLAYER.min.z);
         let mut spans = self.columns.within(bounds.grown(16.0)).flat_map(|column| self.columns.at(column));
         spans.any(|span| {
             self.heights[span].is_some_and(|(bottom, top)| f64::from(bottom) <= high && low <= f64::from(top))

@@ -9,7 +9,7 @@ use crate::geometry::Bounds;
 use crate::world::{Entity, Model, World};
 
 /// From a player's feet to their origin.
-const LEGS: f64 = 24.0;
+const LEGS: f64 = -Bounds::PLAYER.min.z;
 /// A `trigger_hurt` does its damage ten times a second, and this much is soon fatal.
 const LETHAL: f64 = 25.0;
 
