@@ -2,14 +2,11 @@
 
 use crate::assets::Material;
 use crate::formats::shader::Parms;
-use crate::problem::{Code, Problem, Source, sentence};
+use crate::problem::{Code, Problem, sentence};
 use crate::world::{Brush, BrushClass, Model, World};
 
 pub fn check(world: &World) -> Vec<Problem> {
-    let own = world
-        .placed_brushes()
-        .filter(|(brush, model)| matches!(brush.source, Source::Brush(_)) && !world.is_trigger(model));
-    let faults = own.flat_map(|(brush, model)| {
+    let faults = world.standing_brushes().flat_map(|(brush, model)| {
         let faults = [class(world, brush, model), hint_on_detail(world, brush)];
         faults.into_iter().flatten().map(|problem| problem.at(brush.bounds.center() + model.origin))
     });

@@ -35,12 +35,7 @@ impl<'a> Cover<'a> {
         // One can see into a brush that has a see-through side, trans or not.
         let is_clear =
             |brush: &Brush| brush.sides.iter().any(|side| world.material(side.shader).is_see_through());
-        let blocks = world.placed_brushes().filter(|(brush, model)| {
-            brush.is_opaque()
-                && brush.source.brush().is_some()
-                && !is_clear(brush)
-                && !world.is_trigger(model)
-        });
+        let blocks = world.standing_brushes().filter(|(brush, _)| brush.is_opaque() && !is_clear(brush));
         let blocks: Vec<Block> = blocks
             .map(|(brush, model)| Block {
                 brush,

@@ -77,7 +77,7 @@ pub fn game_folders(file: &Path, chosen: &[PathBuf]) -> Vec<PathBuf> {
     folders
 }
 
-fn has_extension(path: &Path, extension: &str) -> bool {
+pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 

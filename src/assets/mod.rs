@@ -10,7 +10,7 @@ mod pk3;
 mod samples;
 mod scripts;
 
-pub use files::{Files, Version, game_folders};
+pub use files::{Files, Version, game_folders, has_extension};
 pub use images::{Image, image_version, load_image, stand_in};
 pub use level::{Level, MapFile, read_file, read_intended};
 pub use materials::Material;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use notify::event::{AccessKind, AccessMode, CreateKind};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
+use crate::assets::has_extension;
 use crate::formats::intended::Intended;
 
 const ASSET_EXTENSIONS: [&str; 12] =
@@ -25,9 +26,7 @@ impl Watch {
         let names: Vec<_> = ends.iter().filter_map(|end| Some(end.file_name()?.to_owned())).collect();
         let is_input = move |path: &PathBuf| {
             let name = path.file_name().unwrap_or_default();
-            let is_asset = path
-                .extension()
-                .is_some_and(|found| ASSET_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)));
+            let is_asset = ASSET_EXTENSIONS.iter().any(|known| has_extension(path, known));
             is_asset || name.eq_ignore_ascii_case("shaderlist.txt") || names.iter().any(|own| own == name)
         };
         let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {

@@ -138,6 +138,12 @@ impl World {
         })
     }
 
+    /// The mapper's own brushes that are there in the game: no triggers, and no clip from models.
+    pub fn standing_brushes(&self) -> impl Iterator<Item = (&Brush, &Model)> {
+        self.placed_brushes()
+            .filter(|(brush, model)| brush.source.brush().is_some() && !self.is_trigger(model))
+    }
+
     /// Whether any of a world brush's side faces into a cluster.
     pub fn borders_cluster(&self, side: &BrushSide) -> bool {
         let mut found = false;

@@ -43,8 +43,7 @@ impl World {
         }
     }
 
-    /// Whether the game neither draws a model nor lets it block anything.
     pub fn is_trigger(&self, model: &Model) -> bool {
-        self.entity(model.entity).is_some_and(|entity| entity.keys.class_starts_with("trigger_"))
+        self.entity(model.entity).is_some_and(|entity| entity.keys.is_trigger())
     }
 }

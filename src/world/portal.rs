@@ -40,6 +40,10 @@ impl Portal {
         self.leaves.iter().all(|&leaf| !tree.leaf(leaf).opaque)
     }
 
+    pub fn width(&self) -> f64 {
+        self.winding.width(self.plane.normal)
+    }
+
     pub fn divides_areas(&self) -> bool {
         matches!(self.kind, PortalKind::Areaportal | PortalKind::Antiportal)
     }

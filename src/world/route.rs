@@ -130,7 +130,7 @@ impl<'a> Routes<'a> {
 /// convex, so the path stays in open space wherever the points end up.
 fn taut(start: DVec3, gates: &[&Portal], end: DVec3) -> Vec<DVec3> {
     let inset = |gate: &&Portal| {
-        let margin = CLEARANCE.min(gate.winding.width(gate.plane.normal) / 3.0);
+        let margin = CLEARANCE.min(gate.width() / 3.0);
         let edges = gate.winding.edge_planes(gate.plane.normal).map(|edge| edge.pushed(-margin));
         gate.winding.clone().behind_all(edges, tolerance::ROUNDING).unwrap_or_else(|| gate.winding.clone())
     };

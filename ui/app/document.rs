@@ -97,9 +97,12 @@ impl Preparer {
             Event::Checked(snapshot) | Event::Vis(snapshot) => {
                 if let Some(shown) = &mut self.latest {
                     shown.lumps = snapshot.world.to_bsp(snapshot.pvs.as_deref()).lump_table();
-                    self.builder.refresh(&mut shown.scene, &snapshot, Overlay::Caulk);
+                    let has_new_problems = !Arc::ptr_eq(&snapshot.problems, &shown.snapshot.problems);
                     shown.snapshot = snapshot;
-                    shown.gather_problems();
+                    if has_new_problems {
+                        self.builder.refresh(&mut shown.scene, &shown.snapshot, Overlay::Caulk);
+                        shown.gather_problems();
+                    }
                     publish(shown);
                 }
             }

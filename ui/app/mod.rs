@@ -170,15 +170,11 @@ impl App {
             Action::ShowProblem(index) => {
                 let Some(shown) = shown else { return };
                 let Some(problem) = shown.problems.get(index) else { return };
-                let overlay = match problem.code {
-                    Code::Leak => Some(Overlay::Leaks),
-                    Code::CaulkVisible | Code::TranslucentOnOpaque => Some(Overlay::Caulk),
-                    _ => None,
-                };
-                overlay
-                    .filter(|&overlay| !self.settings.overlays().has(overlay))
-                    .into_iter()
-                    .for_each(|overlay| self.settings.toggle(overlay));
+                if let Some(overlay) = Overlay::showing(problem.code)
+                    && !self.settings.overlays().has(overlay)
+                {
+                    self.settings.toggle(overlay);
+                }
                 self.viewport.show_problem(shown, problem);
             }
         }

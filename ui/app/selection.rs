@@ -4,7 +4,6 @@ use glam::DVec3;
 
 use super::document::Shown;
 use crate::formats::map::ShaderId;
-use crate::formats::shader::Cull;
 use crate::geometry::{Bounds, Winding};
 use crate::problem::{Cause, Code, EntityId, Problem, Source};
 use crate::scene::{Camera, Marker, MarkerKind};
@@ -57,22 +56,16 @@ impl Sight {
     pub fn hit(self, shown: &Shown) -> Option<Hit<Drawn>> {
         let world = &shown.snapshot.world;
         shown.tracer(self.pose).cast(self.from, self.direction, f64::INFINITY, |hit| {
-            let hidden = if hit.from_front { Cull::ShowBack } else { Cull::ShowFront };
             hit.at.z <= self.cut
-                && world.material(world.surfaces[hit.what.surface].shader).drawn().cull != hidden
+                && world.material(world.surfaces[hit.what.surface].shader).drawn().cull.shows(hit.from_front)
         })
     }
 
     pub fn pick(self, shown: &Shown, overlays: Overlays) -> Option<Selection> {
         let (world, hit) = (&shown.snapshot.world, self.hit(shown));
         // Holes and caulk are not drawn, so they are picked by their outlines.
-        let marked = shown.problems.iter().filter(|problem| match problem.code {
-            Code::Leak => overlays.has(Overlay::Leaks),
-            Code::CaulkVisible | Code::TranslucentOnOpaque => {
-                overlays.has(Overlay::Caulk) && !problem.intended
-            }
-            _ => false,
-        });
+        let marked =
+            shown.problems.iter().filter(|problem| overlays.iter().any(|overlay| overlay.draws(problem)));
         let outlines = Tracer::new(marked.flat_map(|problem| {
             problem.outline.iter().flat_map(Winding::fan).map(move |corners| (corners, problem))
         }));

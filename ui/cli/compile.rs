@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 
 use super::{Options, Verdict, Work, report};
+use crate::assets::has_extension;
 use crate::edit::write_file;
 use crate::formats::portal_file::write_leak_line;
 use crate::problem::counted;
@@ -31,10 +32,7 @@ enum Until {
 impl Compile {
     pub fn run(&self, options: &Options) -> Fallible<Verdict> {
         let bsp = self.output.clone().unwrap_or_else(|| self.map.with_extension("bsp"));
-        if bsp
-            .extension()
-            .is_some_and(|found| ["map", "prt", "lin"].iter().any(|taken| found.eq_ignore_ascii_case(taken)))
-        {
+        if ["map", "prt", "lin"].iter().any(|taken| has_extension(&bsp, taken)) {
             let problem = Problem::error(
                 Code::File,
                 format!("The output {} would take another file's place", bsp.display()),

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Options, Verdict, Work, report};
 use crate::analysis::limits::{self, Gauge};
-use crate::assets::read_file;
+use crate::assets::{has_extension, read_file};
 use crate::formats::bsp::{self, Bsp, LumpSize};
 use crate::problem::Fallible;
 use crate::problem::grouped;
@@ -47,8 +47,7 @@ impl Info {
 impl Table {
     fn of(path: &Path, options: &Options) -> Fallible<Self> {
         let file = read_file(path)?;
-        let is_compiled = bsp::identify(&file.bytes).is_some()
-            || path.extension().is_some_and(|found| found.eq_ignore_ascii_case("bsp"));
+        let is_compiled = bsp::identify(&file.bytes).is_some() || has_extension(path, "bsp");
         let table = |lumps: Vec<LumpSize>, limits, leaks| Self {
             file: file.name.clone(),
             bytes: lumps.iter().map(|lump| lump.bytes).sum(),

@@ -9,6 +9,7 @@ use image::ImageEncoder;
 use image::codecs::png::PngEncoder;
 
 use super::{Options, Verdict, Work, number, point, report};
+use crate::assets::has_extension;
 use crate::edit::write_file;
 use crate::problem::{Code, Fallible, Problem};
 use crate::progress::Progress;
@@ -51,7 +52,7 @@ fn size(text: &str) -> Result<UVec2, String> {
 
 impl Render {
     pub fn run(&self, options: &Options) -> Fallible<Verdict> {
-        if !self.output.extension().is_some_and(|found| found.eq_ignore_ascii_case("png")) {
+        if !has_extension(&self.output, "png") {
             return Err(Problem::error(
                 Code::File,
                 format!("The output {} must end in .png", self.output.display()),
@@ -60,10 +61,13 @@ impl Render {
         }
         let shows_caulk =
             self.overlay.iter().any(|overlay| matches!(overlay, Overlay::Caulk | Overlay::Ghost));
-        let checks: &[Code] =
-            if shows_caulk { &[Code::CaulkVisible, Code::TranslucentOnOpaque] } else { &[] };
-        let snapshot =
-            options.compile(&self.file, Work { checks, vis: self.overlay.contains(&Overlay::Clusters) })?;
+        let checks: Vec<Code> = Code::ALL
+            .iter()
+            .copied()
+            .filter(|&code| shows_caulk && Overlay::showing(code) == Some(Overlay::Caulk))
+            .collect();
+        let snapshot = options
+            .compile(&self.file, Work { checks: &checks, vis: self.overlay.contains(&Overlay::Clusters) })?;
         let start = Camera::start(&snapshot.world);
         let eye = self.eye.unwrap_or(start.eye);
         let camera = self.look.map_or(Camera { eye, ..start }, |look| Camera::looking(eye, look));

@@ -40,9 +40,7 @@ pub fn is_caulk(brush: &Brush, material: &Material) -> bool {
 }
 
 fn faces<'a>(world: &'a World, cover: &Cover) -> Vec<Face<'a>> {
-    let brushes = world.placed_brushes().filter(|(brush, model)| {
-        brush.is_opaque() && brush.source.brush().is_some() && !world.is_trigger(model)
-    });
+    let brushes = world.standing_brushes().filter(|(brush, _)| brush.is_opaque());
     let faces = brushes.collect::<Vec<_>>().into_par_iter().flat_map_iter(|(brush, model)| {
         let offset = world.offset(model, cover.pose);
         brush.sides.iter().filter_map(move |side| {

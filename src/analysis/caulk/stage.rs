@@ -29,7 +29,7 @@ pub struct Stage<'a> {
 impl Thing {
     fn shows(self, from_front: bool) -> bool {
         match self {
-            Self::Drawn { cull, .. } => cull != if from_front { Cull::ShowBack } else { Cull::ShowFront },
+            Self::Drawn { cull, .. } => cull.shows(from_front),
             Self::Face(_) => from_front,
         }
     }

@@ -67,11 +67,8 @@ impl<'a> Cells<'a> {
                     parms.contains(Parms::SOLID) && !parms.contains(Parms::TRANS | Parms::NODRAW)
                 })
         };
-        let models = survey
-            .layout
-            .models
-            .iter()
-            .filter(|parts| !level.map.entity(parts.entity).keys.class_starts_with("trigger_"));
+        let models =
+            survey.layout.models.iter().filter(|parts| !level.map.entity(parts.entity).keys.is_trigger());
         let suspects = models.flat_map(|parts| {
             let brushes =
                 parts.brushes.iter().filter(|brush| parts.entity > 0 || !brush.seals()).filter(wall_like);
@@ -88,7 +85,7 @@ impl<'a> Cells<'a> {
         for (suspect, leaves) in (0..).zip(filled) {
             leaves.into_iter().for_each(|leaf| filled_by[leaf as usize].push(suspect));
         }
-        let is_wide = |portal: &Portal| portal.winding.width(portal.plane.normal) >= CRACK;
+        let is_wide = |portal: &Portal| portal.width() >= CRACK;
         let void = space.exits.flood(&space.portals, [OUTSIDE], |portal, leaf| {
             filled_by[leaf as usize].is_empty() && (portal.cut.is_none() || is_wide(portal))
         });
@@ -177,7 +174,7 @@ impl<'a> Cells<'a> {
                 true if has_wide_hole => WEAK_DISCOUNT,
                 true => SUSPECT_DISCOUNT,
             };
-            // Where a passage has one size all along, rounding must not choose the place.
+            // A real opening wins a tie with the box around the tree.
             let bias = if portal.cut.is_none() { 1.001 } else { 1.0 };
             network.link(portal.leaves[0], portal.leaves[1], cost(portal.winding.area() * discount * bias));
         }

@@ -152,7 +152,7 @@ fn panes(cells: &Cells, inside: &[bool]) -> Vec<Pane> {
 fn blame_suspects(cells: &Cells, panes: &mut [Pane]) {
     let near = |pane: &Pane| pane.portal.leaves.into_iter().flat_map(|leaf| cells.outermost_in(leaf));
     // A thick brush that only lies across a crack did not make the crack.
-    let is_wide = |pane: &Pane| pane.portal.winding.width(pane.portal.plane.normal) >= CRACK;
+    let is_wide = |pane: &Pane| pane.portal.width() >= CRACK;
     let walls: BTreeSet<u32> = panes
         .iter()
         .flat_map(|pane| {
@@ -169,7 +169,7 @@ fn blame_suspects(cells: &Cells, panes: &mut [Pane]) {
 
 /// A door or a pillar that stands at the edge of a missing wall is not a second leak.
 fn acquit_bystanders(panes: &mut [Pane]) {
-    let is_wide = |pane: &&Pane| pane.portal.winding.width(pane.portal.plane.normal) >= 2.0 * CRACK;
+    let is_wide = |pane: &&Pane| pane.portal.width() >= 2.0 * CRACK;
     let gaps: Vec<&Pane> = panes.iter().filter(|pane| pane.suspect.is_none()).filter(is_wide).collect();
     let (boxes, gap_area) = (
         BoxTree::new(gaps.iter().map(|gap| gap.portal.winding.bounds())),

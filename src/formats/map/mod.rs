@@ -114,6 +114,11 @@ impl Keys {
         self.classname().get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
     }
 
+    /// Whether the game neither draws its brushes nor lets them block anything.
+    pub fn is_trigger(&self) -> bool {
+        self.class_starts_with("trigger_")
+    }
+
     /// Whether players appear here.
     pub fn is_spawn(&self) -> bool {
         let class = self.classname().to_ascii_lowercase();

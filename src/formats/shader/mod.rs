@@ -56,6 +56,12 @@ pub enum Cull {
     ShowBoth,
 }
 
+impl Cull {
+    pub fn shows(self, from_front: bool) -> bool {
+        self != if from_front { Self::ShowBack } else { Self::ShowFront }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sky {
     /// The start of the six images' names.

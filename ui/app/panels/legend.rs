@@ -2,7 +2,6 @@
 
 use egui::{Color32, Rect, RichText, Sense, Shape, Stroke, StrokeKind, Ui, pos2, vec2};
 
-use crate::problem::Code;
 use crate::ui::app::document::Shown;
 use crate::ui::app::theme;
 use crate::ui::render::{Key, Overlay, Overlays, Pattern, Swatch};
@@ -12,12 +11,8 @@ const RAINBOW: [Color32; 3] =
 
 /// `ui` lays out from the bottom up.
 pub fn show(ui: &mut Ui, shown: &Shown, overlays: Overlays) {
-    let found = |codes: &[Code]| {
-        shown.problems.iter().any(|problem| codes.contains(&problem.code) && !problem.intended)
-    };
     let has_content = |overlay: &Overlay| match overlay {
-        Overlay::Leaks => found(&[Code::Leak]),
-        Overlay::Caulk => found(&[Code::CaulkVisible, Code::TranslucentOnOpaque]),
+        Overlay::Leaks | Overlay::Caulk => shown.problems.iter().any(|problem| overlay.draws(problem)),
         _ => true,
     };
     let keys: Vec<&Key> = overlays.iter().filter(has_content).flat_map(Overlay::legend).collect();

@@ -1,8 +1,8 @@
 //! Caulk that can be seen, and a ghost of all the rest.
 
-use super::{Key, Swatch};
+use super::{Key, Overlay, Swatch};
 use crate::analysis::is_caulk;
-use crate::problem::{Code, Problem, Severity};
+use crate::problem::Severity;
 use crate::ui::render::sketch::{Color, Pattern, Sketch};
 use crate::worker::Snapshot;
 use crate::world::Pose;
@@ -20,15 +20,9 @@ pub const LEGEND: &[Key] = &[
 ];
 pub const GHOST_LEGEND: &[Key] = &[Key(Swatch::Outline, GHOST, "All caulk, through walls")];
 
-fn exposed(snapshot: &Snapshot) -> impl Iterator<Item = &Problem> {
-    snapshot.problems.iter().filter(|problem| {
-        matches!(problem.code, Code::CaulkVisible | Code::TranslucentOnOpaque) && !problem.intended
-    })
-}
-
 pub fn sketch(sketch: &mut Sketch, snapshot: &Snapshot) {
     let world = &snapshot.world;
-    for problem in exposed(snapshot) {
+    for problem in snapshot.problems.iter().filter(|problem| Overlay::Caulk.draws(problem)) {
         let (color, pattern) = match problem.severity {
             Severity::Error => SMEARS,
             Severity::Warning => SEEN_THROUGH,
@@ -59,10 +53,7 @@ pub fn sketch(sketch: &mut Sketch, snapshot: &Snapshot) {
 
 pub fn sketch_ghost(sketch: &mut Sketch, snapshot: &Snapshot) {
     let world = &snapshot.world;
-    for (brush, model) in world
-        .placed_brushes()
-        .filter(|(brush, model)| brush.source.brush().is_some() && !world.is_trigger(model))
-    {
+    for (brush, model) in world.standing_brushes() {
         sketch.ride(world, model);
         for side in brush.sides.iter().filter(|side| is_caulk(brush, world.material(side.shader))) {
             sketch.ghost(&side.winding.moved(model.origin), GHOST.alpha(0.14));

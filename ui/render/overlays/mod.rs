@@ -14,6 +14,7 @@ pub(super) use clusters::ClusterTint;
 pub use outline::outline_of;
 
 use super::sketch::{Color, Pattern, Sketch};
+use crate::problem::{Code, Problem};
 use crate::worker::Snapshot;
 
 /// In drawing order.
@@ -59,6 +60,19 @@ impl Overlay {
         Self::Portals,
         Self::Leaks,
     ];
+
+    /// The overlay that draws problems of a kind, if one does.
+    pub fn showing(code: Code) -> Option<Self> {
+        match code {
+            Code::Leak => Some(Self::Leaks),
+            Code::CaulkVisible | Code::TranslucentOnOpaque => Some(Self::Caulk),
+            _ => None,
+        }
+    }
+
+    pub fn draws(self, problem: &Problem) -> bool {
+        Self::showing(problem.code) == Some(self) && !problem.intended
+    }
 
     pub fn title(self) -> &'static str {
         match self {
