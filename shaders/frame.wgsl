@@ -7,15 +7,17 @@ struct Frame {
     cut: f32,
     size: vec2f,
     pixels_per_point: f32,
-    // How far each model is from where it was built.
-    travel: array<vec4f, 256>,
+    // The colours of a heat map, the coolest first.
+    heat: array<vec4f, 4>,
+    // The rows of a matrix that takes each model from where it was built to where it is.
+    movers: array<mat3x4f, 256>,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
 
 // A tag has a model's number in its top byte, and something of the pass's own in the rest.
 fn placed(position: vec3f, tag: u32) -> vec3f {
-    return position + frame.travel[tag >> 24u].xyz;
+    return vec4f(position, 1.0) * frame.movers[tag >> 24u];
 }
 
 fn own_part(tag: u32) -> u32 {

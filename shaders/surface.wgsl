@@ -1,119 +1,149 @@
-// One stage of a Quake 3 shader.
+// One pass of a Quake 3 shader. As in the engine, all but the texels is worked out at vertices.
+
+// A pipeline has only the parts that its pass needs, since a software rasteriser runs every branch.
+override IMAGE: bool;
+override LIGHTMAP: bool;
+override FOG: bool;
+override TINTED: bool;
+override EFFECTS: bool;
+override DISCARDS: bool;
+override BLENDS: bool;
 
 const TAU = 6.2831853;
 
-const BASE = 0u;
-const ENVIRONMENT = 1u;
-const VECTOR = 2u;
-const SKY_BOX = 3u;
-const CLOUDS = 4u;
+const FROM_LIGHTMAP = 1u;
+const FROM_REFLECTION = 2u;
+const FROM_AXES = 3u;
 
-struct Motion {
-    matrix: vec4f,
-    offset: vec2f,
-    // Amplitude and phase.
-    turbulence: vec2f,
-}
+// The engine's highlights all come from this one place.
+const SPECULAR_LIGHT = vec3f(-960.0, 1980.0, 96.0);
 
-struct Stage {
+// Places are in the model's own coordinates.
+struct Pass {
+    clip_from_model: mat4x4f,
+    // Nothing behind this plane is drawn.
+    keep: vec4f,
     color: vec4f,
     color_per_vertex: vec4f,
+    uv_matrix: vec4f,
+    uv_offset: vec2f,
+    alpha_range: vec2f,
+
+    turbulence_sine: vec4f,
+    turbulence_cosine: vec4f,
     s_axis: vec3f,
     coordinates: u32,
     t_axis: vec3f,
-    cloud_height: f32,
-    alpha_range: vec2f,
-    lit: f32,
-    motion_count: u32,
-    motions: array<Motion, 4>,
+    specular: u32,
+    eye: vec3f,
+    // Zero unless alpha grows with distance.
+    portal_range: f32,
+    // Gives how deep in the fog a place is.
+    fog_surface: vec4f,
+    // How much colour and alpha fade in fog.
+    fog_fade: vec2f,
+    fog_per_unit: f32,
 }
 
-@group(1) @binding(0) var<uniform> stage: Stage;
+@group(1) @binding(0) var<uniform> own: Pass;
+@group(1) @binding(1) var lightmaps: texture_2d_array<f32>;
+@group(1) @binding(2) var lightmap_sampler: sampler;
 @group(2) @binding(0) var image: texture_2d<f32>;
 @group(2) @binding(1) var image_sampler: sampler;
 
-struct Fragment {
-    // Later stages test their depth for equality with the first's.
-    @builtin(position) @invariant clip: vec4f,
+struct Vertex {
     @location(0) position: vec3f,
     @location(1) uv: vec2f,
-    @location(2) color: vec4f,
+    // The third is the page.
+    @location(2) lightmap_uv: vec3f,
+    @location(3) normal: vec3f,
+    @location(4) color: vec4f,
 }
 
-fn moved(start: vec2f, position: vec3f) -> vec2f {
-    var uv = start;
-    for (var i = 0u; i < stage.motion_count; i++) {
-        let motion = stage.motions[i];
-        let phase = vec2f(position.x + position.z, position.y) / 1024.0 + motion.turbulence.y;
-        uv = mat2x2f(motion.matrix.xy, motion.matrix.zw) * uv + motion.offset + motion.turbulence.x * sin(TAU * phase);
+struct Fragment {
+    // Later passes test their depth for equality with the first's.
+    @builtin(position) @invariant clip: vec4f,
+    @location(0) color: vec4f,
+    @location(1) uv: vec2f,
+    @location(2) lightmap_uv: vec2f,
+    @location(3) @interpolate(flat) page: u32,
+    @location(4) kept: f32,
+}
+
+fn times(matrix: vec4f, v: vec2f) -> vec2f {
+    return matrix.xy * v.x + matrix.zw * v.y;
+}
+
+// The view depth in lengths of the fog's own, and the share of the way that is in the fog.
+fn fog_along(position: vec3f, depth: f32) -> vec2f {
+    let here = dot(own.fog_surface, vec4f(position, 1.0));
+    let at_eye = dot(own.fog_surface, vec4f(own.eye, 1.0));
+    let from_outside = select(here / (here - at_eye), 0.0, here < 1.0);
+    return vec2f(depth * own.fog_per_unit, select(step(0.0, here), from_outside, at_eye < 0.0));
+}
+
+fn thickness(fog: vec2f) -> f32 {
+    return sqrt(saturate(fog.x * fog.y));
+}
+
+// No `if` here may test a uniform: Mesa's software driver would compile it again at every call.
+fn with_effects(in: Vertex, plain: Fragment) -> Fragment {
+    var out = plain;
+    let to_eye = normalize(own.eye - in.position);
+
+    let reflected = reflect(-to_eye, in.normal);
+    var uv = select(in.uv, in.lightmap_uv.xy, own.coordinates == FROM_LIGHTMAP);
+    uv = select(uv, 0.5 + vec2f(reflected.y, -reflected.z) / 2.0, own.coordinates == FROM_REFLECTION);
+    uv = select(uv, in.position * mat2x3f(own.s_axis, own.t_axis), own.coordinates == FROM_AXES);
+    let angles = TAU * vec2f(in.position.x + in.position.z, in.position.y) / 1024.0;
+    let turbulence = times(own.turbulence_sine, sin(angles)) + times(own.turbulence_cosine, cos(angles));
+    out.uv = times(own.uv_matrix, uv) + own.uv_offset + turbulence;
+    if !IMAGE {
+        out.lightmap_uv = out.uv;
     }
-    return uv;
-}
 
-// Stands in for a lightmap. Each way that a face can point gets a brightness of its own.
-fn studio_light(normal: vec3f) -> f32 {
-    return 0.78 + dot(normal, vec3f(0.07, 0.14, 0.22));
+    let gleam = saturate(dot(reflect(normalize(in.position - SPECULAR_LIGHT), in.normal), to_eye));
+    out.color.a = select(out.color.a, gleam * gleam * gleam * gleam, own.specular != 0u);
+    out.color.a = select(out.color.a, saturate(distance(own.eye, in.position) / own.portal_range), own.portal_range > 0.0);
+
+    let fog = fog_along(in.position, out.clip.w);
+    out.color *= 1.0 - own.fog_fade.xxxy * thickness(fog);
+    if FOG {
+        out.uv = fog;
+    }
+    return out;
 }
 
 @vertex
-fn vertex(
-    @location(0) built: vec3f,
-    @location(1) uv: vec2f,
-    @location(2) normal: vec3f,
-    @location(3) color: vec4f,
-    @location(4) tag: u32,
-) -> Fragment {
-    let position = placed(built, tag);
-    var generated = uv;
-    if stage.coordinates == ENVIRONMENT {
-        let reflected = reflect(normalize(position - frame.eye), normal);
-        generated = 0.5 + vec2f(reflected.y, -reflected.z) / 2.0;
-    } else if stage.coordinates == VECTOR {
-        generated = vec2f(dot(position, stage.s_axis), dot(position, stage.t_axis));
+fn vertex(in: Vertex) -> Fragment {
+    let plain = Fragment(
+        own.clip_from_model * vec4f(in.position, 1.0),
+        own.color + own.color_per_vertex * in.color,
+        times(own.uv_matrix, in.uv) + own.uv_offset,
+        in.lightmap_uv.xy,
+        u32(in.lightmap_uv.z),
+        dot(own.keep, vec4f(in.position, 1.0)),
+    );
+    if EFFECTS {
+        return with_effects(in, plain);
     }
-    let light = vec4f(vec3f(mix(1.0, studio_light(normal), stage.lit)), 1.0);
-    let painted = (stage.color + stage.color_per_vertex * color) * light;
-    return Fragment(frame.clip_from_world * vec4f(position, 1.0), position, moved(generated, position), painted);
-}
-
-fn tested(color: vec4f, position: vec3f) -> vec4f {
-    if position.z > frame.cut || color.a < stage.alpha_range.x || color.a >= stage.alpha_range.y {
-        discard;
-    }
-    return color;
+    return plain;
 }
 
 @fragment
 fn fragment(in: Fragment) -> @location(0) vec4f {
-    return tested(textureSample(image, image_sampler, in.uv) * in.color, in.position);
-}
-
-// The box's images lie side by side in the order rt, lf, bk, ft, up, dn.
-fn sky_box_uv(d: vec3f) -> vec2f {
-    let size = abs(d);
-    var face = select(vec3f(-d.y, d.x, 5.0), vec3f(-d.y, -d.x, 4.0), d.z > 0.0);
-    if size.x >= max(size.y, size.z) {
-        face = select(vec3f(d.y, d.z, 1.0), vec3f(-d.y, d.z, 0.0), d.x > 0.0);
-    } else if size.y >= size.z {
-        face = select(vec3f(-d.x, d.z, 3.0), vec3f(d.x, d.z, 2.0), d.y > 0.0);
+    var color = select(vec4f(1.0), in.color, TINTED);
+    if IMAGE {
+        color *= textureSample(image, image_sampler, in.uv);
     }
-    let half_texel = 0.5 / f32(textureDimensions(image).y);
-    let on_face = 0.5 + vec2f(face.x, -face.y) / (2.0 * max(size.x, max(size.y, size.z)));
-    let uv = clamp(on_face, vec2f(half_texel), vec2f(1.0 - half_texel));
-    return vec2f((face.z + uv.x) / 6.0, uv.y);
-}
-
-// Clouds lie on a sphere around a planet of radius 4096, on top of which the eye stands.
-fn cloud_uv(d: vec3f) -> vec2f {
-    let planet = 4096.0;
-    let reach = sqrt(planet * planet * d.z * d.z + stage.cloud_height * (2.0 * planet + stage.cloud_height)) - planet * d.z;
-    let normal = normalize(d * reach + vec3f(0.0, 0.0, planet));
-    return moved(acos(normal.xy), frame.eye + d * 1024.0);
-}
-
-@fragment
-fn sky(in: Fragment) -> @location(0) vec4f {
-    let direction = normalize(in.position - frame.eye);
-    let uv = select(cloud_uv(direction), sky_box_uv(direction), stage.coordinates == SKY_BOX);
-    return tested(textureSample(image, image_sampler, uv) * in.color, in.position);
+    if LIGHTMAP {
+        color *= textureSample(lightmaps, lightmap_sampler, in.lightmap_uv, in.page);
+    }
+    if FOG {
+        color.a = thickness(in.uv);
+    }
+    if DISCARDS && (in.kept < 0.0 || color.a < own.alpha_range.x || color.a >= own.alpha_range.y) {
+        discard;
+    }
+    return vec4f(color.rgb, select(1.0, color.a, BLENDS));
 }

@@ -37,11 +37,7 @@ impl<'a> Cover<'a> {
             |brush: &Brush| brush.sides.iter().any(|side| world.material(side.shader).is_see_through());
         let blocks = world.standing_brushes().filter(|(brush, _)| brush.is_opaque() && !is_clear(brush));
         let blocks: Vec<Block> = blocks
-            .map(|(brush, model)| Block {
-                brush,
-                offset: world.offset(model, pose),
-                in_world: model.entity == 0,
-            })
+            .map(|(brush, model)| Block { brush, offset: model.offset(pose), in_world: model.entity == 0 })
             .collect();
         Self {
             world,

@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use crate::compile::vis::MOST_CLUSTERS;
-use crate::formats::bsp::LumpSize;
 use crate::problem::{Code, Problem, Severity, Source};
 use crate::world::World;
 
@@ -36,36 +35,20 @@ const LIMITS: [(&str, usize, &str, &str); 9] = [
     ("surfaces", 131_072, "q3map2", "Caulk the faces that are never seen."),
 ];
 
-/// A gauge for each limit whose count is known.
-fn gauges(count: impl Fn(&str) -> Option<usize>) -> Vec<Gauge> {
-    LIMITS
-        .into_iter()
-        .filter_map(|(name, most, set_by, fix)| Some(Gauge { name, count: count(name)?, most, set_by, fix }))
-        .collect()
-}
-
 pub fn of_world(world: &World) -> Vec<Gauge> {
-    gauges(|name| match name {
-        "entities" => Some(world.game_entities().count()),
-        "models" => Some(world.models.len()),
-        "areas" => Some(world.areas),
-        "fogs" => Some(world.fogs.len()),
-        "shaders" => Some(world.materials.len()),
-        "clusters" => Some(world.clusters.len()),
-        "portals" => Some(world.portals.len()),
-        "surfaces" => Some(world.surfaces.len()),
-        _ => None,
-    })
-}
-
-/// For a `.bsp` that has no source.
-pub fn of_lumps(lumps: &[LumpSize]) -> Vec<Gauge> {
-    gauges(|name| {
-        lumps
-            .iter()
-            .find(|lump| lump.name == name || (name, lump.name) == ("clusters", "visibility"))
-            .map(|lump| lump.count)
-    })
+    let counts: [usize; LIMITS.len()] = [
+        world.game_entities().count(),
+        world.models.len(),
+        world.areas,
+        world.fogs.len(),
+        world.materials.len(),
+        world.lighting.as_ref().map_or(0, |lighting| lighting.lightmaps.len()),
+        world.clusters.len(),
+        world.portals.len(),
+        world.surfaces.len(),
+    ];
+    let gauge = |((name, most, set_by, fix), count)| Gauge { name, count, most, set_by, fix };
+    LIMITS.into_iter().zip(counts).map(gauge).collect()
 }
 
 pub fn check(world: &World) -> Vec<Problem> {

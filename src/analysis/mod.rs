@@ -8,33 +8,42 @@ pub mod leaks;
 pub mod limits;
 mod marks;
 pub mod reach;
+pub mod shadows;
 
 pub use caulk::is_caulk;
 pub use marks::Marks;
 
 use self::cover::Cover;
+use crate::assets::Level;
 use crate::problem::{Code, Problem};
 use crate::progress::{Cancelled, Progress, Stage};
 use crate::world::{Pose, World};
 
 /// The problems that a compile does not come across by itself. Work that no `wanted` code needs is skipped.
 pub fn check(
+    level: &Level,
     world: &World,
     wanted: impl Fn(Code) -> bool + Sync,
     progress: &Progress,
 ) -> Result<Vec<Problem>, Cancelled> {
     progress.begin(Stage::Check, 1);
-    let mut problems = brush_rules::check(world);
+    // These rules are about flags and faces that only a source has.
+    let has_source = level.compiled.is_none();
+    let mut problems = if has_source { brush_rules::check(world) } else { Vec::new() };
+    let wanted = |code| wanted(code) && (has_source || code != Code::BuriedFace);
     let searches = wanted(Code::CaulkVisible) || wanted(Code::TranslucentOnOpaque);
     // With no inside, the back of every wall is in plain view.
     if world.seal.has_inside() && (searches || wanted(Code::BuriedFace)) {
-        let cover = Cover::new(world, Pose::Built);
+        let cover = Cover::new(world, Pose::Rest);
         if wanted(Code::BuriedFace) {
             problems.extend(buried::check(world, &cover));
         }
         if searches {
             problems.extend(caulk::check(world, &cover, &wanted, progress)?);
         }
+    }
+    if Code::ALL.iter().any(|&code| code.is_shadow() && wanted(code)) {
+        problems.extend(shadows::check(world, &level.files, &wanted, progress)?);
     }
     Ok(problems)
 }

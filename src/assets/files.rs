@@ -1,5 +1,6 @@
 //! The game's files, seen as one folder in which letter case does not matter.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -10,7 +11,6 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::pk3::{self, Pk3};
-use super::sample_files;
 use crate::formats::name_key;
 use crate::problem::{Code, Problem, TextFile};
 
@@ -31,14 +31,14 @@ pub struct Files {
 enum Layer {
     Folder(PathBuf),
     Pk3(Pk3),
-    Samples(FxHashMap<String, &'static [u8]>),
+    Memory(FxHashMap<String, Cow<'static, [u8]>>),
 }
 
 /// A file that exists.
 pub enum Found<'a> {
     Loose(PathBuf),
     Packed(&'a Pk3, pk3::Entry, String),
-    Sample(&'static [u8], String),
+    Memory(&'a [u8], String),
 }
 
 /// A file's place, size and time.
@@ -109,9 +109,19 @@ impl Files {
         files
     }
 
-    pub fn samples() -> Self {
-        let files = sample_files().into_iter().map(|(path, bytes)| (name_key(&path), bytes)).collect();
-        Self { layers: vec![Layer::Samples(files)], ..Self::default() }
+    /// A game folder that is not on disk.
+    pub fn in_memory(files: impl IntoIterator<Item = (String, impl Into<Cow<'static, [u8]>>)>) -> Self {
+        let files = files.into_iter().map(|(path, bytes)| (name_key(&path), bytes.into())).collect();
+        Self { layers: vec![Layer::Memory(files)], ..Self::default() }
+    }
+
+    /// Makes one of its archives win over everything else.
+    pub fn prefer(&mut self, archive: &Path) {
+        let is_it =
+            |layer: &Layer| matches!(layer, Layer::Pk3(pk3) if pk3.path.file_name() == archive.file_name());
+        if let Some(place) = self.layers.iter().position(is_it) {
+            self.layers[..=place].rotate_right(1);
+        }
     }
 
     pub fn find(&self, name: &str) -> Option<Found<'_>> {
@@ -125,7 +135,7 @@ impl Files {
         self.layers.iter().filter_map(move |layer| match layer {
             Layer::Folder(root) => self.resolve(root, &key).filter(|path| path.is_file()).map(Found::Loose),
             Layer::Pk3(pk3) => pk3.find(&key).map(|entry| Found::Packed(pk3, entry, key.clone())),
-            Layer::Samples(files) => files.get(&key).map(|bytes| Found::Sample(bytes, key.clone())),
+            Layer::Memory(files) => files.get(&key).map(|bytes| Found::Memory(bytes, key.clone())),
         })
     }
 
@@ -145,7 +155,7 @@ impl Files {
                 sorted(self.listing(&path).keys().map(|name| format!("{folder}/{name}")).collect())
             }),
             Layer::Pk3(pk3) => pk3.list(wanted),
-            Layer::Samples(files) => sorted(files.keys().cloned().collect()),
+            Layer::Memory(files) => sorted(files.keys().cloned().collect()),
         });
         keys.filter(|key| seen.insert(key.clone())).collect()
     }
@@ -181,7 +191,7 @@ impl Found<'_> {
         match self {
             Self::Loose(path) => path.display().to_string(),
             Self::Packed(pk3, _, key) => format!("{}/{key}", pk3.path.display()),
-            Self::Sample(_, key) => key.clone(),
+            Self::Memory(_, key) => key.clone(),
         }
     }
 
@@ -190,7 +200,7 @@ impl Found<'_> {
         let on_disk = match self {
             Self::Loose(path) => fs::metadata(path).ok(),
             Self::Packed(pk3, ..) => fs::metadata(&pk3.path).ok(),
-            Self::Sample(..) => None,
+            Self::Memory(..) => None,
         };
         Version(self.name(), on_disk.map(|file| (file.len(), file.modified().ok())))
     }
@@ -203,7 +213,7 @@ impl Found<'_> {
                 (file.metadata()?.len(), Box::new(file))
             }
             Self::Packed(pk3, entry, _) => pk3.reader(*entry)?,
-            Self::Sample(bytes, _) => (bytes.len() as u64, Box::new(*bytes)),
+            Self::Memory(bytes, _) => (bytes.len() as u64, Box::new(*bytes)),
         };
         let too_large = || io::Error::other(format!("it is larger than {} MiB", LARGEST_FILE >> 20));
         if size > LARGEST_FILE {

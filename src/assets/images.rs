@@ -7,13 +7,13 @@ use glam::{UVec2, Vec3};
 use image::{ImageFormat, ImageReader, Rgba};
 use rustc_hash::FxHasher;
 
-use super::files::{Files, Found, Version};
+use super::files::{Files, Found, Version, has_extension};
 use crate::formats::{name_key, without_extension};
 use crate::problem::{Code, Fallible, Problem};
 
 pub type Image = image::RgbaImage;
 
-/// In order of preference. The extension that a script gives is ignored.
+/// In q3map2's order of preference. It ignores the extension that a script gives.
 const FORMATS: [(&str, ImageFormat); 4] = [
     ("tga", ImageFormat::Tga),
     ("png", ImageFormat::Png),
@@ -43,14 +43,24 @@ pub(super) fn image_size(files: &Files, name: &str) -> Option<UVec2> {
     Some(UVec2::new(size.width as u32, size.height as u32)).filter(|size| size.min_element() > 0)
 }
 
+/// The engine does try the extension that it is given first.
+fn find_drawn<'a>(files: &'a Files, name: &str) -> Option<(Found<'a>, ImageFormat)> {
+    let named = FORMATS.iter().find(|(extension, _)| has_extension(name.as_ref(), extension));
+    named.and_then(|&(_, format)| Some((files.find(name)?, format))).or_else(|| find_image(files, name))
+}
+
 pub fn image_version(files: &Files, name: &str) -> Option<Version> {
-    find_image(files, name).map(|(file, _)| file.version())
+    find_drawn(files, name).map(|(file, _)| file.version())
 }
 
 /// `None` if there is no such image.
 pub fn load_image(files: &Files, name: &str) -> Option<Fallible<Image>> {
-    let (file, format) = find_image(files, name)?;
-    Some(file.read().and_then(|file| {
+    let (file, format) = find_drawn(files, name)?;
+    Some(file.read().and_then(|mut file| {
+        // The engine takes every TGA to start at its bottom row, whatever its header says.
+        if let Some(descriptor) = file.bytes.get_mut(17).filter(|_| format == ImageFormat::Tga) {
+            *descriptor &= !0x30;
+        }
         match ImageReader::with_format(Cursor::new(&file.bytes), format).decode() {
             Ok(image) => Ok(image.into_rgba8()),
             Err(error) => {

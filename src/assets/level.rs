@@ -3,45 +3,25 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::files::{Files, Found, game_folders};
+use super::files::{Files, Found, game_folders, has_extension};
 use super::layers::drop_omitted_layers;
+use super::map_file::{MapFile, find_map, maps_in};
 use super::materials::{Material, Materials};
 use super::models::{Placed, load_models, place_models};
-use super::samples::Sample;
+use super::samples::sample_files;
 use super::scripts::Scripts;
+use crate::formats::bsp::{self, Bsp};
 use crate::formats::intended::Intended;
-use crate::formats::map::{self, Map, Parsed, ShaderId};
+use crate::formats::map::{self, Entity, Map, Parsed, ShaderId};
 use crate::problem::{Code, Fallible, Problem, Severity, Source, SourceLines, TextFile};
-
-/// A map that can be opened.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum MapFile {
-    Disk(PathBuf),
-    Sample(&'static Sample),
-}
-
-impl MapFile {
-    pub fn path(&self) -> Option<&Path> {
-        match self {
-            Self::Disk(path) => Some(path),
-            Self::Sample(_) => None,
-        }
-    }
-
-    /// A short name for titles and lists.
-    pub fn title(&self) -> String {
-        match self {
-            Self::Disk(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
-            Self::Sample(sample) => format!("{}.map (sample)", sample.name),
-        }
-    }
-}
 
 /// Reads a file that the user named.
 pub fn read_file(path: &Path) -> Fallible<TextFile> {
-    Found::Loose(path.to_owned())
-        .read()
-        .map_err(|problem| Problem { code: Code::File, severity: Severity::Error, ..*problem }.into())
+    read_whole(&Found::Loose(path.to_owned()))
+}
+
+fn read_whole(file: &Found) -> Fallible<TextFile> {
+    file.read().map_err(|problem| Problem { code: Code::File, severity: Severity::Error, ..*problem }.into())
 }
 
 /// The marks in the file beside a map. It has none if there is no such file.
@@ -56,7 +36,10 @@ pub fn read_intended(map: &Path) -> Fallible<Intended> {
 
 pub struct Level {
     pub file: TextFile,
+    /// For a compiled map, only the entities.
     pub map: Map,
+    /// The file's lumps, if it is a compiled map.
+    pub compiled: Option<Bsp>,
     pub lines: SourceLines,
     /// Indexed by [`ShaderId`].
     pub materials: Arc<[Material]>,
@@ -82,48 +65,57 @@ impl Level {
                     read_intended(path).map_err(|problem| level.problems.push(*problem)).unwrap_or_default();
                 Ok(level)
             }
+            MapFile::Packed { pk3, entry } => {
+                let maps = maps_in(pk3)?;
+                let entry = entry.as_ref().map_or(Ok(&maps[0]), |entry| find_map(&maps, entry))?;
+                let mut problems = Vec::new();
+                let mut files = Files::open(&game_folders(pk3, games), &mut problems);
+                files.prefer(pk3);
+                let mut level = Self::of_entry(entry, files)?;
+                level.problems.append(&mut problems);
+                Ok(level)
+            }
             MapFile::Sample(sample) => {
-                let files = Files::samples();
-                let file = files
-                    .find(&format!("maps/{}.map", sample.name))
-                    .expect("every sample is built in")
-                    .read()?;
-                Self::new(file, |_| files)
+                Self::of_entry(&format!("maps/{}.map", sample.name), Files::in_memory(sample_files()))
             }
         }
+    }
+
+    /// Opens a map that is among the game's files.
+    pub fn of_entry(name: &str, files: Files) -> Fallible<Self> {
+        let missing = || Problem::error(Code::File, format!("There is no file `{name}`"));
+        let file = read_whole(&files.find(name).ok_or_else(missing)?)?;
+        Self::new(file, |_| files)
     }
 
     fn new(file: TextFile, open_files: impl FnOnce(&mut Vec<Problem>) -> Files + Send) -> Fallible<Self> {
         let mut problems = Vec::new();
         let (parsed, (scripts, files)) = rayon::join(
-            || map::parse(&file.bytes),
+            || parse(&file),
             || {
                 let files = open_files(&mut problems);
                 (Scripts::load(&files, &mut problems), files)
             },
         );
-        let Parsed { mut map, lines, problems: syntax } = parsed.map_err(|problem| problem.in_file(&file))?;
+        let (Parsed { mut map, lines, problems: syntax }, compiled) =
+            parsed.map_err(|problem| problem.in_file(&file))?;
         problems.extend(syntax);
-        drop_omitted_layers(&mut map);
 
         let mut materials = Materials::new(&scripts);
-        for (name, user) in &map.shaders {
-            materials.id(name, *user);
-        }
-        let models = place_models(&map, load_models(&map, &files), &mut materials, &mut problems);
+        let models = if let Some(bsp) = &compiled {
+            materials.add_stored(bsp);
+            Vec::new()
+        } else {
+            drop_omitted_layers(&mut map);
+            for (name, user) in &map.shaders {
+                materials.id(name, *user);
+            }
+            place_models(&map, load_models(&map, &files), &mut materials, &mut problems)
+        };
         let caulk = materials.id("textures/common/caulk", Source::Entity(0));
         let materials = materials.finish(&files, &mut problems).into();
-        Ok(Self {
-            file,
-            map,
-            lines,
-            materials,
-            caulk,
-            models,
-            files,
-            intended: Intended::default(),
-            problems,
-        })
+        let intended = Intended::default();
+        Ok(Self { file, map, compiled, lines, materials, caulk, models, files, intended, problems })
     }
 
     pub fn material(&self, id: ShaderId) -> &Material {
@@ -134,4 +126,14 @@ impl Level {
     pub fn locate(&self, problem: Problem) -> Problem {
         problem.locate(&self.file, &self.lines)
     }
+}
+
+fn parse(file: &TextFile) -> Fallible<(Parsed, Option<Bsp>)> {
+    if bsp::identify(&file.bytes).is_none() && !has_extension(file.name.as_ref(), "bsp") {
+        return Ok((map::parse(&file.bytes)?, None));
+    }
+    let bsp = Bsp::parse(&file.bytes)?;
+    let entities = bsp.entity_keys().into_iter().map(|keys| Entity { keys, primitives: Vec::new() });
+    let map = Map { entities: entities.collect(), shaders: Vec::new() };
+    Ok((Parsed { map, lines: SourceLines::default(), problems: Vec::new() }, Some(bsp)))
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::files::Files;
 use super::images::{find_image, image_size};
 use super::scripts::Scripts;
-use crate::formats::bsp::Name;
+use crate::formats::bsp::{Bsp, Name};
 use crate::formats::map::ShaderId;
 use crate::formats::shader::{Parms, Shader, sky_box_images};
 use crate::formats::{name_key, without_extension};
@@ -54,6 +54,12 @@ impl Material {
         first_is_clear && shader.sky.is_none() && !self.is(Parms::SKY | Parms::PORTAL | Parms::NODRAW)
     }
 
+    /// Whether it hides what is behind it. Windows, grates, flames and fog do not.
+    pub fn hides(&self) -> bool {
+        let is_fog = self.drawn().stages.is_empty() && self.drawn().fog.is_some();
+        !(self.is_see_through() || is_fog || self.is(Parms::AUTOSPRITE | Parms::NODRAW))
+    }
+
     /// The name without the `textures/` that editors leave out.
     pub fn short_name(&self) -> &str {
         self.name.strip_prefix("textures/").unwrap_or(&self.name)
@@ -74,7 +80,7 @@ impl Material {
 
     fn missing_image(&self, files: &Files) -> Option<Problem> {
         let message = match &self.defined_at {
-            _ if self.is(Parms::NODRAW) => return None,
+            _ if self.is(Parms::NODRAW) || self.user == Source::Block => return None,
             None => find_image(files, &self.name)
                 .is_none()
                 .then(|| format!("There is no shader or image called `{}`", self.name))?,
@@ -109,29 +115,51 @@ impl<'a> Materials<'a> {
     }
 
     pub fn id(&mut self, name: &str, user: Source) -> ShaderId {
-        *self.ids.entry(name_key(name)).or_insert_with(|| {
-            if name.len() > Name::LONGEST {
-                let message =
-                    format!("The shader name `{name}` is longer than the engine's {} bytes", Name::LONGEST);
-                self.problems.push(Problem::error(Code::Limit, message).fix("Shorten it.").blame(user));
+        self.ids.get(&name_key(name)).copied().unwrap_or_else(|| self.add(name, user))
+    }
+
+    /// Adds the shaders of a compiled map in their order, and then one for each of its fogs.
+    pub fn add_stored(&mut self, bsp: &Bsp) {
+        // What only brushes use needs no image.
+        let mut users = vec![Source::Block; bsp.shaders.len()];
+        for (index, surface) in bsp.surfaces.iter().enumerate().rev() {
+            if surface.vertices.count > 0 {
+                users[surface.shader as usize] = Source::Surface(index as u32);
             }
-            let (shader, drawn, defined_at) = match self.scripts.find(name, &mut self.problems) {
-                Some(defined) => (defined.compiled, defined.drawn, Some((defined.file, defined.line))),
-                None => (Shader::default(), None, None),
-            };
-            let name = name.to_owned();
-            self.list.push(Material {
-                name,
-                shader,
-                drawn,
-                defined_at,
-                size: DEFAULT_SIZE,
-                clone: None,
-                back: None,
-                user,
-            });
-            ShaderId(self.list.len() as u32 - 1)
-        })
+        }
+        for (stored, user) in bsp.shaders.iter().zip(users) {
+            let ShaderId(id) = self.add(without_extension(&stored.name.text()), user);
+            self.list[id as usize].shader.set_flags(stored.contents, stored.surface_flags);
+        }
+        for fog in &bsp.fogs {
+            self.add(&fog.shader.text(), Source::Block);
+        }
+    }
+
+    fn add(&mut self, name: &str, user: Source) -> ShaderId {
+        if name.len() > Name::LONGEST {
+            let message =
+                format!("The shader name `{name}` is longer than the engine's {} bytes", Name::LONGEST);
+            self.problems.push(Problem::error(Code::Limit, message).fix("Shorten it.").blame(user));
+        }
+        let (shader, drawn, defined_at) = match self.scripts.find(name, &mut self.problems) {
+            Some(defined) => (defined.compiled, defined.drawn, Some((defined.file, defined.line))),
+            None => (Shader::default(), None, None),
+        };
+        let id = ShaderId(self.list.len() as u32);
+        self.ids.entry(name_key(name)).or_insert(id);
+        let name = name.to_owned();
+        self.list.push(Material {
+            name,
+            shader,
+            drawn,
+            defined_at,
+            size: DEFAULT_SIZE,
+            clone: None,
+            back: None,
+            user,
+        });
+        id
     }
 
     pub fn finish(mut self, files: &Files, problems: &mut Vec<Problem>) -> Vec<Material> {

@@ -4,6 +4,7 @@ mod files;
 mod images;
 mod layers;
 mod level;
+mod map_file;
 mod materials;
 mod models;
 mod pk3;
@@ -12,7 +13,8 @@ mod scripts;
 
 pub use files::{Files, Version, game_folders, has_extension};
 pub use images::{Image, image_version, load_image, stand_in};
-pub use level::{Level, MapFile, read_file, read_intended};
+pub use level::{Level, read_file, read_intended};
+pub use map_file::{MapFile, choice_of, find_map, maps_in};
 pub use materials::Material;
 pub use models::Placed;
 pub use samples::{SAMPLES, Sample, sample_files};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DQuat, DVec3, EulerRot};
+use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -11,6 +11,7 @@ use super::materials::Materials;
 use crate::formats::map::{Keys, Map, ShaderId};
 use crate::formats::model::{Model, ase, md3, obj};
 use crate::formats::{name_key, without_extension};
+use crate::geometry::rotation;
 use crate::problem::{Code, EntityId, Fallible, Problem, Severity, Source};
 
 /// One `misc_model`.
@@ -88,12 +89,7 @@ pub fn place_models(
 fn placement(keys: &Keys) -> DAffine3 {
     let uniform = keys.number("modelscale").filter(|&scale| scale != 0.0).unwrap_or(1.0);
     let scale = keys.vector("modelscale_vec").unwrap_or(DVec3::splat(uniform));
-    let [pitch, yaw, roll] = keys.angles().to_array().map(f64::to_radians);
-    DAffine3::from_scale_rotation_translation(
-        scale,
-        DQuat::from_euler(EulerRot::ZYX, yaw, pitch, roll),
-        keys.origin(),
-    )
+    DAffine3::from_scale_rotation_translation(scale, rotation(keys.angles()), keys.origin())
 }
 
 /// `_remap…` keys hold `from;to`. A match on the end of the name beats `*`.

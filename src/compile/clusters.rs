@@ -50,6 +50,7 @@ pub fn number(
         brushes: Vec::new(),
         surfaces: Vec::new(),
         fogs: Vec::new(),
+        lighting: None,
         tree,
         portals,
         walls,

@@ -8,7 +8,6 @@ mod clusters;
 mod flood;
 mod hulls;
 mod layout;
-mod portals;
 mod space;
 mod surfaces;
 mod tree;

@@ -5,7 +5,6 @@ use rayon::prelude::*;
 
 use super::hulls::Hulls;
 use super::layout::Layout;
-use super::portals;
 use super::tree::{self, Splitter};
 use crate::assets::Level;
 use crate::formats::shader::Parms;
@@ -68,7 +67,7 @@ impl Space {
     }
 
     fn of(tree: Tree) -> Self {
-        let portals = portals::find(&tree);
+        let portals = tree.portals();
         Self { exits: Exits::new(&tree, &portals), tree, portals }
     }
 

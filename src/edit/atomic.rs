@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::problem::{Code, Fallible, Problem};
 
@@ -12,6 +12,14 @@ pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<
         let problem = Problem::error(Code::File, format!("The file cannot be written: {error}"));
         Problem { file: Some(path.display().to_string()), ..problem }.into()
     })
+}
+
+/// Writes a file somewhere under a folder, and makes the folders on the way. Returns its path.
+pub fn write_under(folder: &Path, name: &str, bytes: &[u8]) -> Fallible<PathBuf> {
+    let path = folder.join(name);
+    // If a folder cannot be made, writing says so.
+    path.parent().map(fs::create_dir_all);
+    write_file(&path, |out| out.write_all(bytes)).map(|()| path)
 }
 
 fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {

@@ -1,10 +1,12 @@
 //! Changes to files on disk.
 
 mod atomic;
+mod shadow_kit;
 
 use std::path::Path;
 
-pub use atomic::write_file;
+pub use atomic::{write_file, write_under};
+pub use shadow_kit::ShadowKit;
 
 use crate::assets::read_intended;
 use crate::formats::intended::Intended;

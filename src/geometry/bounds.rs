@@ -1,6 +1,6 @@
 //! Axis-aligned boxes.
 
-use glam::{BVec3, DVec3};
+use glam::{BVec3, DAffine3, DVec3};
 
 use super::{Plane, WORLD_EXTENT, Winding};
 
@@ -47,6 +47,13 @@ impl Bounds {
 
     pub fn moved(self, offset: DVec3) -> Self {
         Self { min: self.min + offset, max: self.max + offset }
+    }
+
+    /// The box around this one, once that is turned and moved.
+    pub fn placed(self, placement: DAffine3) -> Self {
+        let (middle, reach) =
+            (placement.transform_point3(self.center()), placement.matrix3.abs() * self.size() / 2.0);
+        Self { min: middle - reach, max: middle + reach }
     }
 
     /// Touching counts.

@@ -1,6 +1,6 @@
 //! Textured triangles.
 
-use glam::{DVec2, DVec3, Vec3};
+use glam::{DVec2, DVec3, Vec2, Vec3};
 
 use super::Bounds;
 
@@ -8,13 +8,14 @@ use super::Bounds;
 pub struct Vertex {
     pub position: DVec3,
     pub uv: DVec2,
+    pub lightmap_uv: Vec2,
     pub normal: Vec3,
     pub color: [u8; 4],
 }
 
 impl Vertex {
     pub fn new(position: DVec3, uv: DVec2, normal: Vec3) -> Self {
-        Self { position, uv, normal, color: [255; 4] }
+        Self { position, uv, lightmap_uv: Vec2::ZERO, normal, color: [255; 4] }
     }
 }
 

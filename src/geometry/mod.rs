@@ -13,7 +13,7 @@ pub mod tolerance;
 mod triangulate;
 mod winding;
 
-use glam::{DVec2, DVec3};
+use glam::{DQuat, DVec2, DVec3, EulerRot};
 
 pub use bounds::Bounds;
 pub use box_tree::BoxTree;
@@ -38,4 +38,10 @@ pub fn spread_over_sphere(count: usize) -> impl Iterator<Item = DVec3> + Clone {
         let z = 1.0 - (2 * i + 1) as f64 / count as f64;
         (DVec2::from_angle(i as f64 * GOLDEN_ANGLE) * (1.0 - z * z).sqrt()).extend(z)
     })
+}
+
+/// The turn that pitch, yaw and roll in degrees stand for.
+pub fn rotation(angles: DVec3) -> DQuat {
+    let [pitch, yaw, roll] = angles.to_array().map(f64::to_radians);
+    DQuat::from_euler(EulerRot::ZYX, yaw, pitch, roll)
 }

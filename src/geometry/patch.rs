@@ -1,6 +1,6 @@
 //! Curved surfaces: grids of biquadratic Bézier blocks that share their edges.
 
-use glam::{DVec2, DVec3, Vec3, Vec4};
+use glam::{DVec2, DVec3, Vec2, Vec3, Vec4};
 
 use super::{Bounds, Mesh, Vertex, tolerance, triangle_normal};
 
@@ -131,17 +131,19 @@ impl Patch {
     }
 
     fn vertex_at(&self, (x, u): Place, (y, v): Place) -> Vertex {
-        let (mut position, mut uv, mut normal, mut color) =
-            (DVec3::ZERO, DVec2::ZERO, Vec3::ZERO, Vec4::ZERO);
+        let (mut position, mut uv, mut lightmap_uv, mut normal, mut color) =
+            (DVec3::ZERO, DVec2::ZERO, Vec2::ZERO, Vec3::ZERO, Vec4::ZERO);
         for (point, weight) in self.weighted(x, y, weights(u), weights(v)) {
             position += point.position * weight;
             uv += point.uv * weight;
+            lightmap_uv += point.lightmap_uv * weight as f32;
             normal += point.normal * weight as f32;
             color += Vec4::from(point.color.map(f32::from)) * weight as f32;
         }
         Vertex {
             position,
             uv,
+            lightmap_uv,
             normal: normal.normalize_or(Vec3::Z),
             color: color.to_array().map(|c| (c + 0.5) as u8),
         }

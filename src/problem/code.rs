@@ -44,6 +44,12 @@ codes! {
     TranslucentOnOpaque "translucent-on-opaque" "See-through on opaque",
     IllusionaryWall "illusionary-wall" "Illusionary walls",
     VisBlockingTrigger "vis-blocking-trigger" "Triggers that block vis",
+    ShadowClone "shadow-clone" "Shadow clones",
+    ShadowPair "shadow-pair" "Shadows that do not cancel",
+    ShadowOrder "shadow-order" "Shadow order",
+    ShadowOpen "shadow-open" "Open shadow volumes",
+    ShadowEnterable "shadow-enterable" "Shadows that players enter",
+    ShadowStack "shadow-stack" "Stacked shadows",
     HintOnDetail "hint-on-detail" "Hints on detail",
     Areaportal "areaportal" "Areaportals",
     InvisibleWall "invisible-wall" "Invisible walls",
@@ -51,6 +57,12 @@ codes! {
     EntityInSolid "entity-in-solid" "Entities in solid",
     MissingAsset "missing-asset" "Missing assets",
     Unsupported "unsupported" "Not supported",
+}
+
+impl Code {
+    pub fn is_shadow(self) -> bool {
+        self.name().starts_with("shadow-")
+    }
 }
 
 impl fmt::Display for Code {

@@ -98,6 +98,9 @@ pub struct Problem {
     /// Whether it shows only with doors and lifts at the other end of their travel.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub moved: bool,
+    /// The second of the timeline at which it shows, if it is on something that moves.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<f64>,
     /// The line that marks it as intended, if it is a kind that can be.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mark: Option<String>,
@@ -125,6 +128,7 @@ impl Problem {
             area: None,
             group: None,
             moved: false,
+            time: None,
             mark: None,
             intended: false,
         }

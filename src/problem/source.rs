@@ -34,6 +34,9 @@ pub enum Source {
     Block,
     /// A brush that stops a hole in memory only.
     Plug,
+    /// In a `.bsp`, which says no more of where they came from.
+    Surface(u32),
+    Node(u32),
 }
 
 impl Source {
@@ -47,7 +50,7 @@ impl Source {
     pub fn brush(self) -> Option<BrushId> {
         match self {
             Self::Brush(brush) | Self::Side(brush, _) | Self::Patch(brush) => Some(brush),
-            Self::Entity(_) | Self::Model { .. } | Self::Block | Self::Plug => None,
+            _ => None,
         }
     }
 }
@@ -68,6 +71,8 @@ impl fmt::Display for Source {
             Self::Patch(id) => write!(f, "patch {}", id.brush)?,
             Self::Plug => write!(f, "a plug in a hole")?,
             Self::Block => write!(f, "the block grid")?,
+            Self::Surface(surface) => write!(f, "surface {surface}")?,
+            Self::Node(node) => write!(f, "node {node}")?,
         }
         match self.brush() {
             Some(BrushId { entity: entity @ 1.., .. }) => write!(f, " of entity {entity}"),

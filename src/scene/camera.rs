@@ -2,16 +2,16 @@
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
-use glam::camera::rh::{proj::directx, view};
-use glam::{DVec2, DVec3, Mat4};
+use glam::dcamera::rh::{proj::directx, view};
+use glam::{DMat4, DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::Bounds;
-use crate::world::World;
+use crate::world::{World, targets};
 
 /// How far a player's eye is above their origin.
 pub const EYE_HEIGHT: f64 = 26.0;
-const NEAR: f32 = 4.0;
+const NEAR: f64 = 4.0;
 
 /// Its view is 90 degrees wide, as in the game.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -43,10 +43,7 @@ impl Camera {
         let mut cameras = candidates.map(|entity| {
             let (keys, is_player) = (&entity.keys, !entity.keys.is(classes[0]));
             let eye = keys.origin() + DVec3::Z * if is_player { EYE_HEIGHT } else { 0.0 };
-            let target = keys.get("target").filter(|_| !is_player);
-            match target.and_then(|target| {
-                world.entities.iter().find(|other| other.keys.get("targetname").as_ref() == Some(&target))
-            }) {
+            match targets(&world.entities, keys).next().filter(|_| !is_player) {
                 Some(target) => Self::looking(eye, target.keys.origin()),
                 None => Self { eye, yaw: keys.angles().y.to_radians(), pitch: -keys.angles().x.to_radians() },
             }
@@ -111,9 +108,8 @@ impl Camera {
     }
 
     /// Depth is reversed, and there is no far plane.
-    pub fn clip_from_world(&self, aspect: f32) -> Mat4 {
-        let view_from_world =
-            view::look_to_mat4(self.eye.as_vec3(), self.forward().as_vec3(), self.up().as_vec3());
+    pub fn clip_from_world(&self, aspect: f64) -> DMat4 {
+        let view_from_world = view::look_to_mat4(self.eye, self.forward(), self.up());
         directx::perspective_infinite_reverse(2.0 * aspect.recip().atan(), aspect, NEAR) * view_from_world
     }
 }

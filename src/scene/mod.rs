@@ -1,9 +1,22 @@
 //! What a camera is shown, worked out without a GPU.
 
+mod batches;
 mod camera;
+mod deforms;
 mod markers;
+mod mirrors;
+mod paint;
 mod passes;
+mod sky;
+mod visible;
+mod waves;
 
+pub use batches::{Batch, batches};
 pub use camera::{Camera, EYE_HEIGHT};
+pub use deforms::deform;
 pub use markers::{Marker, MarkerKind};
-pub use passes::{Coordinates, Paint, Pass, Picture, passes};
+pub use mirrors::{Mirror, Mirrors};
+pub use paint::{Paint, TextureMotion};
+pub use passes::{Pass, Texels, passes};
+pub use sky::sky_layers;
+pub use visible::{Culler, Vantage};

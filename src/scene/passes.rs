@@ -1,180 +1,169 @@
 //! A shader as the passes that draw it, with the engine's defaults filled in.
 
-use std::f32::consts::TAU;
-
-use glam::{Affine2, Vec2, Vec3, Vec4};
-
 use crate::assets::Material;
 use crate::formats::shader::{
-    AlphaGen, AlphaTest, Blend, Cull, Parms, RgbGen, Stage, TcGen, TcMod, Texture, Wave, WaveShape,
+    AlphaGen, Blend, BlendFactor, Cull, Fog, Parms, RgbGen, Shader, Stage, TcGen, Texture,
 };
+
+const MOST_STAGES: usize = 8;
+/// The last sort order that is fogged by a pass of its own.
+const OPAQUE: f32 = 3.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
     pub stage: Stage,
-    /// One for each frame of an animation.
-    pub pictures: Vec<Picture>,
-    pub coordinates: Coordinates,
+    pub texels: Texels,
     pub cull: Cull,
     pub polygon_offset: bool,
-    /// Whether the map's light multiplies it.
-    pub lit: bool,
+    /// Whether its colour, and its alpha, fade away in fog.
+    pub fades: [bool; 2],
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Picture {
-    White,
-    Image(String),
-    /// The six images whose names start with this.
-    SkyBox(String),
+/// What a pass's colour is multiplied by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Texels {
+    None,
+    Image,
+    Lightmap,
+    /// Two stages in one pass, as the engine draws them too.
+    ImageAndLightmap,
+    /// White, with an alpha of how thick the fog is.
+    Fog,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Coordinates {
-    Base,
-    Environment,
-    Vector(Vec3, Vec3),
-    SkyBox,
-    Clouds { height: f32 },
-}
-
-/// A pass's colour at some time: `constant + per_vertex * vertex colour`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Paint {
-    pub constant: Vec4,
-    pub per_vertex: Vec4,
-}
-
-pub fn passes(material: &Material) -> Vec<Pass> {
+/// For surfaces that have a lightmap or not, and lie in a fog or not.
+pub fn passes(material: &Material, lightmapped: bool, fog: Option<Fog>) -> Vec<Pass> {
     let shader = material.drawn();
-    let pass = |stage: Stage| {
-        let images: Vec<Picture> = stage.texture.images().iter().cloned().map(Picture::Image).collect();
-        let coordinates = match (&shader.sky, stage.tc_gen) {
-            (Some(sky), _) => Coordinates::Clouds { height: sky.cloud_height },
-            (None, Some(TcGen::Environment)) => Coordinates::Environment,
-            (None, Some(TcGen::Vector(s, t))) => Coordinates::Vector(s, t),
-            (None, Some(TcGen::Base | TcGen::Lightmap) | None) => Coordinates::Base,
-        };
-        let by_vertex =
-            matches!(stage.rgb_gen, Some(RgbGen::Vertex | RgbGen::ExactVertex | RgbGen::LightingDiffuse));
+    let mut stages: Vec<Stage> = shader.stages.iter().take(MOST_STAGES).cloned().collect();
+    if stages.is_empty() && shader.sky.is_none() && shader.fog.is_none() {
+        stages = bare_image(&material.name, lightmapped);
+    }
+    let fades = fog.is_some() && stages.first().is_some_and(|first| first.blend.is_some());
+    let pass = |mut stage: Stage| {
+        if stage.texture == Texture::Lightmap && !lightmapped {
+            stage.texture = Texture::White;
+        }
+        let (fades, blend) = (fading(stage.blend.filter(|_| fades)), stage.blend.map(on_opaque_picture));
         Pass {
-            pictures: if images.is_empty() { vec![Picture::White] } else { images },
-            coordinates,
+            texels: if stage.texture == Texture::Lightmap { Texels::Lightmap } else { Texels::Image },
+            stage: Stage { blend, ..stage },
             cull: shader.cull,
             polygon_offset: shader.is(Parms::POLYGON_OFFSET),
-            lit: by_vertex || stage.texture == Texture::Lightmap,
-            stage,
+            fades,
         }
     };
-
-    let sky_box = shader.sky.as_ref().and_then(|sky| sky.outer_box.clone());
-    let sky_box = sky_box.map(|name| Pass {
-        pictures: vec![Picture::SkyBox(name)],
-        coordinates: Coordinates::SkyBox,
-        ..pass(Stage::default())
-    });
-    let mut passes: Vec<Pass> = sky_box.into_iter().chain(shader.stages.iter().cloned().map(pass)).collect();
-    if passes.is_empty() {
-        passes.push(match shader.fog {
-            Some(fog) => pass(Stage {
-                blend: Some(Blend::ALPHA),
-                rgb_gen: Some(RgbGen::Const(fog.color)),
-                alpha_gen: Some(AlphaGen::Const(0.5)),
-                ..Stage::default()
-            }),
-            None => Pass {
-                pictures: vec![Picture::Image(material.name.clone())],
-                lit: true,
-                ..pass(Stage::default())
-            },
-        });
+    // Some shaders start with a stage that the next paints over.
+    let covers = |stage: &Stage| stage.blend.is_none() && stage.alpha_test.is_none() && !stage.depth_equal;
+    let hidden = stages.iter().rposition(covers).unwrap_or(0);
+    let mut passes: Vec<Pass> = stages.into_iter().skip(hidden).map(pass).collect();
+    if let [first, second, ..] = &passes[..]
+        && let Some(both) = collapsed(first, second)
+    {
+        passes.splice(..2, [both]);
+    }
+    if let Some(stage) = fog.and_then(|fog| fog_stage(shader, fog)) {
+        passes.push(Pass { texels: Texels::Fog, fades: [false; 2], ..pass(stage) });
     }
     passes
 }
 
-impl Pass {
-    pub fn frame(&self, time: f32) -> usize {
-        match self.stage.texture {
-            Texture::Images { frames_per_second, .. } => {
-                (time * frames_per_second) as usize % self.pictures.len()
-            }
-            Texture::White | Texture::Lightmap => 0,
-        }
-    }
-
-    pub fn clamps(&self) -> bool {
-        matches!(self.stage.texture, Texture::Images { clamp: true, .. })
-    }
-
-    pub fn paint(&self, time: f32) -> Paint {
-        let (rgb, rgb_per_vertex) = match self.stage.rgb_gen {
-            Some(RgbGen::Vertex | RgbGen::ExactVertex) => (Vec3::ZERO, 1.0),
-            Some(RgbGen::OneMinusVertex) => (Vec3::ONE, -1.0),
-            Some(RgbGen::Const(color)) => (color, 0.0),
-            Some(RgbGen::Wave(wave)) => (Vec3::splat(wave_at(wave, time).clamp(0.0, 1.0)), 0.0),
-            _ => (Vec3::ONE, 0.0),
-        };
-        let (alpha, alpha_per_vertex) = match (self.stage.alpha_gen, self.stage.rgb_gen) {
-            (Some(AlphaGen::Vertex), _) | (None, Some(RgbGen::Vertex)) => (0.0, 1.0),
-            (Some(AlphaGen::OneMinusVertex), _) => (1.0, -1.0),
-            (Some(AlphaGen::Const(alpha)), _) => (alpha, 0.0),
-            (Some(AlphaGen::Wave(wave)), _) => (wave_at(wave, time).clamp(0.0, 1.0), 0.0),
-            // A highlight covers little of its surface.
-            (Some(AlphaGen::LightingSpecular), _) => (0.0, 0.0),
-            _ => (1.0, 0.0),
-        };
-        Paint {
-            constant: rgb.extend(alpha),
-            per_vertex: Vec3::splat(rgb_per_vertex).extend(alpha_per_vertex),
-        }
-    }
-
-    /// Each `tcMod` as a transform, and then the amplitude and phase of a turbulence.
-    pub fn texture_motion(&self, time: f32) -> impl Iterator<Item = (Affine2, Vec2)> {
-        let about_middle = |transform| {
-            Affine2::from_translation(Vec2::splat(0.5))
-                * transform
-                * Affine2::from_translation(Vec2::splat(-0.5))
-        };
-        self.stage.tc_mods.iter().map(move |change| match *change {
-            TcMod::Transform(transform) => (transform, Vec2::ZERO),
-            TcMod::Scroll(speed) => (Affine2::from_translation((speed * time).fract_gl()), Vec2::ZERO),
-            TcMod::Rotate(speed) => {
-                (about_middle(Affine2::from_angle((-speed * time).to_radians())), Vec2::ZERO)
-            }
-            TcMod::Stretch(wave) => {
-                (about_middle(Affine2::from_scale(Vec2::splat(wave_at(wave, time).recip()))), Vec2::ZERO)
-            }
-            TcMod::Turbulence(wave) => {
-                (Affine2::IDENTITY, Vec2::new(wave.amplitude, wave.phase + time * wave.frequency))
-            }
-        })
-    }
-
-    /// Fragments whose alpha is outside this range are dropped.
-    pub fn alpha_range(&self) -> [f32; 2] {
-        match self.stage.alpha_test {
-            None => [-1.0, 2.0],
-            Some(AlphaTest::AboveZero) => [0.5 / 255.0, 2.0],
-            Some(AlphaTest::BelowHalf) => [-1.0, 0.5],
-            Some(AlphaTest::HalfOrMore) => [0.5, 2.0],
-        }
+fn bare_image(name: &str, lightmapped: bool) -> Vec<Stage> {
+    let image = Stage { texture: Texture::image(name, false), ..Stage::default() };
+    if lightmapped {
+        vec![
+            Stage { texture: Texture::Lightmap, ..Stage::default() },
+            Stage { blend: Some(Blend::FILTER), ..image },
+        ]
+    } else {
+        vec![Stage { rgb_gen: Some(RgbGen::ExactVertex), ..image }]
     }
 }
 
-fn wave_at(wave: Wave, time: f32) -> f32 {
-    let cycles = wave.phase + time * wave.frequency;
-    let x = cycles - cycles.floor();
-    let value = match wave.shape {
-        WaveShape::Sine => (x * TAU).sin(),
-        WaveShape::Triangle => 1.0 - 4.0 * ((x + 0.25).fract() - 0.5).abs(),
-        WaveShape::Square => (0.5 - x - f32::EPSILON).signum(),
-        WaveShape::Sawtooth => x,
-        WaveShape::InverseSawtooth => 1.0 - x,
-        WaveShape::Noise => {
-            let random = |step: f32| ((step * 12.9898).sin() * 43758.547).fract();
-            random(cycles.floor()) * (1.0 - x) + random(cycles.floor() + 1.0) * x
-        }
+/// The game's picture has no alpha of its own, so that always reads as 1.
+fn on_opaque_picture(blend: Blend) -> Blend {
+    let [source, destination] = [blend.source, blend.destination].map(|factor| match factor {
+        BlendFactor::DstAlpha => BlendFactor::One,
+        BlendFactor::OneMinusDstAlpha | BlendFactor::SrcAlphaSaturate => BlendFactor::Zero,
+        factor => factor,
+    });
+    match (source, destination) {
+        (BlendFactor::Zero, BlendFactor::SrcColor) => Blend::FILTER,
+        _ => Blend { source, destination },
+    }
+}
+
+/// A see-through stage cannot have fog laid over it, so it is faded toward having no effect.
+fn fading(blend: Option<Blend>) -> [bool; 2] {
+    use BlendFactor::{One, OneMinusSrcAlpha, OneMinusSrcColor, SrcAlpha, Zero};
+    match blend.map(|blend| (blend.source, blend.destination)) {
+        Some((One, One) | (Zero, OneMinusSrcColor)) => [true, false],
+        Some((SrcAlpha, OneMinusSrcAlpha)) => [false, true],
+        Some((One, OneMinusSrcAlpha)) => [true, true],
+        _ => [false, false],
+    }
+}
+
+fn fog_stage(shader: &Shader, fog: Fog) -> Option<Stage> {
+    let is_opaque = shader.sort_order() <= OPAQUE;
+    (shader.sky.is_none() && (is_opaque || shader.is(Parms::FOG))).then(|| Stage {
+        blend: Some(Blend::ALPHA),
+        rgb_gen: Some(RgbGen::Const(fog.color)),
+        depth_equal: is_opaque,
+        ..Stage::default()
+    })
+}
+
+/// An opaque image and a plain lightmap, in either order, as one pass.
+fn collapsed(first: &Pass, second: &Pass) -> Option<Pass> {
+    let (image, light) = match (first.texels, second.texels) {
+        (Texels::Image, Texels::Lightmap) => (first, second),
+        (Texels::Lightmap, Texels::Image) => (second, first),
+        _ => return None,
     };
-    wave.base + wave.amplitude * value
+    let multiplies = first.stage.blend.is_none() && second.stage.blend == Some(Blend::FILTER);
+    let is_whole = [first, second].iter().all(|pass| pass.stage.alpha_test.is_none());
+    (light.stage.is_white() && multiplies && is_whole && light.has_plain_coordinates()).then(|| Pass {
+        stage: Stage { blend: None, depth_equal: first.stage.depth_equal, ..image.stage.clone() },
+        texels: Texels::ImageAndLightmap,
+        ..*first
+    })
+}
+
+impl Pass {
+    /// An unblended pass of one stage, seen from both sides.
+    pub fn plain(stage: Stage) -> Self {
+        Self { stage, texels: Texels::Image, cull: Cull::ShowBoth, polygon_offset: false, fades: [false; 2] }
+    }
+
+    /// What its texture coordinates start from.
+    pub fn coordinates(&self) -> TcGen {
+        self.stage.tc_gen.unwrap_or(if self.texels == Texels::Lightmap {
+            TcGen::Lightmap
+        } else {
+            TcGen::Base
+        })
+    }
+
+    fn has_plain_coordinates(&self) -> bool {
+        self.coordinates() == TcGen::Lightmap && self.stage.tc_mods.is_empty()
+    }
+
+    /// Whether its colour or its alpha can be other than 1.
+    pub fn is_tinted(&self) -> bool {
+        !self.stage.is_white() || self.stage.alpha_gen.is_some_and(|own| own != AlphaGen::Identity) || self.fades != [false; 2]
+    }
+
+    /// Whether it takes more work at each vertex than a colour and a matrix for its coordinates.
+    pub fn has_effects(&self) -> bool {
+        let is_plain = match self.texels {
+            Texels::Lightmap => self.has_plain_coordinates(),
+            Texels::Fog => false,
+            Texels::None | Texels::Image | Texels::ImageAndLightmap => {
+                self.coordinates() == TcGen::Base && !self.is_turbulent()
+            }
+        };
+        let by_eye =
+            matches!(self.stage.alpha_gen, Some(AlphaGen::LightingSpecular | AlphaGen::Portal { .. }));
+        !is_plain || by_eye || self.fades != [false; 2]
+    }
 }

@@ -1,9 +1,12 @@
 //! Rays against triangles.
 
+mod scenery;
+
 use glam::DVec3;
 
+pub use scenery::{Drawn, Posed, Scenery};
+
 use crate::geometry::{Bounds, BoxTree, triangle_normal};
-use crate::world::{Pose, World};
 
 /// Each triangle carries a `T`, which says what it is part of.
 pub struct Tracer<T> {
@@ -19,24 +22,6 @@ pub struct Hit<T> {
     /// The triangle's own, whichever side was hit.
     pub normal: DVec3,
     pub from_front: bool,
-}
-
-/// A triangle of one of the world's surfaces.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Drawn {
-    pub surface: usize,
-    pub triangle: usize,
-}
-
-impl Tracer<Drawn> {
-    pub fn of_world(world: &World, pose: Pose) -> Self {
-        Self::new(world.drawn_surfaces().flat_map(|(surface, own, model)| {
-            let offset = world.offset(model, pose);
-            own.mesh.all_corners().enumerate().map(move |(triangle, corners)| {
-                (corners.map(|corner| corner + offset), Drawn { surface, triangle })
-            })
-        }))
-    }
 }
 
 impl<T: Copy> Tracer<T> {
@@ -61,6 +46,16 @@ impl<T: Copy> Tracer<T> {
             Some(nearest.insert(hit).distance)
         });
         nearest
+    }
+
+    /// Every hit along a unit direction, in no order.
+    pub fn all(&self, from: DVec3, direction: DVec3, reach: f64) -> Vec<Hit<T>> {
+        let mut hits = Vec::new();
+        self.boxes.along(from, direction, reach, |index| {
+            hits.extend(self.hit(index, from, direction).filter(|hit| hit.distance < reach));
+            None
+        });
+        hits
     }
 
     /// Visits the triangles that may be in a box.

@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::analysis::{self, Marks, leaks, limits};
 use crate::assets::{Level, MapFile};
 use crate::compile::{self, Compiled, vis};
+use crate::formats::bsp::LumpSize;
 use crate::problem::{Code, Problem};
 use crate::progress::{Cancelled, Progress, Stage};
 use crate::world::{Pvs, Seal, World};
@@ -59,21 +60,32 @@ impl From<Box<Problem>> for Stopped {
 pub struct VisCache(Option<(vis::Graph, Arc<Pvs>)>);
 
 impl Snapshot {
-    /// Loads a map and runs the BSP stage.
+    /// Loads a map and runs the BSP stage. A compiled map is taken as it is, with its PVS.
     pub fn compile(map: &MapFile, games: &[PathBuf], progress: &Progress) -> Result<Self, Stopped> {
         progress.begin(Stage::Load, 1);
         let start = Instant::now();
         let level = Level::load(map, games)?;
         let load = start.elapsed().as_secs_f64();
-
-        let survey = compile::survey(&level, progress)?;
-        let (leaks, mending) =
-            if survey.seal == Seal::Leaks { leaks::explain(&survey, progress)? } else { Default::default() };
-        let Compiled { world, problems } = compile::finish(survey, &mending, progress)?;
-        let problems = [level.problems.clone(), leaks, problems, limits::check(&world)].concat();
-
+        let snapshot = Self::of_level(level, progress)?;
         let seconds = Seconds { load, bsp: start.elapsed().as_secs_f64() - load, ..Seconds::default() };
-        Ok(Self { level: level.into(), world: world.into(), pvs: None, problems: Arc::default(), seconds }
+        Ok(Self { seconds, ..snapshot })
+    }
+
+    fn of_level(level: Level, progress: &Progress) -> Result<Self, Cancelled> {
+        let (world, pvs, problems) = match &level.compiled {
+            Some(bsp) => {
+                let world = World::from_bsp(bsp, &level);
+                let pvs = Pvs::from_bsp(bsp, world.clusters.len());
+                (world, pvs.map(Arc::new), Vec::new())
+            }
+            None => {
+                let Compiled { world, problems } = bsp_stage(&level, progress)?;
+                (world, None, problems)
+            }
+        };
+        let problems = [level.problems.clone(), problems, limits::check(&world)].concat();
+        let (level, world) = (level.into(), world.into());
+        Ok(Self { level, world, pvs, problems: Arc::default(), seconds: Seconds::default() }
             .with_problems(problems))
     }
 
@@ -84,7 +96,7 @@ impl Snapshot {
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
         let start = Instant::now();
-        let problems = analysis::check(&self.world, wanted, progress)?;
+        let problems = analysis::check(&self.level, &self.world, wanted, progress)?;
         self.seconds.check = Some(start.elapsed().as_secs_f64());
         Ok(self.with_problems(problems))
     }
@@ -107,9 +119,26 @@ impl Snapshot {
         }
     }
 
+    /// Whether it was compiled here, and not read from a `.bsp`.
+    pub fn has_source(&self) -> bool {
+        self.level.compiled.is_none()
+    }
+
+    /// Whether it is a source that cannot be made into a `.bsp`.
+    pub fn is_unsealed(&self) -> bool {
+        self.has_source() && !self.world.is_sealed()
+    }
+
+    pub fn lump_table(&self) -> Vec<LumpSize> {
+        match &self.level.compiled {
+            Some(bsp) => bsp.lump_table(),
+            None => self.world.to_bsp(self.pvs.as_deref()).lump_table(),
+        }
+    }
+
     /// Whether vis has anything to work on.
     pub fn can_run_vis(&self) -> bool {
-        self.world.seal.has_inside() && self.world.clusters.len() <= vis::MOST_CLUSTERS
+        self.has_source() && self.world.seal.has_inside() && self.world.clusters.len() <= vis::MOST_CLUSTERS
     }
 
     /// Adds the PVS, if the map can have one.
@@ -131,4 +160,12 @@ impl Snapshot {
     pub fn leaks(&self) -> impl Iterator<Item = &Problem> {
         self.problems.iter().filter(|problem| problem.code == Code::Leak)
     }
+}
+
+fn bsp_stage(level: &Level, progress: &Progress) -> Result<Compiled, Cancelled> {
+    let survey = compile::survey(level, progress)?;
+    let (leaks, mending) =
+        if survey.seal == Seal::Leaks { leaks::explain(&survey, progress)? } else { Default::default() };
+    let Compiled { world, problems } = compile::finish(survey, &mending, progress)?;
+    Ok(Compiled { world, problems: [leaks, problems].concat() })
 }

@@ -1,7 +1,7 @@
 //! The world as the files that the engine and editors read.
 
 use bytemuck::Zeroable;
-use glam::{IVec3, Vec2};
+use glam::IVec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -219,7 +219,7 @@ impl Writer<'_> {
         let vertices = vertices.iter().map(|vertex| bsp::Vertex {
             position: vertex.position.as_vec3(),
             uv: vertex.uv.as_vec2(),
-            lightmap_uv: Vec2::ZERO,
+            lightmap_uv: vertex.lightmap_uv,
             normal: vertex.normal,
             color: vertex.color,
         });
@@ -230,11 +230,11 @@ impl Writer<'_> {
     }
 
     fn fog(&mut self, fog: &Fog) {
-        let brush = &self.world.brushes[fog.brush];
-        let visible_side = brush.bevelled().iter().position(|(plane, _)| Some(*plane) == fog.visible_side);
+        let sides = fog.brush.map(|brush| self.world.brushes[brush].bevelled()).unwrap_or_default();
+        let visible_side = sides.iter().position(|(plane, _)| Some(*plane) == fog.visible_side);
         self.bsp.fogs.push(bsp::Fog {
-            shader: Name::new(&self.world.material(brush.contents).name),
-            brush: fog.brush as i32,
+            shader: Name::new(&self.world.material(fog.shader).name),
+            brush: fog.brush.map_or(-1, |brush| brush as i32),
             visible_side: visible_side.map_or(-1, |side| side as i32),
         });
     }

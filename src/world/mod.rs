@@ -1,11 +1,12 @@
 //! The compiled world. Every node, portal, brush and triangle in it has a [`Source`].
-//!
-//! [`Source`]: crate::problem::Source
 
 mod brush;
 mod export;
+mod import;
+mod lighting;
 mod movers;
 mod portal;
+mod portal_finder;
 mod pvs;
 mod route;
 mod surface;
@@ -18,7 +19,8 @@ use glam::DVec3;
 use serde::Serialize;
 
 pub use brush::{Brush, BrushClass, BrushSide};
-pub use movers::Pose;
+pub use lighting::{GridLight, LightGrid, Lighting, overbright};
+pub use movers::{GRAVITY, Moment, Motion, Pose};
 pub use portal::{Portal, PortalKind};
 pub use pvs::Pvs;
 pub use route::{Exits, Routes, along_path, length_of};
@@ -29,7 +31,7 @@ use crate::assets::Material;
 use crate::formats::map::{Keys, ShaderId};
 use crate::formats::shader::Parms;
 use crate::geometry::{Bounds, Plane, tolerance};
-use crate::problem::EntityId;
+use crate::problem::{EntityId, Source};
 
 pub struct World {
     /// Indexed by [`ShaderId`].
@@ -41,12 +43,14 @@ pub struct World {
     pub brushes: Vec<Brush>,
     pub surfaces: Vec<Surface>,
     pub fogs: Vec<Fog>,
+    /// `None` until it is lit.
+    pub lighting: Option<Lighting>,
     pub tree: Tree,
     /// Between two clusters.
     pub portals: Vec<Portal>,
     /// Between a cluster and anything else.
     pub walls: Vec<Portal>,
-    /// The leaf of each cluster.
+    /// The leaf of each cluster. Another compiler may give a cluster more, and this is one of them.
     pub clusters: Vec<LeafId>,
     pub areas: usize,
     pub seal: Seal,
@@ -83,6 +87,7 @@ pub struct Entity {
 pub struct Model {
     pub entity: EntityId,
     pub origin: DVec3,
+    pub motion: Motion,
     pub bounds: Bounds,
     pub brushes: Range<usize>,
     pub surfaces: Range<usize>,
@@ -90,7 +95,9 @@ pub struct Model {
 
 #[derive(Clone, Debug)]
 pub struct Fog {
-    pub brush: usize,
+    pub shader: ShaderId,
+    /// `None` for one that fills the whole map.
+    pub brush: Option<usize>,
     /// The side through which one looks into it.
     pub visible_side: Option<Plane>,
 }
@@ -105,6 +112,13 @@ pub struct Counts {
     pub triangles: usize,
 }
 
+/// The entities that one with these keys targets.
+pub fn targets<'a>(entities: &'a [Entity], keys: &Keys) -> impl Iterator<Item = &'a Entity> + use<'a> {
+    let name = keys.get("target").map(|name| name.into_owned());
+    let is_named = move |own: &str| name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(own));
+    entities.iter().filter(move |entity| entity.keys.get("targetname").is_some_and(|own| is_named(&own)))
+}
+
 impl World {
     pub fn is_sealed(&self) -> bool {
         self.seal == Seal::Sealed
@@ -116,6 +130,25 @@ impl World {
 
     pub fn entity(&self, id: EntityId) -> Option<&Entity> {
         self.entities.binary_search_by_key(&id, |entity| entity.id).ok().map(|index| &self.entities[index])
+    }
+
+    /// The place in [`World::models`] of one of them.
+    pub fn index_of(&self, model: &Model) -> usize {
+        self.models.element_offset(model).expect("it is this world's model")
+    }
+
+    /// The model that a part of the map moves with.
+    pub fn model_of(&self, source: Source) -> &Model {
+        let own = match source {
+            Source::Surface(surface) => {
+                self.models.iter().position(|model| model.surfaces.contains(&(surface as usize)))
+            }
+            Source::Model { .. } => self.models.iter().position(|model| {
+                self.surfaces[model.surfaces.clone()].iter().any(|own| own.sources.first() == Some(&source))
+            }),
+            _ => source.entity().and_then(|entity| self.entity(entity)?.model),
+        };
+        &self.models[own.unwrap_or(0)]
     }
 
     pub fn cluster_at(&self, point: DVec3) -> Option<ClusterId> {
@@ -159,8 +192,8 @@ impl World {
 
     /// The polygons around a cluster.
     pub fn cluster_faces(&self, cluster: ClusterId) -> impl Iterator<Item = &Portal> {
-        let leaf = self.clusters[cluster as usize];
-        self.portals.iter().chain(&self.walls).filter(move |portal| portal.leaves.contains(&leaf))
+        let is_own = move |leaf| self.tree.leaf(leaf).cluster == Some(cluster);
+        self.portals.iter().chain(&self.walls).filter(move |portal| portal.leaves.into_iter().any(is_own))
     }
 
     /// Each surface that is drawn, with its index and the model that it belongs to.
@@ -169,7 +202,9 @@ impl World {
             .models
             .iter()
             .flat_map(move |model| model.surfaces.clone().map(move |i| (i, &self.surfaces[i], model)));
-        all.filter(|(_, surface, _)| !self.material(surface.shader).is(Parms::NODRAW))
+        all.filter(|(_, surface, _)| {
+            !surface.sources.is_empty() && !self.material(surface.shader).is(Parms::NODRAW)
+        })
     }
 
     /// Holds every brush and patch of the world and of its brush entities.

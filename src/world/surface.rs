@@ -9,6 +9,8 @@ pub struct Surface {
     pub shader: ShaderId,
     /// Its place in [`World::fogs`](super::World::fogs).
     pub fog: Option<u32>,
+    /// Its page of [`Lighting::lightmaps`](super::Lighting::lightmaps). Without one it is lit by vertex.
+    pub lightmap: Option<u32>,
     pub shape: Shape,
     /// For a patch, our own tessellation: the `.bsp` gets only the control points.
     pub mesh: Mesh,

@@ -130,6 +130,22 @@ impl Tree {
         at
     }
 
+    /// The leaves that a box touches.
+    pub fn leaves_in(&self, bounds: Bounds) -> impl Iterator<Item = LeafId> {
+        let mut waiting: SmallVec<[Child; 16]> = smallvec![self.root];
+        std::iter::from_fn(move || {
+            loop {
+                let Node { plane, children: [front, back], .. } = match waiting.pop()? {
+                    Child::Node(node) => self.node(node),
+                    Child::Leaf(leaf) => return Some(leaf),
+                };
+                let (nearest, furthest) = bounds.distances(plane);
+                waiting.extend((nearest < 0.0).then_some(*back));
+                waiting.extend((furthest >= 0.0).then_some(*front));
+            }
+        })
+    }
+
     /// Cuts a polygon into the piece that each leaf under `from` holds.
     ///
     /// Where it lies on a node's plane it goes the way that it is `facing`, or both ways if it has

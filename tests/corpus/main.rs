@@ -216,7 +216,7 @@ fn reported_caulk_shows_from_its_viewpoint() {
             paint.tint(&outline_of(world, side)[0], PAINT, Pattern::Plain);
             let camera = Camera::looking(problem.eye.unwrap(), problem.at.unwrap());
             let view = View {
-                pose: if problem.moved { Pose::Moved } else { Pose::Built },
+                pose: if problem.moved { Pose::Moved } else { Pose::Rest },
                 ..View::new(&camera, &target)
             };
             draw(&gpu, &target, &scene, None, &view, Some(&paint.finish(&gpu)));

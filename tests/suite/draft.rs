@@ -243,7 +243,7 @@ impl Built {
 
     /// The first face that one sees from a point, looking in a direction.
     pub fn look(&self, from: Point, direction: Point) -> Option<Hit<Drawn>> {
-        Tracer::of_world(&self.world, Pose::Built).cast(
+        Tracer::of_world(&self.world, Pose::Rest).cast(
             from.into(),
             DVec3::from(direction).normalize(),
             f64::INFINITY,

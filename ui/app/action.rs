@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use crate::assets::MapFile;
-use crate::ui::render::Overlay;
+use crate::ui::render::{Overlay, ShadowView};
+use crate::world::Moment;
 
 /// What a menu, a button or a key asks for. Panels only collect these, and the app does them.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +32,10 @@ pub enum Action {
     FlyAlong,
     Smear,
     MoveMovers,
+    Play,
+    StopAt(Moment),
+    ViewShadows(ShadowView),
+    MakeShadow,
     StartTrace,
     ShutAreaportals,
     /// For the selected problem, and those that are listed with it.
@@ -58,10 +63,12 @@ pub const SHORTCUTS: &[(KeyboardShortcut, Action)] = &[
     (key(Key::Num2), Action::Toggle(Overlay::Portals)),
     (key(Key::Num3), Action::Toggle(Overlay::Leaks)),
     (key(Key::Num4), Action::Toggle(Overlay::Caulk)),
-    (key(Key::Num5), Action::Toggle(Overlay::Detail)),
-    (key(Key::Num6), Action::Toggle(Overlay::Classes)),
-    (key(Key::Num7), Action::Toggle(Overlay::Wireframe)),
-    (key(Key::Num8), Action::Toggle(Overlay::Entities)),
+    (key(Key::Num5), Action::Toggle(Overlay::Shadows)),
+    (key(Key::Num8), Action::Toggle(Overlay::Detail)),
+    (key(Key::Num9), Action::Toggle(Overlay::Classes)),
+    (key(Key::Num0), Action::Toggle(Overlay::Entities)),
+    (key(Key::X), Action::Toggle(Overlay::Wireframe)),
+    (key(Key::Space), Action::Play),
     (key(Key::P), Action::FlyAlong),
     (key(Key::T), Action::StartTrace),
     (key(Key::M), Action::Smear),
@@ -90,6 +97,10 @@ impl Action {
             Self::FlyAlong => "Fly along the path",
             Self::Smear => "Smear",
             Self::MoveMovers => "Doors and lifts moved",
+            Self::Play => "Play or pause",
+            Self::StopAt(_) => "Go to a time",
+            Self::ViewShadows(view) => view.title(),
+            Self::MakeShadow => "Make a shadow for it",
             Self::StartTrace => "Trace a path from here",
             Self::ShutAreaportals => "Areaportals shut",
             Self::SetIntended(true) => "Mark as intended",

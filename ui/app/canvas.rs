@@ -5,7 +5,7 @@ use egui_wgpu::RenderState;
 use glam::UVec2;
 
 use super::document::Shown;
-use crate::ui::render::{self, Drawing, Gpu, Target, View};
+use crate::ui::render::{self, Extras, Gpu, Target, View};
 
 pub struct Canvas {
     state: RenderState,
@@ -30,7 +30,7 @@ impl Canvas {
         rect: Rect,
         gpu: &Gpu,
         shown: &Shown,
-        highlight: Option<&Drawing>,
+        extras: Extras,
         view: impl FnOnce(&Target) -> View,
     ) {
         let pixels = (rect.size() * ui.pixels_per_point()).round();
@@ -51,7 +51,7 @@ impl Canvas {
         });
         let view = view(target);
         if self.drawn.replace(view) != Some(view) {
-            render::draw(gpu, target, &shown.scene, shown.snapshot.pvs.as_deref(), &view, highlight);
+            render::draw(gpu, target, &shown.scene, &view, extras);
         }
         ui.painter().image(
             *texture,

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 
 use crate::analysis::limits::{self, Gauge};
-use crate::assets::MapFile;
+use crate::analysis::shadows::{Volume, volumes};
+use crate::assets::{MapFile, maps_in};
 use crate::formats::bsp::LumpSize;
 use crate::problem::Problem;
 use crate::progress::Progress;
-use crate::trace::{Drawn, Tracer};
+use crate::trace::Scenery;
 use crate::ui::render::{Gpu, Overlay, Scene, SceneBuilder};
 use crate::worker::{Event, Snapshot, Stopped, Worker};
-use crate::world::Pose;
 
 pub struct Document {
     pub map: MapFile,
@@ -35,8 +35,10 @@ pub struct Shown {
     /// The snapshot's, and those of its images.
     pub problems: Arc<[Problem]>,
     pub scene: Scene,
-    /// By pose.
-    tracers: [Arc<Tracer<Drawn>>; 2],
+    pub scenery: Arc<Scenery>,
+    pub volumes: Arc<[Volume]>,
+    /// If it is in an archive, all the maps there.
+    pub neighbours: Arc<[MapFile]>,
     pub gauges: Vec<Gauge>,
     pub lumps: Vec<LumpSize>,
     pub triangles: usize,
@@ -56,6 +58,7 @@ enum Update {
 
 /// Turns the worker's results into what the window draws, on the worker's thread.
 struct Preparer {
+    map: MapFile,
     builder: SceneBuilder,
     progress: Arc<Progress>,
     latest: Option<Shown>,
@@ -67,22 +70,19 @@ impl Preparer {
         match event {
             Event::Bsp(snapshot) => {
                 let world = &snapshot.world;
-                let has_movers = world.models.iter().any(|model| world.travel(model) != glam::DVec3::ZERO);
-                let tracers = || {
-                    let built = Arc::new(Tracer::of_world(world, Pose::Built));
-                    [
-                        built.clone(),
-                        if has_movers { Tracer::of_world(world, Pose::Moved).into() } else { built },
-                    ]
-                };
-                let (scene, tracers) = rayon::join(|| self.builder.build(&snapshot), tracers);
+                let (scene, scenery) =
+                    rayon::join(|| self.builder.build(&snapshot), || Scenery::new(world, |_| true));
+                self.builder.warm_up(&scene);
+                let volumes = volumes(world).into();
                 let (triangles, gauges) = (world.counts().triangles, limits::of_world(world));
                 let lumps = self.latest.take().map(|old| old.lumps).unwrap_or_default();
                 let shown = self.latest.insert(Shown {
                     snapshot,
                     problems: Arc::default(),
                     scene,
-                    tracers,
+                    scenery: scenery.into(),
+                    volumes,
+                    neighbours: neighbours(&self.map),
                     gauges,
                     lumps,
                     triangles,
@@ -96,11 +96,14 @@ impl Preparer {
             }
             Event::Checked(snapshot) | Event::Vis(snapshot) => {
                 if let Some(shown) = &mut self.latest {
-                    shown.lumps = snapshot.world.to_bsp(snapshot.pvs.as_deref()).lump_table();
+                    // Whichever result is the last has the whole table.
+                    if snapshot.pvs.is_some() || !snapshot.can_run_vis() {
+                        shown.lumps = snapshot.lump_table();
+                    }
                     let has_new_problems = !Arc::ptr_eq(&snapshot.problems, &shown.snapshot.problems);
                     shown.snapshot = snapshot;
+                    self.builder.refresh(&mut shown.scene, &shown.snapshot, has_new_problems);
                     if has_new_problems {
-                        self.builder.refresh(&mut shown.scene, &shown.snapshot, Overlay::Caulk);
                         shown.gather_problems();
                     }
                     publish(shown);
@@ -115,11 +118,13 @@ impl Preparer {
     }
 }
 
-impl Shown {
-    pub fn tracer(&self, pose: Pose) -> &Tracer<Drawn> {
-        &self.tracers[pose as usize]
-    }
+fn neighbours(map: &MapFile) -> Arc<[MapFile]> {
+    let MapFile::Packed { pk3, .. } = map else { return Arc::default() };
+    let entries = maps_in(pk3).unwrap_or_default().into_iter();
+    entries.map(|entry| MapFile::Packed { pk3: pk3.clone(), entry: Some(entry) }).collect()
+}
 
+impl Shown {
     fn gather_problems(&mut self) {
         self.problems = self.snapshot.problems.iter().cloned().chain(self.scene.image_problems()).collect();
     }
@@ -130,7 +135,12 @@ impl Document {
         let (sender, updates) = channel();
         let (ctx, mut preparer) = (
             ctx.clone(),
-            Preparer { builder: SceneBuilder::new(gpu.clone()), progress: Arc::default(), latest: None },
+            Preparer {
+                map: map.clone(),
+                builder: SceneBuilder::new(gpu.clone(), Overlay::ALL.into_iter().collect()),
+                progress: Arc::default(),
+                latest: None,
+            },
         );
         let worker = Worker::start(map.clone(), games.clone(), move |event| {
             preparer.handle(event, |update| {

@@ -2,11 +2,14 @@
 
 mod action;
 mod canvas;
+mod clock;
 mod controls;
 mod document;
+mod job;
 mod panels;
 mod selection;
 mod settings;
+mod shadow_maker;
 mod theme;
 mod viewport;
 
@@ -21,15 +24,18 @@ pub use settings::Settings;
 use self::action::{Action, SHORTCUTS};
 use self::panels::dialogs::Dialogs;
 use self::panels::problems::ProblemList;
+use self::selection::Selection;
+use self::shadow_maker::ShadowMaker;
 use self::viewport::Viewport;
 use super::render::{Gpu, Overlay};
-use crate::assets::{MapFile, SAMPLES};
+use crate::assets::{MapFile, SAMPLES, game_folders};
 use crate::problem::{Code, Fallible, Problem};
 use crate::scene::Camera;
+use crate::world::Pose;
 
 /// Opens the window, and returns when it is closed.
-pub fn run(file: Option<PathBuf>, games: Vec<PathBuf>) -> Fallible<()> {
-    if let Some(file) = file.as_ref().filter(|file| !file.is_file()) {
+pub fn run(map: Option<MapFile>, games: Vec<PathBuf>) -> Fallible<()> {
+    if let Some(file) = map.as_ref().and_then(MapFile::path).filter(|file| !file.is_file()) {
         return Err(Problem::error(
             Code::File,
             format!("There is no file or command called {}", file.display()),
@@ -46,7 +52,9 @@ pub fn run(file: Option<PathBuf>, games: Vec<PathBuf>) -> Fallible<()> {
     eframe::run_native(
         "Portalscope",
         options,
-        Box::new(|context| Ok(Box::new(App::new(context, file, games, settings)))),
+        Box::new(|context| {
+            Ok(Box::new(App::new(context, map.and_then(|map| map.location()), games, settings)))
+        }),
     )
     .map_err(|error| {
         let problem = Problem::error(Code::Graphics, format!("The window cannot be opened: {error}"));
@@ -117,9 +125,9 @@ impl App {
     /// Stores the settings, and the open map as a recent one if it could be read.
     fn remember(&mut self) {
         if let (Some(path), Some(camera)) =
-            (self.document.map.path(), self.camera().filter(|_| self.document.shown.is_some()))
+            (self.document.map.location(), self.camera().filter(|_| self.document.shown.is_some()))
         {
-            self.settings.note_recent(path, camera);
+            self.settings.note_recent(&path, camera);
         }
         self.settings.save();
     }
@@ -143,7 +151,24 @@ impl App {
             Action::Brighten => self.settings.brighten = !self.settings.brighten,
             Action::FlyAlong => self.viewport.fly_along_selection(),
             Action::Smear => self.viewport.smear = !self.viewport.smear,
-            Action::MoveMovers => self.viewport.moved = !self.viewport.moved,
+            Action::MoveMovers => {
+                let pose = &mut self.viewport.clock.moment.pose;
+                *pose = if *pose == Pose::Moved { Pose::Rest } else { Pose::Moved };
+            }
+            Action::Play => self.viewport.clock.play_or_pause(),
+            Action::StopAt(moment) => self.viewport.clock.stop_at(moment),
+            Action::ViewShadows(view) => {
+                // Choosing the view that is on goes back to the game's own picture.
+                if view == self.viewport.shadows || !self.settings.overlays().has(Overlay::Shadows) {
+                    self.settings.toggle(Overlay::Shadows);
+                }
+                self.viewport.shadows = view;
+            }
+            Action::MakeShadow => {
+                if let Some(&Selection::Surface { source, .. }) = self.viewport.selection() {
+                    self.viewport.maker = Some(ShadowMaker::new(source));
+                }
+            }
             Action::StartTrace => {
                 self.viewport.tracing_from =
                     shown.and_then(|shown| self.viewport.selection()?.point(&shown.snapshot.world))
@@ -152,7 +177,10 @@ impl App {
                 shown.into_iter().for_each(|shown| self.viewport.toggle_areaportals(shown))
             }
             Action::SetIntended(intended) => self.set_intended(intended),
-            Action::Deselect => self.viewport.select(None),
+            Action::Deselect => {
+                self.viewport.maker = None;
+                self.viewport.select(None);
+            }
             Action::FrameSelection => {
                 shown.into_iter().for_each(|shown| self.viewport.frame_selection(shown))
             }
@@ -192,7 +220,7 @@ impl App {
             .collect();
         match crate::edit::set_intended(map, &marks, intended) {
             Ok(()) => self.document.worker.recompile(),
-            Err(problem) => self.viewport.select(Some(selection::Selection::Problem(problem))),
+            Err(problem) => self.viewport.select(Some(Selection::Problem(problem))),
         }
     }
 
@@ -220,7 +248,7 @@ impl App {
 
 /// The recent list must hold good wherever the program is started next.
 fn absolute(path: PathBuf) -> MapFile {
-    MapFile::Disk(std::path::absolute(&path).unwrap_or(path))
+    MapFile::at(&std::path::absolute(&path).unwrap_or(path))
 }
 
 impl eframe::App for App {
@@ -252,12 +280,20 @@ impl eframe::App for App {
             self.problems.show(ui, document, self.viewport.selected_problem(), &mut actions);
         });
         Panel::right("inspector").default_size(250.0).size_range(180.0..=520.0).show(ui, |ui| {
-            panels::inspector::show(ui, document, self.viewport.selection(), &mut actions);
+            let Some(maker) = &mut self.viewport.maker else {
+                return panels::inspector::show(ui, document, self.viewport.selection(), &mut actions);
+            };
+            ui.add_space(6.0);
+            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                maker.show(ui, document.map.path().and_then(|path| game_folders(path, &[]).pop()));
+                ui.separator();
+                if ui.add(egui::Button::new("Close").shortcut_text(Action::Deselect.shortcut(ui))).clicked() {
+                    actions.push(Action::Deselect);
+                }
+            });
         });
         let overlays = self.settings.overlays();
-        if let Some(shown) =
-            document.shown.as_ref().filter(|shown| panels::tools::is_needed(shown, &self.viewport, overlays))
-        {
+        if let Some(shown) = &document.shown {
             Panel::bottom("tools")
                 .show(ui, |ui| panels::tools::show(ui, shown, &self.viewport, overlays, &mut actions));
         }

@@ -9,7 +9,7 @@ use crate::problem::{Cause, Code, EntityId, Problem, Source};
 use crate::scene::{Camera, Marker, MarkerKind};
 use crate::trace::{Drawn, Hit, Tracer};
 use crate::ui::render::{Color, Overlay, Overlays, Pattern, Sketch, outline_of};
-use crate::world::{Pose, World, length_of};
+use crate::world::{Moment, World, length_of};
 
 const HIGHLIGHT: Color = Color::rgb(255, 235, 90);
 /// How far one stands from a thing that has no size.
@@ -48,16 +48,25 @@ pub struct Sight {
     pub direction: DVec3,
     /// Nothing above this height is shown.
     pub cut: f64,
-    pub pose: Pose,
+    pub moment: Moment,
+    pub sees_volumes: bool,
 }
 
 impl Sight {
     /// The first triangle that is drawn along it.
     pub fn hit(self, shown: &Shown) -> Option<Hit<Drawn>> {
         let world = &shown.snapshot.world;
-        shown.tracer(self.pose).cast(self.from, self.direction, f64::INFINITY, |hit| {
+        shown.scenery.at(world, self.moment).cast(self.from, self.direction, f64::INFINITY, |hit| {
+            let shader = world.surfaces[hit.what.surface].shader;
+            // Where a shadow volume cancels there is nothing to see, so one clicks what is behind it.
+            let is_volume = || {
+                shown.volumes.iter().any(|volume| {
+                    volume.shader == shader || world.material(volume.shader).clone == Some(shader)
+                })
+            };
             hit.at.z <= self.cut
-                && world.material(world.surfaces[hit.what.surface].shader).drawn().cull.shows(hit.from_front)
+                && world.material(shader).drawn().cull.shows(hit.from_front)
+                && (self.sees_volumes || !is_volume())
         })
     }
 
@@ -103,12 +112,17 @@ impl Sight {
 
 impl Selection {
     /// The same thing in a newer compile, if it is still there. Numbers may have changed.
-    pub fn carried_to(self, shown: &Shown) -> Option<Self> {
+    pub fn carried_to(self, shown: &Shown, moment: Moment) -> Option<Self> {
         match self {
             Self::Surface { at, front, .. } => {
-                let again =
-                    Sight { from: at + front, direction: -front, cut: f64::INFINITY, pose: Pose::Built }
-                        .pick(shown, Overlays::default());
+                let again = Sight {
+                    from: at + front,
+                    direction: -front,
+                    cut: f64::INFINITY,
+                    moment,
+                    sees_volumes: false,
+                }
+                .pick(shown, Overlays::default());
                 again.filter(
                     |again| matches!(again, Self::Surface { at: found, .. } if found.distance(at) < 0.5),
                 )
@@ -159,8 +173,13 @@ impl Selection {
     }
 
     /// The outline of the thing itself, and of what it is part of or involves.
-    fn outlines(&self, shown: &Shown) -> (Vec<Winding>, Vec<Winding>) {
-        let of = |source| outline_of(&shown.snapshot.world, source);
+    fn outlines(&self, shown: &Shown, moment: Moment) -> (Vec<Winding>, Vec<Winding>) {
+        let world = &shown.snapshot.world;
+        let of = |source| -> Vec<Winding> {
+            let model = world.model_of(source);
+            let placed = |&corner: &DVec3| model.placement(moment).transform_point3(corner - model.origin);
+            outline_of(world, source).iter().map(|face| face.iter().map(placed).collect()).collect()
+        };
         match self {
             Self::Surface { source, .. } => {
                 (of(*source), source.brush().map(Source::Brush).map(of).unwrap_or_default())
@@ -170,14 +189,12 @@ impl Selection {
                 let own: Vec<Winding> = row_of(problem, &shown.problems)
                     .into_iter()
                     .flat_map(|member| member.outline.clone())
+                    .filter(|_| problem.code != Code::ShadowPair)
                     .collect();
                 // Only the likeliest brushes, since the rest are in the way.
                 let brushes =
                     problem.brushes.iter().take(if problem.cause == Some(Cause::Gap) { 2 } else { 1 });
-                let brushes = brushes
-                    .filter(|_| !problem.moved)
-                    .flat_map(|brush| of(Source::Brush(brush.id)))
-                    .collect();
+                let brushes = brushes.flat_map(|brush| of(Source::Brush(brush.id))).collect();
                 (if own.is_empty() { problem.culprit.map(of).unwrap_or_default() } else { own }, brushes)
             }
             Self::Trace(trace) => (
@@ -187,8 +204,8 @@ impl Selection {
         }
     }
 
-    pub fn sketch(&self, shown: &Shown) -> Sketch {
-        let (mut sketch, (main, around)) = (Sketch::default(), self.outlines(shown));
+    pub fn sketch(&self, shown: &Shown, moment: Moment) -> Sketch {
+        let (mut sketch, (main, around)) = (Sketch::default(), self.outlines(shown, moment));
         around.iter().for_each(|face| sketch.line_around(face, Color::WHITE, 1.2));
         match self {
             Self::Problem(problem) if !problem.outline.is_empty() => sketch.rim(&main, HIGHLIGHT, 2.5),
@@ -204,12 +221,15 @@ impl Selection {
     }
 
     /// Where to stand to see it, if it has a place.
-    pub fn viewpoint(&self, shown: &Shown, now: Camera) -> Option<Camera> {
-        let outline: Bounds = self.outlines(shown).0.iter().map(Winding::bounds).collect();
+    pub fn viewpoint(&self, shown: &Shown, moment: Moment, now: Camera) -> Option<Camera> {
+        let outline: Bounds = self.outlines(shown, moment).0.iter().map(Winding::bounds).collect();
         match self {
             Self::Problem(problem) => {
                 let at = problem.at.or((!outline.is_empty()).then(|| outline.center()))?;
-                Some(Camera::looking(problem.eye.unwrap_or_else(|| clear_view(shown, at, now.eye)), at))
+                Some(Camera::looking(
+                    problem.eye.unwrap_or_else(|| clear_view(shown, moment, at, now.eye)),
+                    at,
+                ))
             }
             Self::Surface { .. } | Self::Entity(_) | Self::Trace(_) => {
                 (!outline.is_empty()).then(|| now.framing(outline))
@@ -227,7 +247,9 @@ pub fn row_of<'a>(problem: &'a Problem, all: &'a [Problem]) -> Vec<&'a Problem> 
 }
 
 /// A place near `at` that is in open space and, if it can be, has nothing in the way.
-fn clear_view(shown: &Shown, at: DVec3, coming_from: DVec3) -> DVec3 {
+fn clear_view(shown: &Shown, moment: Moment, at: DVec3, coming_from: DVec3) -> DVec3 {
+    let world = &shown.snapshot.world;
+    let scenery = shown.scenery.at(world, moment);
     let preferred = (coming_from - at).normalize_or(DVec3::X);
     let around = (0..16).map(|i| {
         glam::DVec2::from_angle(f64::from(i) * std::f64::consts::FRAC_PI_4)
@@ -235,12 +257,14 @@ fn clear_view(shown: &Shown, at: DVec3, coming_from: DVec3) -> DVec3 {
             .normalize()
     });
     let places = around.map(|direction| {
-        let blocked = shown
-            .tracer(Pose::Built)
-            .cast(at, direction, STAND_OFF + 16.0, |hit| hit.from_front && hit.distance > 1.0);
+        let blocked = scenery.cast(at, direction, STAND_OFF + 16.0, |hit| {
+            hit.from_front
+                && hit.distance > 1.0
+                && world.material(world.surfaces[hit.what.surface].shader).hides()
+        });
         let distance = blocked.map_or(STAND_OFF, |hit| hit.distance * 0.8);
         let eye = at + direction * distance;
-        let is_open = shown.snapshot.world.cluster_at(eye).is_some();
+        let is_open = world.cluster_at(eye).is_some();
         (eye, f64::from(is_open) * 1000.0 + distance + 16.0 * direction.dot(preferred) - 24.0 * direction.z)
     });
     places.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(at, |(eye, _)| eye)

@@ -91,7 +91,10 @@ impl Settings {
     }
 
     pub fn camera(&self, map: &MapFile) -> Option<Camera> {
-        self.recent.iter().find(|recent| Some(&*recent.path) == map.path()).map(|recent| recent.camera)
+        self.recent
+            .iter()
+            .find(|recent| Some(&recent.path) == map.location().as_ref())
+            .map(|recent| recent.camera)
     }
 
     pub fn note_recent(&mut self, path: &Path, camera: Camera) {

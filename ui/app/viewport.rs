@@ -1,32 +1,37 @@
 //! The 3D view, and what floats over it.
 
+use std::sync::Arc;
+
 use egui::{Align, Layout, Pos2, Rect, Role, Sense, UiBuilder, WidgetInfo};
 use glam::{DVec2, DVec3};
 
 use super::canvas::Canvas;
+use super::clock::Clock;
 use super::controls::Controls;
 use super::document::{Document, Shown};
 use super::panels::top_view::TopView;
 use super::panels::{banner, legend};
 use super::selection::{Selection, Sight, Trace};
+use super::shadow_maker::ShadowMaker;
 use super::{Settings, theme};
 use crate::problem::Problem;
 use crate::scene::Camera;
-use crate::ui::render::{Drawing, Gpu, View};
-use crate::world::Pose;
+use crate::ui::render::{Drawing, Extras, Gpu, Overlay, ShadowView, View};
+use crate::world::Moment;
 
 pub struct Viewport {
     pub controls: Controls,
     canvas: Canvas,
     top_view: TopView,
     selection: Option<Selection>,
-    /// The selection's outline, made when it is first drawn.
-    highlight: Option<Drawing>,
+    /// The selection's outline, made when it is first drawn at a moment.
+    highlight: Option<(Moment, Drawing)>,
     /// The height above which the map is cut away.
     cut: Option<f64>,
     pub smear: bool,
-    /// Whether doors and lifts are at the other end of their travel.
-    pub moved: bool,
+    pub clock: Clock,
+    pub shadows: ShadowView,
+    pub maker: Option<ShadowMaker>,
     /// The next click ends a path that starts here.
     pub tracing_from: Option<DVec3>,
 }
@@ -41,20 +46,25 @@ impl Viewport {
             highlight: None,
             cut: None,
             smear: false,
-            moved: false,
+            clock: Clock::default(),
+            shadows: ShadowView::default(),
+            maker: None,
             tracing_from: None,
         }
     }
 
     /// For another map.
     pub fn reset(&mut self, camera: Option<Camera>) {
-        (self.controls, self.cut, self.moved) = (Controls::at(camera), None, false);
+        (self.controls, self.cut, self.clock, self.maker) =
+            (Controls::at(camera), None, Clock::default(), None);
         self.select(None);
     }
 
     pub fn world_changed(&mut self, shown: &Shown) {
         self.controls.camera.get_or_insert_with(|| Camera::start(&shown.snapshot.world));
-        let selection = self.selection.take().and_then(|selection| selection.carried_to(shown));
+        let selection =
+            self.selection.take().and_then(|selection| selection.carried_to(shown, self.clock.moment));
+        self.maker.iter_mut().for_each(ShadowMaker::world_changed);
         self.select(selection);
         self.top_view.invalidate();
     }
@@ -77,7 +87,8 @@ impl Viewport {
 
     pub fn show_problem(&mut self, shown: &Shown, problem: &Problem) {
         self.select(Some(Selection::Problem(problem.clone().into())));
-        self.moved = problem.moved;
+        self.clock.stop_at(Moment::of(problem));
+        self.maker = None;
         self.cut.take_if(|cut| problem.at.is_some_and(|at| at.z > *cut));
         self.frame_selection(shown);
     }
@@ -112,7 +123,7 @@ impl Viewport {
     pub fn frame_selection(&mut self, shown: &Shown) {
         let now = self.controls.camera.unwrap_or_default();
         let goal = match &self.selection {
-            Some(selection) => selection.viewpoint(shown, now),
+            Some(selection) => selection.viewpoint(shown, self.clock.moment, now),
             None => Some(now.framing(shown.snapshot.world.bounds())),
         };
         goal.into_iter().for_each(|goal| self.controls.fly_to(goal));
@@ -121,7 +132,7 @@ impl Viewport {
     pub fn show(
         &mut self,
         ui: &mut egui::Ui,
-        gpu: &Gpu,
+        gpu: &Arc<Gpu>,
         document: &Document,
         settings: &Settings,
         takes_keys: bool,
@@ -133,14 +144,21 @@ impl Viewport {
             ui.new_child(UiBuilder::new().max_rect(rect.shrink(10.0)).layout(layout))
         };
         if let Some(shown) = &document.shown {
-            let cut = self.cut.unwrap_or(f64::from(f32::MAX));
-            let pose = if self.moved { Pose::Moved } else { Pose::Built };
+            self.clock.tick(ui);
+            let (cut, moment) = (self.cut, self.clock.moment);
+            if self.maker.as_mut().is_some_and(|maker| maker.update(ui, gpu, shown)) {
+                self.canvas.invalidate();
+                ui.request_repaint();
+            }
             let pointer = response.hover_pos().or(response.interact_pointer_pos()).unwrap_or(rect.center());
             let sight = |camera: &Camera| Sight {
                 from: camera.eye,
                 direction: camera.ray(place_in(rect, pointer)),
-                cut,
-                pose,
+                cut: cut.unwrap_or(f64::INFINITY),
+                moment,
+                sees_volumes: overlays.has(Overlay::Shadows)
+                    && self.shadows == ShadowView::Hulls
+                    && self.maker.is_none(),
             };
             self.controls.update(&response, takes_keys, |camera| {
                 let reach = || camera.eye.distance(shown.snapshot.world.bounds().center()).max(512.0);
@@ -150,24 +168,35 @@ impl Viewport {
             });
             let camera = self.controls.camera.unwrap_or_default();
             if response.clicked() {
-                self.click(shown, sight(&camera).pick(shown, overlays));
+                let picked = sight(&camera).pick(shown, overlays);
+                self.click(shown, picked);
                 ui.request_repaint();
             }
 
-            let highlight = self
-                .selection
-                .as_ref()
-                .map(|selection| &*self.highlight.get_or_insert_with(|| selection.sketch(shown).finish(gpu)));
-            self.canvas.paint(ui, rect, gpu, shown, highlight, |target| View {
-                cut: cut as f32,
+            self.highlight.take_if(|(drawn, _)| *drawn != moment);
+            let highlight = self.selection.as_ref().filter(|_| self.maker.is_none()).map(|selection| {
+                &self.highlight.get_or_insert_with(|| (moment, selection.sketch(shown, moment).finish(gpu))).1
+            });
+            let extras = Extras { preview: self.maker.as_ref().and_then(ShadowMaker::preview), highlight };
+            self.canvas.paint(ui, rect, gpu, shown, extras, |target| View {
+                // With its roofs cut off, one sees more of a map than its PVS allows for.
+                vis_from: cut.is_none().then_some(camera.eye),
+                cut,
+                moment,
                 overlays,
-                pose,
+                shadows: self.shadows,
                 smear: self.smear,
                 brighten: settings.brighten,
                 pixels_per_point: ui.pixels_per_point(),
                 ..View::new(&camera, target)
             });
-            legend::show(&mut corner(ui, Layout::bottom_up(Align::Min)), shown, overlays);
+            if shown.volumes.iter().any(|volume| volume.holds(&shown.snapshot.world, moment, camera.eye)) {
+                banner::warn(
+                    &mut corner(ui, Layout::top_down(Align::Min)),
+                    "The camera is inside a shadow volume, so the picture is brightened, as it is in the game.",
+                );
+            }
+            legend::show(&mut corner(ui, Layout::bottom_up(Align::Min)), shown, overlays, self.shadows);
             if let Some(goal) = self.top_view.show(
                 &mut corner(ui, Layout::bottom_up(Align::Max)),
                 gpu,

@@ -9,6 +9,7 @@ use crate::problem::{Code, Fallible, Problem, Severity, counted, rows};
 
 #[derive(Args)]
 pub struct Check {
+    /// A .map, a .bsp or a .pk3
     file: PathBuf,
     /// Report only these codes, and those that start with them
     #[arg(long, value_delimiter = ',', value_name = "CODE", value_parser = code_prefix)]
@@ -28,7 +29,7 @@ impl Check {
             self.only.is_empty() || self.only.iter().any(|prefix| code.name().starts_with(prefix))
         };
         let checks: Vec<Code> = Code::ALL.iter().copied().filter(|&code| wanted(code)).collect();
-        let snapshot = options.compile(&self.file, Work { checks: &checks, vis: false })?;
+        let snapshot = options.compile(&self.file, Work { checks, vis: false })?;
         let found = snapshot.problems.iter().filter(|problem| wanted(problem.code));
         let (intended, problems): (Vec<&Problem>, Vec<&Problem>) =
             found.partition(|problem| problem.intended);

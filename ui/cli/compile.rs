@@ -41,6 +41,10 @@ impl Compile {
         }
         let snapshot =
             options.compile(&self.map, Work { vis: matches!(self.until, Until::Vis), ..Work::default() })?;
+        if !snapshot.has_source() {
+            let problem = Problem::error(Code::Syntax, "This is a compiled map, not a map source");
+            return Err(problem.in_file(&snapshot.level.file).into());
+        }
         let written = write(snapshot, &bsp)?;
 
         let problems: Vec<&Problem> = snapshot.problems.iter().filter(|problem| !problem.intended).collect();
@@ -53,7 +57,7 @@ impl Compile {
             pressing.for_each(|problem| report::print_aside(&report::describe(&[problem])));
             report::print(&outcome(snapshot, &problems, &written));
         }
-        Ok(if snapshot.world.is_sealed() { Verdict::Fine } else { Verdict::Faulty })
+        Ok(Verdict::of(snapshot))
     }
 }
 

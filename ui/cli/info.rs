@@ -8,11 +8,9 @@ use serde_json::json;
 
 use super::{Options, Verdict, Work, report};
 use crate::analysis::limits::{self, Gauge};
-use crate::assets::{has_extension, read_file};
-use crate::formats::bsp::{self, Bsp, LumpSize};
+use crate::formats::bsp::LumpSize;
 use crate::problem::Fallible;
 use crate::problem::grouped;
-use crate::worker::Snapshot;
 
 #[derive(Args)]
 pub struct Info {
@@ -46,21 +44,15 @@ impl Info {
 
 impl Table {
     fn of(path: &Path, options: &Options) -> Fallible<Self> {
-        let file = read_file(path)?;
-        let is_compiled = bsp::identify(&file.bytes).is_some() || has_extension(path, "bsp");
-        let table = |lumps: Vec<LumpSize>, limits, leaks| Self {
-            file: file.name.clone(),
+        let snapshot = options.compile(path, Work { vis: true, ..Work::default() })?;
+        let lumps = snapshot.lump_table();
+        Ok(Self {
+            file: snapshot.level.file.name.clone(),
             bytes: lumps.iter().map(|lump| lump.bytes).sum(),
             lumps,
-            limits,
-            leaks,
-        };
-        if is_compiled {
-            let lumps = Bsp::parse(&file.bytes).map_err(|problem| problem.in_file(&file))?.lump_table();
-            return Ok(table(lumps.clone(), limits::of_lumps(&lumps), false));
-        }
-        let Snapshot { world, pvs, .. } = options.compile(path, Work { vis: true, ..Work::default() })?;
-        Ok(table(world.to_bsp(pvs.as_deref()).lump_table(), limits::of_world(world), !world.is_sealed()))
+            limits: limits::of_world(&snapshot.world),
+            leaks: snapshot.is_unsealed(),
+        })
     }
 }
 
@@ -79,11 +71,10 @@ fn side_by_side(tables: &[Table]) -> String {
     }
     lines.push(row("total", &|table| [String::new(), grouped(table.bytes)]));
     lines.extend([String::new(), row("limit", &|_| ["used".into(), "of".into()])]);
-    let find = |table: &Table, name| table.limits.iter().find(|gauge| gauge.name == name).copied();
-    for Gauge { name, .. } in &tables[0].limits {
+    for (index, Gauge { name, .. }) in tables[0].limits.iter().enumerate() {
         let cells =
             |gauge: Gauge| [format!("{}%", (100 * gauge.count).div_ceil(gauge.most)), grouped(gauge.most)];
-        lines.push(row(name, &|table| find(table, *name).map(cells).unwrap_or_default()));
+        lines.push(row(name, &|table| cells(table.limits[index])));
     }
     lines.join("\n")
 }

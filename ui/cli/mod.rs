@@ -4,9 +4,11 @@ mod check;
 mod compile;
 mod info;
 mod path;
+mod picture;
 mod progress_bar;
 mod render;
 mod report;
+mod shadow;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -15,7 +17,7 @@ use std::process::ExitCode;
 use clap::{Args, Parser, Subcommand};
 use glam::DVec3;
 
-use crate::assets::MapFile;
+use crate::assets::{MapFile, choice_of, find_map, has_extension, maps_in};
 use crate::problem::{Code, Fallible, Problem};
 use crate::worker::{Snapshot, Stopped, VisCache};
 
@@ -27,7 +29,7 @@ use crate::worker::{Snapshot, Stopped, VisCache};
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    /// The map to open in the window. Without one, a sample opens
+    /// The .map, .bsp or .pk3 to open in the window. Without one, a sample opens
     file: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
@@ -45,6 +47,8 @@ enum Command {
     Path(path::TracePath),
     /// Draw one frame of a map, without a display
     Render(render::Render),
+    /// Make a shadow volume for a caster: its brushes, shaders and images
+    Shadow(shadow::Shadow),
 }
 
 #[derive(Args)]
@@ -58,6 +62,9 @@ struct Options {
     /// A game folder to read assets from. Later ones win, and the map's own wins over all
     #[arg(long = "game", global = true, value_name = "DIR")]
     games: Vec<PathBuf>,
+    /// Which of a .pk3's maps is meant, if it has several
+    #[arg(long = "map", global = true, value_name = "NAME")]
+    packed_map: Option<String>,
 }
 
 /// What a command that ran to its end has found.
@@ -67,11 +74,17 @@ enum Verdict {
     Faulty = 1,
 }
 
+impl Verdict {
+    fn of(snapshot: &Snapshot) -> Self {
+        if snapshot.is_unsealed() { Self::Faulty } else { Self::Fine }
+    }
+}
+
 /// What a command needs besides the BSP stage.
-#[derive(Clone, Copy, Default)]
-struct Work<'a> {
+#[derive(Default)]
+struct Work {
     /// The kinds of problem to search for.
-    checks: &'a [Code],
+    checks: Vec<Code>,
     vis: bool,
 }
 
@@ -118,19 +131,44 @@ impl Cli {
             Some(Command::Check(command)) => command.run(options),
             Some(Command::Info(command)) => command.run(options),
             Some(Command::Path(command)) => command.run(options),
+            Some(Command::Shadow(command)) => command.run(options),
             Some(Command::Render(command)) => command.run(options),
-            None => super::app::run(self.file.clone(), options.games.clone()).map(|()| Verdict::Fine),
+            None => {
+                let map = self.file.as_deref().map(|file| options.map_file(file)).transpose()?;
+                super::app::run(map, options.games.clone()).map(|()| Verdict::Fine)
+            }
         }
     }
 }
 
 impl Options {
+    fn map_file(&self, path: &Path) -> Fallible<MapFile> {
+        Ok(match (MapFile::at(path), &self.packed_map) {
+            (MapFile::Packed { pk3, entry: None }, Some(name)) => {
+                MapFile::Packed { entry: Some(find_map(&maps_in(&pk3)?, name)?.clone()), pk3 }
+            }
+            (map, _) => map,
+        })
+    }
+
     /// Runs the BSP stage and what else is asked for, with a progress bar on a terminal.
     ///
     /// The result is never freed: the process is about to end, and that is quicker.
     fn compile(&self, map: &Path, work: Work) -> Fallible<&'static Snapshot> {
+        let map = self.map_file(map)?;
+        if let MapFile::Packed { pk3, entry: None } = &map {
+            let maps = maps_in(pk3)?;
+            // A map's source is often packed beside it.
+            if maps
+                .get(1)
+                .is_some_and(|second| has_extension(second.as_ref(), "bsp") || !maps[0].ends_with(".bsp"))
+            {
+                let problem = Problem::error(Code::File, format!("{} holds several maps", pk3.display()));
+                return Err(problem.fix(format!("Choose one with `--map`. {}", choice_of(&maps))).into());
+            }
+        }
         let compiled = progress_bar::show(!self.json, |progress| {
-            let snapshot = Snapshot::compile(&MapFile::Disk(map.to_owned()), &self.games, progress)?;
+            let snapshot = Snapshot::compile(&map, &self.games, progress)?;
             let snapshot = if work.checks.is_empty() {
                 snapshot
             } else {

@@ -23,7 +23,8 @@ pub struct TracePath {
 
 impl TracePath {
     pub fn run(&self, options: &Options) -> Fallible<Verdict> {
-        let world = &options.compile(&self.file, Work::default())?.world;
+        let snapshot = options.compile(&self.file, Work::default())?;
+        let world = &snapshot.world;
         if let Some(end) = [self.from, self.to].into_iter().find(|&end| world.cluster_at(end).is_none()) {
             return Err(Problem::error(
                 Code::EntityInSolid,
@@ -37,6 +38,6 @@ impl TracePath {
             Some(path) => path.iter().for_each(|&point| report::print(&coordinates(point))),
             None => report::print("There is no way between them"),
         }
-        Ok(if world.is_sealed() { Verdict::Fine } else { Verdict::Faulty })
+        Ok(Verdict::of(snapshot))
     }
 }

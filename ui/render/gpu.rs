@@ -11,6 +11,7 @@ pub struct Gpu {
     pub queue: wgpu::Queue,
     /// Repeating, and clamped.
     pub(super) samplers: [wgpu::Sampler; 2],
+    pub(super) lightmap_sampler: wgpu::Sampler,
     pub(super) pipelines: Pipelines,
 }
 
@@ -42,7 +43,14 @@ impl Gpu {
                 ..Default::default()
             })
         });
-        Self { pipelines: Pipelines::new(&device, if smooth { 4 } else { 1 }), device, queue, samplers }
+        // Anisotropy would reach into the neighbouring surfaces of a page.
+        let lightmap_sampler = device.create_sampler(&wgpu::SamplerDescriptor {
+            mag_filter: wgpu::FilterMode::Linear,
+            min_filter: wgpu::FilterMode::Linear,
+            ..Default::default()
+        });
+        let pipelines = Pipelines::new(&device, if smooth { 4 } else { 1 });
+        Self { device, queue, samplers, lightmap_sampler, pipelines }
     }
 
     /// One that needs no display.

@@ -3,18 +3,21 @@
 use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
+use wgpu::TextureViewDimension::{D2, D2Array};
 use wgpu::{BindingType, CompareFunction, PrimitiveTopology, vertex_attr_array};
 
+use super::lighting::SurfaceVertex;
 use super::sketch::{FillVertex, Line};
-use super::surfaces::SurfaceVertex;
 use super::target::{COLOR_FORMAT, DEPTH_FORMAT};
 use crate::formats::shader::{Blend, BlendFactor, Cull};
+use crate::scene::Texels;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Program {
-    Surface,
-    Sky,
+    Surface { texels: Texels, tinted: bool, effects: bool, discards: bool },
     Brighten,
+    Layers,
+    Leftover,
     Fill,
     Veil,
     Hairline,
@@ -53,11 +56,12 @@ pub struct Pipelines {
     device: wgpu::Device,
     pub samples: u32,
     pub frame_layout: wgpu::BindGroupLayout,
-    pub stage_layout: wgpu::BindGroupLayout,
+    pub pass_layout: wgpu::BindGroupLayout,
     pub image_layout: wgpu::BindGroupLayout,
+    pub aside_layout: wgpu::BindGroupLayout,
     pub cluster_layout: wgpu::BindGroupLayout,
     surface: wgpu::ShaderModule,
-    brighten: wgpu::ShaderModule,
+    screen: wgpu::ShaderModule,
     fill: wgpu::ShaderModule,
     cluster: wgpu::ShaderModule,
     line: wgpu::ShaderModule,
@@ -84,7 +88,11 @@ impl Pipelines {
         let layout = |types: &[BindingType]| {
             let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry {
                 binding,
-                visibility: wgpu::ShaderStages::VERTEX_FRAGMENT,
+                // Binding a texture for vertices too makes a software rasteriser work at every call.
+                visibility: match ty {
+                    BindingType::Buffer { .. } | BindingType::Texture { sample_type: wgpu::TextureSampleType::Uint, .. } => wgpu::ShaderStages::VERTEX_FRAGMENT,
+                    _ => wgpu::ShaderStages::FRAGMENT,
+                },
                 ty,
                 count: None,
             };
@@ -98,23 +106,23 @@ impl Pipelines {
             has_dynamic_offset,
             min_binding_size: None,
         };
-        let texture = |sample_type| BindingType::Texture {
+        let texture = |sample_type, view_dimension| BindingType::Texture {
             sample_type,
-            view_dimension: wgpu::TextureViewDimension::D2,
+            view_dimension,
             multisampled: false,
         };
+        let colors = |dimension| texture(wgpu::TextureSampleType::Float { filterable: true }, dimension);
+        let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
         Self {
             device: device.clone(),
             samples,
             frame_layout: layout(&[uniform(false)]),
-            stage_layout: layout(&[uniform(true)]),
-            image_layout: layout(&[
-                texture(wgpu::TextureSampleType::Float { filterable: true }),
-                BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
-            ]),
-            cluster_layout: layout(&[texture(wgpu::TextureSampleType::Uint)]),
+            pass_layout: layout(&[uniform(true), colors(D2Array), sampler]),
+            image_layout: layout(&[colors(D2), sampler]),
+            aside_layout: layout(&[colors(D2); 3]),
+            cluster_layout: layout(&[texture(wgpu::TextureSampleType::Uint, D2)]),
             surface: module!(device, "surface.wgsl"),
-            brighten: module!(device, "brighten.wgsl"),
+            screen: module!(device, "screen.wgsl"),
             fill: module!(device, "fill.wgsl"),
             cluster: module!(device, "cluster.wgsl"),
             line: module!(device, "line.wgsl"),
@@ -135,10 +143,11 @@ impl Pipelines {
 
     fn make(&self, state: State) -> wgpu::RenderPipeline {
         let (module, vertex_entry, fragment_entry) = match state.program {
-            Program::Surface => (&self.surface, "vertex", "fragment"),
-            Program::Sky => (&self.surface, "vertex", "sky"),
+            Program::Surface { .. } => (&self.surface, "vertex", "fragment"),
             Program::Fill => (&self.fill, "vertex", "fragment"),
-            Program::Brighten => (&self.brighten, "vertex", "fragment"),
+            Program::Brighten => (&self.screen, "vertex", "brighten"),
+            Program::Layers => (&self.screen, "vertex", "layers"),
+            Program::Leftover => (&self.screen, "vertex", "leftover"),
             Program::Veil => (&self.fill, "veil", "fragment"),
             Program::Hairline => (&self.fill, "hairline", "fragment"),
             Program::NearbyHairline => (&self.fill, "nearby", "fragment"),
@@ -146,10 +155,20 @@ impl Pipelines {
             Program::Line => (&self.line, "vertex", "fragment"),
             Program::LineBehindWalls => (&self.line, "vertex", "behind_walls"),
         };
-        let mut groups = vec![Some(&self.frame_layout)];
+        let (mut groups, mut constants) = (vec![Some(&self.frame_layout)], Vec::new());
         let (buffer, topology) = match state.program {
-            Program::Surface | Program::Sky => {
-                groups.extend([Some(&self.stage_layout), Some(&self.image_layout)]);
+            Program::Surface { texels, tinted, effects, discards } => {
+                let switches = [
+                    ("IMAGE", matches!(texels, Texels::Image | Texels::ImageAndLightmap)),
+                    ("LIGHTMAP", matches!(texels, Texels::Lightmap | Texels::ImageAndLightmap)),
+                    ("FOG", texels == Texels::Fog),
+                    ("TINTED", tinted),
+("EFFECTS", effects),
+                    ("DISCARDS", discards),
+("BLENDS", state.blend.is_some()),
+                ];
+                constants.extend(switches.map(|(name, on)| (name, f64::from(on))));
+                groups.extend([Some(&self.pass_layout), Some(&self.image_layout)]);
                 (Some(SURFACE_VERTICES), PrimitiveTopology::TriangleList)
             }
             Program::Cluster => {
@@ -157,6 +176,10 @@ impl Pipelines {
                 (Some(FILL_VERTICES), PrimitiveTopology::TriangleList)
             }
             Program::Brighten => (None, PrimitiveTopology::TriangleList),
+            Program::Layers | Program::Leftover => {
+                groups.push(Some(&self.aside_layout));
+                (None, PrimitiveTopology::TriangleList)
+            }
             Program::Fill | Program::Veil => (Some(FILL_VERTICES), PrimitiveTopology::TriangleList),
             Program::Hairline | Program::NearbyHairline => (Some(FILL_VERTICES), PrimitiveTopology::LineList),
             Program::Line | Program::LineBehindWalls => (Some(LINES), PrimitiveTopology::TriangleStrip),
@@ -175,22 +198,23 @@ impl Pipelines {
         // Alpha stays 1, since egui would take anything less for transparency.
         let target = wgpu::ColorTargetState {
             format: COLOR_FORMAT,
-            blend: state.blend.map(blend_state),
-            write_mask: wgpu::ColorWrites::COLOR,
+            blend: state.blend.filter(|&blend| blend != Blend::KEEP).map(blend_state),
+            write_mask: if state.blend == Some(Blend::KEEP) { wgpu::ColorWrites::empty() } else { wgpu::ColorWrites::ALL },
         };
+        let options = || wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
         self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
             layout: Some(&layout),
             vertex: wgpu::VertexState {
                 module,
                 entry_point: Some(vertex_entry),
-                compilation_options: Default::default(),
+                compilation_options: options(),
                 buffers: &[buffer],
             },
             fragment: Some(wgpu::FragmentState {
                 module,
                 entry_point: Some(fragment_entry),
-                compilation_options: Default::default(),
+                compilation_options: options(),
                 targets: &[Some(target)],
             }),
             primitive: wgpu::PrimitiveState {
@@ -222,7 +246,7 @@ const fn buffer_of<T>(
 
 const SURFACE_VERTICES: wgpu::VertexBufferLayout = buffer_of::<SurfaceVertex>(
     wgpu::VertexStepMode::Vertex,
-    &vertex_attr_array![0 => Float32x3, 1 => Float32x2, 2 => Float32x3, 3 => Unorm8x4, 4 => Uint32],
+    &vertex_attr_array![0 => Float32x3, 1 => Float32x2, 2 => Float32x3, 3 => Float32x3, 4 => Unorm8x4],
 );
 const FILL_VERTICES: wgpu::VertexBufferLayout = buffer_of::<FillVertex>(
     wgpu::VertexStepMode::Vertex,
@@ -252,5 +276,5 @@ fn blend_state(blend: Blend) -> wgpu::BlendState {
         dst_factor: factor(blend.destination),
         operation: wgpu::BlendOperation::Add,
     };
-    wgpu::BlendState { color, alpha: wgpu::BlendComponent::REPLACE }
+    wgpu::BlendState { color, alpha: wgpu::BlendComponent { src_factor: wgpu::BlendFactor::Zero, dst_factor: wgpu::BlendFactor::One, ..color } }
 }

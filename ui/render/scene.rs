@@ -4,23 +4,30 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::frame::BRIGHTEN;
 use super::gpu::Gpu;
-use super::overlays::{ClusterTint, Overlay};
-use super::sketch::Drawing;
+use super::overlays::{ClusterTint, Overlay, Overlays, sketch_hulls};
+use super::passes::mask_state;
+use super::sketch::{Drawing, Sketch};
 use super::surfaces::Surfaces;
 use super::textures::Textures;
+use crate::assets::Files;
 use crate::problem::Problem;
 use crate::progress::{Cancelled, Progress};
+use crate::scene::{Culler, Mirrors};
 use crate::worker::Snapshot;
-use crate::world::World;
+use crate::world::{Pvs, Seal, World};
 
 /// It is cheap to clone.
 #[derive(Clone)]
 pub struct Scene {
     pub(super) world: Arc<World>,
+    pub(super) pvs: Option<Arc<Pvs>>,
     pub(super) surfaces: Arc<Surfaces>,
+    pub(super) culler: Arc<Culler>,
+    pub(super) mirrors: Arc<Mirrors>,
     pub(super) textures: Textures,
-    pub(super) clusters: Arc<ClusterTint>,
+    pub(super) clusters: Option<Arc<ClusterTint>>,
     pub(super) drawings: Vec<(Overlay, Arc<Drawing>)>,
 }
 
@@ -29,46 +36,95 @@ impl Scene {
     pub fn image_problems(&self) -> Vec<Problem> {
         self.textures.problems()
     }
+
+    /// A map that leaks is drawn whole, whatever its provisional PVS says.
+    pub(super) fn culling_pvs(&self) -> Option<&Pvs> {
+        self.pvs.as_deref().filter(|_| self.world.seal != Seal::Plugged)
+    }
+
+    /// A map that has its own light is shown as the game shows it.
+    pub(super) fn is_dark(&self) -> bool {
+        self.world.lighting.is_none() && self.textures.are_dark()
+    }
+}
+
+/// Surfaces that are not in a map yet, to be drawn after its own.
+pub struct Preview {
+    pub(super) world: World,
+    pub(super) surfaces: Surfaces,
+    pub(super) textures: Textures,
+    pub(super) hulls: Drawing,
+}
+
+impl Preview {
+    /// `world` has the same models as the map's, so that its parts move with them.
+    pub fn new(gpu: &Gpu, world: World, files: &Files) -> Self {
+        let (surfaces, mut textures, mut hulls) =
+            (Surfaces::new(gpu, &world), Textures::new(gpu), Sketch::default());
+        textures.update(gpu, files, &surfaces.images(), &Progress::default()).ok();
+        sketch_hulls(&mut hulls, &world);
+        Self { world, surfaces, textures, hulls: hulls.finish(gpu) }
+    }
 }
 
 /// Makes scenes, and keeps images from one to the next.
 pub struct SceneBuilder {
     gpu: Arc<Gpu>,
+    overlays: Overlays,
     textures: Textures,
 }
 
 impl SceneBuilder {
-    pub fn new(gpu: Arc<Gpu>) -> Self {
-        Self { textures: Textures::new(&gpu), gpu }
+    /// Its scenes can show only these overlays.
+    pub fn new(gpu: Arc<Gpu>, overlays: Overlays) -> Self {
+        Self { textures: Textures::new(&gpu), gpu, overlays }
     }
 
     /// Images that no earlier scene used are grey until [`SceneBuilder::load_images`].
     pub fn build(&self, snapshot: &Snapshot) -> Scene {
         let (gpu, world) = (&*self.gpu, &snapshot.world);
         let drawings = || {
+            let drawing = |&overlay: &Overlay| (overlay, overlay.sketch(snapshot).finish(gpu).into());
             Overlay::ALL
                 .par_iter()
-                .map(|&overlay| (overlay, overlay.sketch(snapshot).finish(gpu).into()))
+                .filter(|&&overlay| self.overlays.has(overlay))
+                .map(drawing)
                 .collect::<Vec<_>>()
         };
         let ((surfaces, clusters), drawings) = rayon::join(
-            || rayon::join(|| Surfaces::new(gpu, world), || ClusterTint::new(gpu, world)),
+            || {
+                rayon::join(
+                    || Surfaces::new(gpu, world),
+                    || self.overlays.has(Overlay::Clusters).then(|| ClusterTint::new(gpu, world).into()),
+                )
+            },
             drawings,
         );
-        gpu.pipelines.get(super::BRIGHTEN);
         Scene {
             world: world.clone(),
+            pvs: snapshot.pvs.clone(),
             surfaces: surfaces.into(),
+            culler: Culler::new(world).into(),
+            mirrors: Mirrors::new(world).into(),
             textures: self.textures.clone(),
-            clusters: clusters.into(),
+            clusters,
             drawings,
         }
     }
 
-    /// Draws one overlay again, for a snapshot of the same world that knows more.
-    pub fn refresh(&self, scene: &mut Scene, snapshot: &Snapshot, overlay: Overlay) {
-        for (_, drawing) in scene.drawings.iter_mut().filter(|(drawn, _)| *drawn == overlay) {
-            *drawing = overlay.sketch(snapshot).finish(&self.gpu).into();
+    /// Makes the pipelines that any view of a scene needs, so that no frame has to.
+    pub fn warm_up(&self, scene: &Scene) {
+        scene.surfaces.warm_up(&self.gpu, !scene.mirrors.is_empty());
+        [BRIGHTEN, mask_state(false), mask_state(true)].into_iter().for_each(|state| drop(self.gpu.pipelines.get(state)));
+    }
+
+    /// Brings a scene up to date with a snapshot of the same world that knows more.
+    pub fn refresh(&self, scene: &mut Scene, snapshot: &Snapshot, has_new_problems: bool) {
+        scene.pvs = snapshot.pvs.clone();
+        for (overlay, drawing) in &mut scene.drawings {
+            if has_new_problems && matches!(overlay, Overlay::Caulk | Overlay::Shadows) {
+                *drawing = overlay.sketch(snapshot).finish(&self.gpu).into();
+            }
         }
     }
 
@@ -80,7 +136,7 @@ impl SceneBuilder {
         progress: &Progress,
     ) -> Result<bool, Cancelled> {
         let changed =
-            self.textures.update(&self.gpu, &snapshot.level.files, &scene.surfaces.pictures(), progress)?;
+            self.textures.update(&self.gpu, &snapshot.level.files, &scene.surfaces.images(), progress)?;
         scene.textures = self.textures.clone();
         Ok(changed)
     }

@@ -5,6 +5,7 @@ use glam::{DVec3, Vec3};
 use wgpu::{BufferUsages, CompareFunction};
 
 use super::gpu::{Gpu, Items};
+use super::lighting::studio_light;
 use super::pipelines::{Program, State};
 use crate::formats::shader::Cull;
 use crate::geometry::{Winding, rim};
@@ -29,8 +30,8 @@ impl Color {
     /// Darker on sides and undersides, so that a flat colour shows its shape.
     pub fn shaded(self, normal: DVec3) -> Self {
         let [red, green, blue, alpha] = self.0;
-        let [red, green, blue] = [red, green, blue]
-            .map(|channel| (f64::from(channel) * (0.78 + normal.dot(DVec3::new(0.07, 0.14, 0.22)))) as u8);
+        let [red, green, blue] =
+            [red, green, blue].map(|channel| (f32::from(channel) * studio_light(normal.as_vec3())) as u8);
         Self([red, green, blue, alpha])
     }
 }
@@ -106,7 +107,7 @@ const HIDDEN_LINE: State =
 impl Sketch {
     /// Makes the shapes that follow move with a model.
     pub fn ride(&mut self, world: &World, model: &Model) {
-        self.tag = super::model_tag(world, model);
+        self.tag = super::frame::model_tag(world, model);
     }
 
     /// A face of an object that hides what is behind it.

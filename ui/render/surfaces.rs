@@ -1,176 +1,306 @@
-//! The world's own surfaces, in one batch for each shader.
+//! The world's own surfaces, batch by batch and pass by pass.
+//!
+//! Vertices stay on the GPU. Each view gathers the indices of the surfaces that it draws, so a batch
+//! is one call for each of its passes. Only vertices that a shader deforms are sent again.
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
-use glam::{Vec2, Vec3, Vec4};
-use wgpu::{BufferUsages, CompareFunction};
+use glam::{DAffine3, Vec4};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use wgpu::BufferUsages;
 
-use super::gpu::{Gpu, Items};
-use super::pipelines::{Program, State};
+use super::gpu::Gpu;
+use super::lighting::{self, Shading, SurfaceVertex};
+use super::passes::{PassUniform, Setting, counting_state, mask_state, state, tinted};
+use super::pipelines::State;
 use super::textures::Textures;
-use crate::scene::{Coordinates, Pass, Picture, passes};
-use crate::world::World;
+use crate::analysis::shadows::{Facing, facings};
+use crate::formats::shader::Stage;
+use crate::geometry::{Mesh, Plane};
+use crate::scene::{Batch, Pass, Vantage, batches, deform, sky_layers};
+use crate::world::{Moment, World};
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct SurfaceVertex {
-    position: Vec3,
-    uv: Vec2,
-    normal: Vec3,
-    color: [u8; 4],
-    tag: u32,
-}
-
-/// `Stage` in `surface.wgsl`, padded to the alignment of a dynamic offset.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct StageUniform {
-    color: Vec4,
-    color_per_vertex: Vec4,
-    s_axis: Vec3,
-    coordinates: u32,
-    t_axis: Vec3,
-    cloud_height: f32,
-    alpha_range: [f32; 2],
-    lit: f32,
-    motion_count: u32,
-    motions: [[Vec2; 4]; 4],
-    padding: [f32; 12],
-}
-
-const STAGE_SIZE: usize = size_of::<StageUniform>();
-const _: () = assert!(STAGE_SIZE == 256);
-
-struct Draw {
-    pass: Pass,
-    pipeline: wgpu::RenderPipeline,
-    indices: Range<u32>,
-}
+/// Each sky is at a multiple of this depth, which is beyond anything in a map.
+const SKY_DEPTH: f32 = 1.0 / (1 << 28) as f32;
 
 pub struct Surfaces {
-    /// Vertices and indices.
-    buffers: Option<(Items, Items)>,
-    /// In the engine's order.
-    draws: Vec<Draw>,
-    stages: wgpu::Buffer,
-    stage_group: wgpu::BindGroup,
+    groups: Vec<Group>,
+    /// Of all that is not deformed, and each surface's run of them.
+    indices: Vec<u32>,
+    runs: Vec<Range<usize>>,
+    /// Deformed vertices are written after this many.
+    fixed_vertices: usize,
+    vertex_buffer: wgpu::Buffer,
+    index_buffer: wgpu::Buffer,
+    pass_buffer: wgpu::Buffer,
+    pass_group: wgpu::BindGroup,
+}
+
+struct Group {
+    batch: Batch,
+    shading: Shading,
+    /// If it is one half of a shadow volume.
+    facing: Option<Facing>,
+    /// If it is sky: runs of [`Surfaces::indices`], and their passes.
+    sky: Option<Vec<(Range<usize>, Vec<Pass>)>>,
+}
+
+/// One view of the surfaces.
+#[derive(Clone, Copy)]
+pub struct Shot<'a> {
+    pub vantage: Vantage,
+    pub moment: Moment,
+    /// How far away each surface is, if it is drawn.
+    pub drawn: &'a [Option<f32>],
+    /// Nothing behind this is drawn.
+    pub keep: Option<Plane>,
+    pub is_reflected: bool,
+    pub volumes: Volumes,
+    /// Whether sky ends up hiding what is behind it, as overlays need.
+    pub solid_sky: bool,
+}
+
+/// How shadow volumes are drawn. As the engine draws them, they are like any other surface.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Volumes {
+    Drawn,
+    Only(Facing),
+    Hidden,
+    /// All else is black. Each outward face adds one to red, and each inward face one to green.
+    Counted,
+}
+
+/// What one view sends to the GPU.
+#[derive(Default)]
+struct Frame<'a> {
+    vertices: Vec<SurfaceVertex>,
+    indices: Vec<u32>,
+    uniforms: Vec<PassUniform>,
+    calls: Vec<Call<'a>>,
+}
+
+struct Call<'a> {
+    state: State,
+    image: &'a wgpu::BindGroup,
+    indices: Range<u32>,
+    /// The one depth that all of it is at.
+    depth: Option<f32>,
+}
+
+fn append(indices: &mut Vec<u32>, mesh: &Mesh, first_vertex: usize) -> Range<usize> {
+    let start = indices.len();
+    indices.extend(mesh.triangles.as_flattened().iter().map(|index| first_vertex as u32 + index));
+    start..indices.len()
 }
 
 impl Surfaces {
     pub fn new(gpu: &Gpu, world: &World) -> Self {
-        let mut surfaces: Vec<_> = world.drawn_surfaces().collect();
-        // Shaders of equal sort are drawn in the order of their first surfaces.
-        let mut first_use = vec![usize::MAX; world.materials.len()];
-        surfaces.iter().rev().for_each(|(index, surface, _)| first_use[surface.shader.0 as usize] = *index);
-        let sorts: Vec<f32> = world.materials.iter().map(|material| material.drawn().sort_order()).collect();
-        surfaces.sort_by(|a, b| {
-            let [a, b] = [a, b].map(|(_, surface, _)| surface.shader.0 as usize);
-            sorts[a].total_cmp(&sorts[b]).then(first_use[a].cmp(&first_use[b]))
-        });
-
-        let (mut vertices, mut indices, mut draws) = (Vec::new(), Vec::<u32>::new(), Vec::new());
-        for batch in surfaces.chunk_by(|a, b| a.1.shader == b.1.shader) {
-            let start = indices.len() as u32;
-            for (_, surface, model) in batch {
-                indices.extend(
-                    surface.mesh.triangles.as_flattened().iter().map(|index| vertices.len() as u32 + index),
-                );
-                vertices.extend(surface.mesh.vertices.iter().map(|vertex| SurfaceVertex {
-                    position: (vertex.position + model.origin).as_vec3(),
-                    uv: vertex.uv.as_vec2(),
-                    normal: vertex.normal,
-                    color: vertex.color,
-                    tag: super::model_tag(world, model),
-                }));
+        let facings = facings(world);
+        let (mut vertices, mut indices) = (Vec::new(), Vec::new());
+        let (mut runs, mut deformed) = (vec![0..0; world.surfaces.len()], (0, 0));
+        // What would not fit in one buffer is left off.
+        let mut room = gpu.device.limits().max_buffer_size as usize / size_of::<SurfaceVertex>() / 2;
+        let mut group = |mut batch: Batch| {
+            let (shader, shading) = (world.material(batch.shader).drawn(), Shading::new(world, &batch));
+            batch.surfaces.retain(|&index| {
+                let Mesh { vertices, triangles } = &world.surfaces[index].mesh;
+                room.checked_sub(vertices.len().max(triangles.len())).map(|rest| room = rest).is_some()
+            });
+            for (index, surface) in batch.surfaces.iter().map(|&index| (index, &world.surfaces[index])) {
+                let mesh = &surface.mesh;
+                if shader.deforms.is_empty() {
+                    runs[index] = append(&mut indices, mesh, vertices.len());
+                    vertices.extend(shading.vertices(mesh, surface.lightmap));
+                } else {
+                    deformed.0 += mesh.vertices.len();
+                    deformed.1 += 3 * mesh.triangles.len().max(mesh.vertices.len() / 2);
+                }
             }
-            for pass in passes(world.material(batch[0].1.shader)) {
-                draws.push(Draw {
-                    pipeline: gpu.pipelines.get(state(&pass)),
-                    pass,
-                    indices: start..indices.len() as u32,
-                });
-            }
-        }
-
-        let stages = gpu.buffer(draws.len().max(1) * STAGE_SIZE, BufferUsages::UNIFORM);
-        let one_stage = wgpu::BufferBinding {
-            buffer: &stages,
-            offset: 0,
-            size: wgpu::BufferSize::new(STAGE_SIZE as u64),
+            let layers = shader.sky.as_ref().map(|sky| sky_layers(sky, &batch.passes));
+            let mut add_layer = |(mesh, passes): (Mesh, Vec<Pass>)| {
+                let run = append(&mut indices, &mesh, vertices.len());
+                vertices.extend(Shading::White.vertices(&mesh, None));
+                (run, passes)
+            };
+            let sky = layers.map(|layers| layers.into_iter().map(&mut add_layer).collect());
+            Group { facing: facings[batch.shader.0 as usize], batch, shading, sky }
         };
-        let stage_group = gpu.bind(&gpu.pipelines.stage_layout, &[wgpu::BindingResource::Buffer(one_stage)]);
-        let buffers =
-            gpu.upload(&vertices, BufferUsages::VERTEX).zip(gpu.upload(&indices, BufferUsages::INDEX));
-        Self { buffers, draws, stages, stage_group }
+        let groups: Vec<Group> = batches(world).into_iter().map(&mut group).collect();
+
+        // Sky takes two more calls, for its depth.
+        let calls: usize = groups.iter().map(|group| group.passes().count() + 2).sum();
+        let pass_buffer = gpu.buffer(calls.max(1) * size_of::<PassUniform>(), BufferUsages::UNIFORM);
+        let one_pass = wgpu::BufferBinding {
+            buffer: &pass_buffer,
+            offset: 0,
+            size: wgpu::BufferSize::new(size_of::<PassUniform>() as u64),
+        };
+        let pass_group = gpu.bind(
+            &gpu.pipelines.pass_layout,
+            &[
+                wgpu::BindingResource::Buffer(one_pass),
+                wgpu::BindingResource::TextureView(&lighting::lightmaps(gpu, world)),
+                wgpu::BindingResource::Sampler(&gpu.lightmap_sampler),
+            ],
+        );
+        let vertex_buffer =
+            gpu.buffer((vertices.len() + deformed.0 + 1) * size_of::<SurfaceVertex>(), BufferUsages::VERTEX);
+        gpu.queue.write_buffer(&vertex_buffer, 0, bytemuck::cast_slice(&vertices));
+        let index_buffer = gpu.buffer((indices.len() + deformed.1 + 1) * 4, BufferUsages::INDEX);
+        let fixed_vertices = vertices.len();
+        Self { groups, indices, runs, fixed_vertices, vertex_buffer, index_buffer, pass_buffer, pass_group }
     }
 
-    /// Each picture that is used, once.
-    pub fn pictures(&self) -> Vec<&Picture> {
-        self.draws
-            .iter()
-            .flat_map(|draw| &draw.pass.pictures)
-            .collect::<rustc_hash::FxHashSet<_>>()
-            .into_iter()
-            .collect()
+    /// Each image that is used, once.
+    pub fn images(&self) -> Vec<&String> {
+        let all = self.groups.iter().flat_map(Group::passes).flat_map(|pass| pass.stage.texture.images());
+        all.collect::<FxHashSet<_>>().into_iter().collect()
     }
 
-    pub fn draw(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass, textures: &Textures, time: f32) {
-        let Some((vertices, indices)) = &self.buffers else { return };
-        let stages: Vec<StageUniform> = self.draws.iter().map(|draw| uniform(&draw.pass, time)).collect();
-        gpu.queue.write_buffer(&self.stages, 0, bytemuck::cast_slice(&stages));
-        pass.set_vertex_buffer(0, vertices.all());
-        pass.set_index_buffer(indices.all(), wgpu::IndexFormat::Uint32);
-        for (place, draw) in
-            self.draws.iter().enumerate().filter(|(_, draw)| draw.indices.end <= indices.count)
-        {
-            pass.set_pipeline(&draw.pipeline);
-            pass.set_bind_group(1, &self.stage_group, &[(place * STAGE_SIZE) as u32]);
-            pass.set_bind_group(
-                2,
-                textures.group(&draw.pass.pictures[draw.pass.frame(time)], draw.pass.clamps()),
-                &[],
-            );
-            pass.draw_indexed(draw.indices.clone(), 0, 0..1);
+    /// Makes the pipelines that later frames can need, so that none of them stalls.
+    pub fn warm_up(&self, gpu: &Gpu, has_mirrors: bool) {
+        let views = [(false, false), (true, false), (true, has_mirrors)];
+        let passes = self.groups.iter().flat_map(Group::passes);
+        let states =
+            passes.flat_map(|pass| views.map(|(clipped, reflected)| state(pass, clipped, reflected)));
+        states.collect::<FxHashSet<_>>().into_par_iter().for_each(|state| drop(gpu.pipelines.get(state)));
+    }
+
+    /// One submission can hold only one view.
+    pub fn draw(
+        &self,
+        gpu: &Gpu,
+        pass: &mut wgpu::RenderPass,
+        size: glam::Vec2,
+        (world, textures): (&World, &Textures),
+        shot: &Shot,
+    ) {
+        let frame = self.frame(world, textures, shot);
+        let deformed_at = (self.fixed_vertices * size_of::<SurfaceVertex>()) as u64;
+        gpu.queue.write_buffer(&self.vertex_buffer, deformed_at, bytemuck::cast_slice(&frame.vertices));
+        gpu.queue.write_buffer(&self.index_buffer, 0, bytemuck::cast_slice(&frame.indices));
+        gpu.queue.write_buffer(&self.pass_buffer, 0, bytemuck::cast_slice(&frame.uniforms));
+        pass.set_vertex_buffer(0, self.vertex_buffer.slice(..));
+        pass.set_index_buffer(self.index_buffer.slice(..), wgpu::IndexFormat::Uint32);
+        let (mut state, mut depth) = (None, None);
+        for (place, call) in frame.calls.into_iter().enumerate() {
+            if state.replace(call.state) != Some(call.state) {
+                pass.set_pipeline(&gpu.pipelines.get(call.state));
+            }
+            if std::mem::replace(&mut depth, call.depth) != call.depth {
+                pass.set_viewport(0.0, 0.0, size.x, size.y, depth.unwrap_or(0.0), depth.unwrap_or(1.0));
+            }
+            pass.set_bind_group(1, &self.pass_group, &[(place * size_of::<PassUniform>()) as u32]);
+            pass.set_bind_group(2, call.image, &[]);
+            pass.draw_indexed(call.indices, 0, 0..1);
         }
+        pass.set_viewport(0.0, 0.0, size.x, size.y, 0.0, 1.0);
+    }
+
+    fn frame<'a>(&self, world: &World, textures: &'a Textures, shot: &Shot) -> Frame<'a> {
+        let (mut frame, mut skies) = (Frame::default(), Vec::new());
+        let (time, white) = (shot.moment.time, Pass::plain(Stage::default()));
+        let add = |frame: &mut Frame<'a>, mut state, pass: &Pass, setting: &Setting, indices, depth| {
+            let mut uniform = PassUniform::new(pass, setting, time);
+            if shot.volumes == Volumes::Counted {
+                uniform.blacken();
+state = tinted(state);
+            }
+            frame.uniforms.push(uniform);
+            frame.calls.push(Call {
+                state,
+                image: textures.group(pass.image(time), pass.clamps()),
+                indices,
+                depth,
+            });
+        };
+        let mut shown: Vec<_> = self.groups.iter().filter_map(|group| Some((group, group.nearest(shot)?))).collect();
+        shown.sort_by(|(a, a_at), (b, b_at)| a.batch.layer.cmp(&b.batch.layer).then(a_at.total_cmp(b_at)));
+        for (group, _) in shown {
+            let Group { batch, facing, sky, .. } = group;
+            let placement = world.models[batch.model].placement(shot.moment);
+            let setting = Setting::new(world, shot, placement, batch.fog);
+            let own = self.gather(&mut frame, world, group, shot, &setting.vantage);
+            let state = |pass| state(pass, shot.keep.is_some(), shot.is_reflected);
+            match (sky, facing) {
+                (Some(layers), _) => {
+                    let depth = Some(SKY_DEPTH * (skies.len() + 1) as f32);
+                    add(&mut frame, mask_state(shot.keep.is_some()), &white, &setting, own.clone(), depth);
+                    let about_eye = DAffine3::from_translation(shot.vantage.eye);
+                    let around = Setting::new(world, &Shot { keep: None, ..*shot }, about_eye, None);
+                    for (run, passes) in layers {
+                        let start = frame.indices.len() as u32;
+                        frame.indices.extend_from_slice(&self.indices[run.clone()]);
+                        let layer = start..frame.indices.len() as u32;
+                        for pass in passes {
+                            let masked = State { depth_test: wgpu::CompareFunction::Equal, ..state(pass) };
+                            add(&mut frame, masked, pass, &around, layer.clone(), depth);
+                        }
+                    }
+                    skies.push((setting, own));
+                }
+                (None, Some(facing)) if shot.volumes == Volumes::Counted => {
+                    add(&mut frame, counting_state(state(&batch.passes[0])), &white, &setting, own, None);
+                    let channel = Vec4::AXES[*facing as usize];
+                    frame.uniforms.last_mut().into_iter().for_each(|uniform| uniform.color = channel / 255.0);
+                }
+                (None, _) => {
+                    batch
+                        .passes
+                        .iter()
+                        .for_each(|pass| add(&mut frame, state(pass), pass, &setting, own.clone(), None));
+                }
+            }
+        }
+        for (setting, own) in skies.into_iter().filter(|_| shot.solid_sky) {
+            add(&mut frame, mask_state(shot.keep.is_some()), &white, &setting, own, None);
+        }
+        frame
+    }
+
+    /// Adds the indices of a batch's surfaces that are drawn.
+    fn gather(
+        &self,
+        frame: &mut Frame,
+        world: &World,
+        group: &Group,
+        shot: &Shot,
+        own: &Vantage,
+    ) -> Range<u32> {
+        let (start, deforms) = (frame.indices.len(), &world.material(group.batch.shader).drawn().deforms);
+        let mut drawn: Vec<_> = group.batch.surfaces.iter().filter_map(|&index| Some((shot.drawn[index]?, index))).collect();
+        if group.batch.is_solid() {
+            drawn.sort_by_key(|(distance, _)| distance.to_bits());
+        }
+        for (_, index) in drawn {
+            if deforms.is_empty() {
+                frame.indices.extend_from_slice(&self.indices[self.runs[index].clone()]);
+            } else {
+                let (mut mesh, lightmap) =
+                    (world.surfaces[index].mesh.clone(), world.surfaces[index].lightmap);
+                deform(&mut mesh, deforms, shot.moment.time, own);
+                append(&mut frame.indices, &mesh, self.fixed_vertices + frame.vertices.len());
+                frame.vertices.extend(group.shading.vertices(&mesh, lightmap));
+            }
+        }
+        start as u32..frame.indices.len() as u32
     }
 }
 
-fn state(pass: &Pass) -> State {
-    let is_sky = matches!(pass.coordinates, Coordinates::SkyBox | Coordinates::Clouds { .. });
-    State {
-        program: if is_sky { Program::Sky } else { Program::Surface },
-        blend: pass.stage.blend,
-        cull: pass.cull,
-        depth_test: if pass.stage.depth_equal {
-            CompareFunction::Equal
-        } else {
-            CompareFunction::GreaterEqual
-        },
-        depth_write: pass.stage.writes_depth(),
-        polygon_offset: pass.polygon_offset,
+impl Group {
+    fn passes(&self) -> impl Iterator<Item = &Pass> {
+        let own = if self.sky.is_some() { &[] } else { &self.batch.passes[..] };
+        own.iter().chain(self.sky.iter().flatten().flat_map(|(_, passes)| passes))
     }
-}
 
-fn uniform(pass: &Pass, time: f32) -> StageUniform {
-    let paint = pass.paint(time);
-    let mut stage = StageUniform {
-        color: paint.constant,
-        color_per_vertex: paint.per_vertex,
-        alpha_range: pass.alpha_range(),
-        lit: f32::from(pass.lit),
-        ..Zeroable::zeroed()
-    };
-    match pass.coordinates {
-        Coordinates::Base => stage.coordinates = 0,
-        Coordinates::Environment => stage.coordinates = 1,
-        Coordinates::Vector(s, t) => (stage.coordinates, stage.s_axis, stage.t_axis) = (2, s, t),
-        Coordinates::SkyBox => stage.coordinates = 3,
-        Coordinates::Clouds { height } => (stage.coordinates, stage.cloud_height) = (4, height),
+    /// The distance of its nearest surface that is drawn.
+    fn nearest(&self, shot: &Shot) -> Option<f32> {
+        let is_wanted = match (shot.volumes, self.facing) {
+            (Volumes::Only(wanted), Some(facing)) => wanted == facing,
+            (Volumes::Hidden, Some(_)) => false,
+            _ => true,
+        };
+        self.batch.surfaces.iter().filter_map(|&index| shot.drawn[index]).reduce(f32::min).filter(|_| is_wanted)
     }
-    for (motion, (transform, turbulence)) in stage.motions.iter_mut().zip(pass.texture_motion(time)) {
-        *motion = [transform.matrix2.x_axis, transform.matrix2.y_axis, transform.translation, turbulence];
-        stage.motion_count += 1;
-    }
-    stage
 }

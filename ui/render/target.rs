@@ -1,14 +1,16 @@
 //! The offscreen picture that frames are drawn into.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
-use glam::UVec2;
+use glam::{DVec2, UVec2};
 use wgpu::TextureUsages;
 
+use super::frame::FrameUniform;
 use super::gpu::{Gpu, texture_descriptor};
-use super::{BACKGROUND, FrameUniform};
 use crate::assets::Image;
+use crate::geometry::Bounds;
 use crate::problem::{Code, Fallible, Problem};
+use crate::scene::Vantage;
 
 /// Not sRGB: the engine blends 8-bit gamma-encoded values, and its tricks work only on those.
 pub const COLOR_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
@@ -21,6 +23,13 @@ pub struct Target {
     is_blank: Cell<bool>,
     frame: wgpu::Buffer,
     frame_group: wgpu::BindGroup,
+    aside: OnceCell<Box<Aside>>,
+}
+
+/// Pictures of the same size, for a pass to read.
+pub(super) struct Aside {
+    pub targets: [Target; 3],
+    pub group: wgpu::BindGroup,
 }
 
 impl Target {
@@ -41,6 +50,7 @@ impl Target {
             frame_group: gpu.bind(&gpu.pipelines.frame_layout, &[frame.as_entire_binding()]),
             frame,
             is_blank: Cell::new(true),
+            aside: OnceCell::new(),
         }
     }
 
@@ -52,25 +62,49 @@ impl Target {
         &self.picture
     }
 
-    pub(super) fn begin<'a>(
+    pub(super) fn aside(&self, gpu: &Gpu) -> &Aside {
+        self.aside.get_or_init(|| {
+            let targets = [(); 3].map(|()| Self::new(gpu, self.size()));
+            let pictures =
+                targets.each_ref().map(|target| wgpu::BindingResource::TextureView(&target.picture));
+            Box::new(Aside { group: gpu.bind(&gpu.pipelines.aside_layout, &pictures), targets })
+        })
+    }
+
+    /// The corner and the size of the pixels that a box can cover, unless there are none.
+    pub(super) fn covered_by(&self, vantage: &Vantage, bounds: Bounds) -> Option<[UVec2; 2]> {
+        let corners = bounds.corners().map(|corner| vantage.clip_from_world * corner.extend(1.0));
+        let (mut low, mut high) = (DVec2::ZERO, DVec2::ONE);
+        if corners.iter().all(|corner| corner.w > 1.0) {
+            let places = corners.map(|corner| 0.5 + DVec2::new(corner.x, -corner.y) / corner.w / 2.0);
+            low = places.into_iter().fold(DVec2::ONE, DVec2::min).max(DVec2::ZERO);
+            high = places.into_iter().fold(DVec2::ZERO, DVec2::max).min(DVec2::ONE);
+        }
+        let size = self.size().as_dvec2();
+        let (low, high) = ((low * size).floor().as_uvec2(), (high * size).ceil().as_uvec2());
+        low.cmplt(high).all().then(|| [low, high - low])
+    }
+
+    pub(super) fn set_frame(&self, gpu: &Gpu, frame: &FrameUniform) {
+        gpu.queue.write_buffer(&self.frame, 0, bytemuck::bytes_of(frame));
+    }
+
+    /// Submits one pass, which starts with no depth. With no `clear`, it draws over what is there.
+    pub(super) fn paint(
         &self,
         gpu: &Gpu,
-        encoder: &'a mut wgpu::CommandEncoder,
-        frame: &FrameUniform,
-        keep_picture: bool,
-    ) -> wgpu::RenderPass<'a> {
-        gpu.queue.write_buffer(&self.frame, 0, bytemuck::bytes_of(frame));
+        clear: Option<wgpu::Color>,
+        draw: impl FnOnce(&mut wgpu::RenderPass),
+    ) {
+        let clear = clear.or(self.is_blank.replace(false).then_some(wgpu::Color::BLACK));
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(wgpu::RenderPassColorAttachment {
                 view: self.multisampled.as_ref().unwrap_or(&self.picture),
                 resolve_target: self.multisampled.as_ref().map(|_| &self.picture),
                 depth_slice: None,
                 ops: wgpu::Operations {
-                    load: if !self.is_blank.replace(false) && keep_picture {
-                        wgpu::LoadOp::Load
-                    } else {
-                        wgpu::LoadOp::Clear(BACKGROUND)
-                    },
+                    load: clear.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear),
                     store: wgpu::StoreOp::Store,
                 },
             })],
@@ -85,7 +119,9 @@ impl Target {
             ..Default::default()
         });
         pass.set_bind_group(0, &self.frame_group, &[]);
-        pass
+        draw(&mut pass);
+        drop(pass);
+        gpu.queue.submit([encoder.finish()]);
     }
 
     /// Waits for the last frame, and fetches it.

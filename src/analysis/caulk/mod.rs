@@ -42,7 +42,7 @@ pub fn is_caulk(brush: &Brush, material: &Material) -> bool {
 fn faces<'a>(world: &'a World, cover: &Cover) -> Vec<Face<'a>> {
     let brushes = world.standing_brushes().filter(|(brush, _)| brush.is_opaque());
     let faces = brushes.collect::<Vec<_>>().into_par_iter().flat_map_iter(|(brush, model)| {
-        let offset = world.offset(model, cover.pose);
+        let offset = model.offset(cover.pose);
         brush.sides.iter().filter_map(move |side| {
             let code = match world.material(side.shader) {
                 material if is_caulk(brush, material) => Code::CaulkVisible,
@@ -65,9 +65,9 @@ pub fn check(
     progress: &Progress,
 ) -> Result<Vec<Problem>, Cancelled> {
     let built = faces(world, cover);
-    let travels: Vec<Bounds> = (world.models.iter().filter(|model| world.travel(model) != glam::DVec3::ZERO))
+    let travels: Vec<Bounds> = (world.models.iter().filter(|model| model.shuttles()))
         .flat_map(|model| {
-            [Pose::Built, Pose::Moved].map(|pose| model.bounds.moved(world.offset(model, pose)).grown(16.0))
+            [Pose::Rest, Pose::Moved].map(|pose| model.bounds.moved(model.offset(pose)).grown(16.0))
         })
         .collect();
     let moved = if travels.is_empty() { Vec::new() } else { faces(world, &Cover::new(world, Pose::Moved)) };
@@ -84,9 +84,9 @@ pub fn check(
     let near_mover = |face: &Face| {
         face.pieces.iter().any(|piece| travels.iter().any(|travel| travel.overlaps(&piece.bounds())))
     };
-    let poses = [(Pose::Built, &built), (Pose::Moved, &moved)].map(|(pose, faces)| {
+    let poses = [(Pose::Rest, &built), (Pose::Moved, &moved)].map(|(pose, faces)| {
         let asked: Vec<usize> = (0..faces.len())
-            .filter(|&i| wanted(faces[i].code) && (pose == Pose::Built || near_mover(&faces[i])))
+            .filter(|&i| wanted(faces[i].code) && (pose == Pose::Rest || near_mover(&faces[i])))
             .collect();
         (pose, faces, asked)
     });

@@ -70,7 +70,7 @@ fn problem(world: &World, face: &Face, sighting: Sighting) -> Problem {
         _ => format!("{} square units", grouped(area.ceil() as usize)),
     };
     let when = match (sighting.pose, face.model.entity) {
-        (Pose::Built, _) => "",
+        (Pose::Rest, _) => "",
         (Pose::Moved, 0) => " once a door or lift has moved",
         (Pose::Moved, _) => " once it has moved",
     };

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::Face;
 use crate::analysis::cover::{Cutter, remains};
-use crate::formats::shader::{Cull, Parms};
+use crate::formats::shader::Cull;
 use crate::geometry::{Bounds, Placement, Winding, placement, tolerance, triangle_normal};
 use crate::trace::{Hit, Tracer};
 use crate::world::{Pose, Shape, World};
@@ -37,20 +37,14 @@ impl Thing {
 
 impl<'a> Stage<'a> {
     pub fn new(world: &World, pose: Pose, faces: &'a [Face]) -> Self {
-        // Windows, grates and flames hide nothing.
-        let opaque = world.drawn_surfaces().filter(|(_, surface, model)| {
-            let material = world.material(surface.shader);
-            let is_fog = material.drawn().stages.is_empty() && material.drawn().fog.is_some();
-            !(material.is_see_through()
-                || is_fog
-                || material.is(Parms::AUTOSPRITE)
-                || world.is_trigger(model))
-        });
+        let opaque = world
+            .drawn_surfaces()
+            .filter(|(_, surface, model)| world.material(surface.shader).hides() && !world.is_trigger(model));
         let drawn = opaque.flat_map(|(index, surface, model)| {
             let (cull, is_brush) =
                 (world.material(surface.shader).drawn().cull, matches!(surface.shape, Shape::Planar(_)));
             let (thing, offset) =
-                (Thing::Drawn { surface: index as u32, cull, is_brush }, world.offset(model, pose));
+                (Thing::Drawn { surface: index as u32, cull, is_brush }, model.offset(pose));
             surface.mesh.all_corners().map(move |corners| (corners.map(|corner| corner + offset), thing))
         });
         let holes = (0..).zip(faces).flat_map(|(index, face)| {

@@ -17,14 +17,13 @@ use crate::formats::shader::contents;
 use crate::geometry::Bounds;
 use crate::progress::{Cancelled, Progress};
 use crate::scene::EYE_HEIGHT;
-use crate::world::{Entity, World};
+use crate::world::{Entity, GRAVITY, World};
 
 const CROUCHED_EYE_HEIGHT: f64 = 12.0;
 /// How much more headroom standing takes than crouching.
 const STANDING_UP: f64 = 16.0;
 const STEP: f64 = 18.0;
 const JUMP: f64 = 45.0;
-const GRAVITY: f64 = 800.0;
 /// A little over a run, as players manage by strafing.
 const SPEED: f64 = 400.0;
 /// A jump peaks this far from where it starts.
@@ -207,6 +206,20 @@ impl Reach {
             heights.flat_map(move |(low, high)| {
                 [high.min(low + EYE_HEIGHT - CROUCHED_EYE_HEIGHT), high]
                     .map(|z| self.columns.center(column).extend(z))
+            })
+        })
+    }
+
+    /// Eyes in a box, in every column and at close heights.
+    pub fn eyes_in(&self, bounds: Bounds) -> impl Iterator<Item = DVec3> {
+        self.columns.within(bounds).flat_map(move |column| {
+            let heights = self.columns.at(column).filter_map(|span| self.eye_heights(span));
+            let within = heights.map(move |(low, high)| (low.max(bounds.min.z), high.min(bounds.max.z)));
+            within.filter(|(low, high)| low <= high).flat_map(move |(low, high)| {
+                let steps = ((high - low) / STANDING_UP).ceil().clamp(1.0, 16.0);
+                (0..=steps as u32).map(move |step| {
+                    self.columns.center(column).extend(low + (high - low) * f64::from(step) / steps)
+                })
             })
         })
     }

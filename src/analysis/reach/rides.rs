@@ -2,11 +2,10 @@
 
 use glam::DVec3;
 
-use super::GRAVITY;
 use crate::formats::map::Keys;
 use crate::formats::shader::Parms;
 use crate::geometry::Bounds;
-use crate::world::{Entity, Model, World};
+use crate::world::{Entity, GRAVITY, Motion, World, targets};
 
 /// From a player's feet to their origin.
 const LEGS: f64 = -Bounds::PLAYER.min.z;
@@ -19,14 +18,6 @@ pub struct Rides {
     lethal: Vec<Bounds>,
     /// Each trigger that no player has touched yet, and the origins that it takes them through.
     triggers: Vec<(Bounds, Vec<DVec3>)>,
-}
-
-fn targets<'a>(world: &'a World, keys: &Keys) -> impl Iterator<Item = &'a Entity> + use<'a> {
-    let name = keys.get("target").map(|name| name.into_owned());
-    world
-        .entities
-        .iter()
-        .filter(move |entity| name.is_some() && entity.keys.get("targetname").as_deref() == name.as_deref())
 }
 
 /// Whether a teleporter leads to this entity.
@@ -73,7 +64,8 @@ impl Rides {
                 rides.lethal.push(bounds);
             } else if world.is_trigger(model) {
                 // A plain trigger can fire a target that pushes or teleports.
-                let movers = [keys].into_iter().chain(targets(world, keys).map(|target| &target.keys));
+                let movers =
+                    [keys].into_iter().chain(targets(&world.entities, keys).map(|target| &target.keys));
                 let origins = movers.flat_map(|mover| {
                     Self::origins(
                         world,
@@ -82,18 +74,16 @@ impl Rides {
                     )
                 });
                 rides.triggers.push((bounds, origins.collect()));
-            } else {
-                rides.buoyant.extend(
-                    Self::sweep(world, keys, model)
-                        .map(|swept| Bounds { max: swept.max + DVec3::Z * LEGS, ..swept }),
-                );
+            } else if model.motion != Motion::Still && !keys.is("func_button") {
+                let swept = model.sweep(model.bounds);
+                rides.buoyant.push(Bounds { max: swept.max + DVec3::Z * LEGS, ..swept });
             }
         }
         rides
     }
 
     fn origins(world: &World, keys: &Keys, start: DVec3) -> Vec<DVec3> {
-        let ends = targets(world, keys).map(|target| target.keys.origin());
+        let ends = targets(&world.entities, keys).map(|target| target.keys.origin());
         match keys.classname().to_ascii_lowercase().as_str() {
             "trigger_teleport" | "target_teleporter" => ends.collect(),
             "target_push" if keys.get("target").is_none() => {
@@ -103,26 +93,6 @@ impl Rides {
             "trigger_push" | "target_push" => ends.flat_map(|peak| arc(world, start, peak)).collect(),
             _ => Vec::new(),
         }
-    }
-
-    /// The space that a mover passes through, if a player can ride it.
-    fn sweep(world: &World, keys: &Keys, model: &Model) -> Option<Bounds> {
-        let bounds = model.bounds.moved(model.origin);
-        let offsets = match keys.classname().to_ascii_lowercase().as_str() {
-            "func_plat" | "func_door" => vec![world.travel(model)],
-            "func_bobbing" => {
-                [1.0, -1.0].map(|way| DVec3::Z * way * keys.number("height").unwrap_or(32.0)).into()
-            }
-            "func_train" => {
-                let corners = std::iter::successors(targets(world, keys).next(), |corner| {
-                    targets(world, &corner.keys).next()
-                });
-                corners.take(64).map(|corner| corner.keys.origin() - model.origin).collect()
-            }
-            "func_rotating" | "func_pendulum" => Vec::new(),
-            _ => return None,
-        };
-        Some(offsets.into_iter().map(|offset| bounds.moved(offset)).fold(bounds, Bounds::union))
     }
 
     /// The tops of the volumes that a player falling from `origin` to `bottom` touches.

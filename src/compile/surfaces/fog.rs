@@ -18,7 +18,7 @@ pub fn volumes(level: &Level, brushes: &[Brush], hulls: &Hulls) -> Vec<Fog> {
             .filter(|(side, hull)| hull.is_some() && !level.material(side.shader).is(Parms::NODRAW));
         // Axial sides are in the engine's order, so the top wins.
         let visible = open.max_by_key(|(side, _)| side.plane.axis().is_some());
-        Fog { brush: index, visible_side: visible.map(|(side, _)| side.plane) }
+        Fog { shader: brush.contents, brush: Some(index), visible_side: visible.map(|(side, _)| side.plane) }
     };
     foggy.map(volume).collect()
 }
@@ -30,7 +30,7 @@ pub fn cut_faces<'a>(
     fogs: &[Fog],
     brushes: &[Brush],
 ) -> Vec<Face<'a>> {
-    for (fog, brush) in (0..).zip(fogs.iter().map(|fog| &brushes[fog.brush])) {
+    for (fog, brush) in (0..).zip(fogs.iter().filter_map(|fog| brushes.get(fog.brush?))) {
         let mut outside = Vec::new();
         for face in &mut faces {
             // A face on the fog's boundary is inside it only if it faces in.
@@ -62,7 +62,7 @@ pub fn cut_faces<'a>(
 
 /// Patches and models are not cut. The engine works out how deep in the fog each vertex is.
 pub fn assign_whole(level: &Level, surfaces: &mut [Surface], fogs: &[Fog], brushes: &[Brush]) {
-    for (fog, brush) in (0..).zip(fogs.iter().map(|fog| &brushes[fog.brush])) {
+    for (fog, brush) in (0..).zip(fogs.iter().filter_map(|fog| brushes.get(fog.brush?))) {
         let enters =
             |corners| Winding::from_iter(corners).behind_all(brush.planes(), tolerance::ON_PLANE).is_some();
         for surface in surfaces.iter_mut().filter(|surface| !level.material(surface.shader).is(Parms::NO_FOG))

@@ -55,6 +55,7 @@ fn merge_group(level: &Level, faces: &[&Face]) -> Vec<Surface> {
         let mut surface = Surface {
             shader: side.shader,
             fog,
+            lightmap: None,
             shape: Shape::Planar(plane),
             mesh: Mesh::default(),
             sources: Vec::new(),

@@ -15,10 +15,11 @@ use rayon::prelude::*;
 use super::hulls::{self, Hulls};
 use super::layout::{Layout, Parts};
 use crate::assets::Level;
+use crate::formats::map::Keys;
 use crate::formats::shader::Parms;
 use crate::geometry::Bounds;
 use crate::progress::{Cancelled, Progress};
-use crate::world::{Brush, Fog, Model, Seal, Shape, Surface, World};
+use crate::world::{Brush, Fog, Model, Motion, Seal, Shape, Surface, World};
 
 pub fn add_models(
     world: &mut World,
@@ -98,13 +99,13 @@ impl Built {
         if self.pivot != DVec3::ZERO {
             self.shift(-self.pivot);
         }
-        let origin = world
-            .entity(self.entity)
-            .filter(|entity| entity.id > 0)
-            .map_or(DVec3::ZERO, |entity| entity.keys.origin());
+        let keys = world.entity(self.entity).filter(|entity| entity.id > 0).map(|entity| &entity.keys);
+        let origin = keys.map_or(DVec3::ZERO, Keys::origin);
+        let motion = keys.map_or(Motion::Still, |keys| Motion::of(keys, self.bounds, &world.entities));
         world.models.push(Model {
             entity: self.entity,
             origin,
+            motion,
             bounds: self.bounds,
             brushes: append(&mut world.brushes, self.brushes),
             surfaces: append(&mut world.surfaces, self.surfaces),

@@ -50,7 +50,7 @@ fn bake_one(level: &Level, placed: &Placed) -> (Vec<Surface>, Vec<Brush>) {
         finish_uvs(material, &mut mesh.vertices);
         let sources = vec![source; mesh.triangles.len()];
         split_to_fit(
-            Surface { shader, fog: None, shape: Shape::Soup, mesh, sources },
+            Surface { shader, fog: None, lightmap: None, shape: Shape::Soup, mesh, sources },
             MOST_SURFACE_VERTICES,
             &mut surfaces,
         );

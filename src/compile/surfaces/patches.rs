@@ -17,7 +17,14 @@ pub fn surfaces(level: &Level, patches: &[(BrushId, ShaderId, &Patch)]) -> Vec<S
         finish_uvs(level.material(shader), &mut controls.points);
         let mesh = controls.tessellate();
         let sources = vec![Source::Patch(id); mesh.triangles.len()];
-        Surface { shader, fog: None, shape: Shape::Patch { controls, lod_group }, mesh, sources }
+        Surface {
+            shader,
+            fog: None,
+            lightmap: None,
+            shape: Shape::Patch { controls, lod_group },
+            mesh,
+            sources,
+        }
     });
     surfaces.filter(|surface| !surface.sources.is_empty()).collect()
 }

@@ -2,6 +2,7 @@
 
 mod parse;
 mod projection;
+mod write;
 
 use std::borrow::Cow;
 
@@ -9,6 +10,7 @@ use glam::DVec3;
 
 pub use parse::{MOST_SIDES, Parsed, parse};
 pub use projection::{Projection, TextureAxes};
+pub use write::{Dialect, brush_text};
 
 use super::lexer::text;
 use crate::geometry::Patch;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Entity, Keys, Map, Primitive, Projection, ShaderId, Side};
 use crate::formats::lexer::{Lexer, Syntax, require_text, text};
-use crate::formats::{bsp, name_key, without_extension};
+use crate::formats::{name_key, without_extension};
 use crate::geometry::{Patch, Vertex};
 use crate::problem::{
     BrushId, BrushLines, Code, EntityId, EntityLines, Fallible, Problem, Source, SourceLines,
@@ -40,9 +40,6 @@ pub struct Parsed {
 }
 
 pub fn parse(bytes: &[u8]) -> Fallible<Parsed> {
-    if let Some(format) = bsp::identify(bytes) {
-        return Err(Problem::error(Code::Syntax, format!("This is {format}, not a map source")).into());
-    }
     require_text(bytes)?;
     let mut parser = Parser {
         lexer: Lexer::new(bytes, SYNTAX),

@@ -303,7 +303,7 @@ impl Object {
                 let key =
                     (part, at, uv.to_array().map(f64::to_bits), normal.to_array().map(f32::to_bits), color);
                 *shared.entry(key).or_insert_with(|| {
-                    mesh.vertices.push(Vertex { position: self.positions[at], uv, normal, color });
+                    mesh.vertices.push(Vertex { color, ..Vertex::new(self.positions[at], uv, normal) });
                     mesh.vertices.len() as u32 - 1
                 })
             });

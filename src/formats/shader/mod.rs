@@ -57,6 +57,14 @@ pub enum Cull {
 }
 
 impl Cull {
+    pub fn reversed(self) -> Self {
+        match self {
+            Self::ShowFront => Self::ShowBack,
+            Self::ShowBack => Self::ShowFront,
+            Self::ShowBoth => Self::ShowBoth,
+        }
+    }
+
     pub fn shows(self, from_front: bool) -> bool {
         self != if from_front { Self::ShowBack } else { Self::ShowFront }
     }

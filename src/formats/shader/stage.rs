@@ -4,6 +4,8 @@ use glam::{Affine2, Vec2, Vec3};
 
 use super::args::Args;
 
+const MOST_FRAMES: usize = 8;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stage {
     pub texture: Texture,
@@ -126,6 +128,10 @@ pub enum WaveShape {
 }
 
 impl Texture {
+    pub fn image(name: &str, clamp: bool) -> Self {
+        Self::Images { names: vec![name.to_owned()], frames_per_second: 0.0, clamp }
+    }
+
     pub fn images(&self) -> &[String] {
         match self {
             Self::Images { names, .. } => names,
@@ -139,6 +145,16 @@ impl Stage {
         self.depth_write || self.blend.is_none()
     }
 
+    pub fn is_white(&self) -> bool {
+        matches!(self.rgb_gen, None | Some(RgbGen::Identity | RgbGen::IdentityLighting))
+    }
+
+    /// The distance at which `alphaGen portal` reaches 1.
+    pub fn portal_range(&self) -> Option<f32> {
+        let Some(AlphaGen::Portal { range }) = self.alpha_gen else { return None };
+        Some(range)
+    }
+
     /// Returns `None` if the keyword's arguments are unreadable.
     pub(super) fn apply(&mut self, keyword: &str, args: &mut Args) -> Option<()> {
         match keyword {
@@ -147,16 +163,13 @@ impl Stage {
                 self.texture = match name.to_ascii_lowercase().as_str() {
                     "$lightmap" => Texture::Lightmap,
                     "$whiteimage" | "*white" => Texture::White,
-                    _ => Texture::Images {
-                        names: vec![name],
-                        frames_per_second: 0.0,
-                        clamp: keyword == "clampmap",
-                    },
+                    _ => Texture::image(&name, keyword == "clampmap"),
                 };
             }
             "animmap" => {
                 let frames_per_second = args.float()?;
-                let names = [args.name()?].into_iter().chain(std::iter::from_fn(|| args.name())).collect();
+                let names = [args.name()?].into_iter().chain(std::iter::from_fn(|| args.name()));
+                let names = names.collect::<Vec<_>>().into_iter().take(MOST_FRAMES).collect();
                 self.texture = Texture::Images { names, frames_per_second, clamp: false };
             }
             "blendfunc" => self.blend = Some(Blend::parse(args)?).filter(|blend| *blend != Blend::REPLACE),
@@ -183,10 +196,14 @@ impl Stage {
 
 impl Blend {
     pub const REPLACE: Self = Self { source: BlendFactor::One, destination: BlendFactor::Zero };
+    pub const KEEP: Self = Self { source: BlendFactor::Zero, destination: BlendFactor::One };
     pub const ADD: Self = Self { source: BlendFactor::One, destination: BlendFactor::One };
     pub const FILTER: Self = Self { source: BlendFactor::DstColor, destination: BlendFactor::Zero };
     pub const ALPHA: Self =
         Self { source: BlendFactor::SrcAlpha, destination: BlendFactor::OneMinusSrcAlpha };
+
+    /// Twice the product, so that it can brighten as well as darken.
+    pub const DOUBLE: Self = Self { source: BlendFactor::DstColor, destination: BlendFactor::SrcColor };
 
     fn parse(args: &mut Args) -> Option<Self> {
         Some(match args.word()?.as_str() {

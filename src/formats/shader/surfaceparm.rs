@@ -106,6 +106,16 @@ const ROWS: &[Row] = &[
 ];
 
 impl Shader {
+    /// Takes the bits that a `.bsp` stores, which outrank whatever a script says today.
+    pub fn set_flags(&mut self, contents: u32, surface_flags: u32) {
+        let stored = ROWS.iter().filter(|row| row.contents | row.surface_flags != 0);
+        self.parms -= stored.clone().map(|row| row.parms).collect();
+        let present = stored.filter(|row| row.contents & contents | row.surface_flags & surface_flags != 0);
+        self.parms |= present.map(|row| row.parms).collect();
+        self.parms.set(Parms::SOLID, contents & contents::SOLID != 0);
+        (self.contents, self.surface_flags) = (contents, surface_flags);
+    }
+
     /// Returns whether Quake 3 knows the name.
     pub(super) fn apply_surfaceparm(&mut self, name: &str) -> bool {
         let Some(row) = ROWS.iter().find(|row| row.name == name) else { return false };

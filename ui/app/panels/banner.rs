@@ -1,4 +1,4 @@
-//! What is said over the picture when the file cannot be read, or is still being read.
+//! What is said over the picture when the file cannot be read or is still being read, and warnings.
 
 use egui::RichText;
 
@@ -24,4 +24,11 @@ pub fn show(ui: &mut egui::Ui, document: &Document) {
             if matches!(document.status, Status::Cancelled) { "Cancelled. F5 compiles" } else { "Compiling" };
         ui.centered_and_justified(|ui| ui.label(theme::heading(format!("{state} {}", document.map.title()))));
     }
+}
+
+pub fn warn(ui: &mut egui::Ui, text: &str) {
+    ui.set_max_width(ui.available_width() - 50.0);
+    theme::floating()
+        .stroke((1.0, theme::WARNING))
+        .show(ui, |ui| ui.label(RichText::new(format!("⚠ {text}")).color(theme::WARNING)));
 }

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use egui::{Id, Key, Modal, RichText, Ui};
 
-use crate::assets::{SAMPLES, game_folders, sample_files};
-use crate::edit::write_file;
+use crate::assets::{MapFile, SAMPLES, game_folders, sample_files};
+use crate::edit::write_under;
 use crate::ui::app::{Action, Document, SHORTCUTS, Settings, absolute, controls, theme};
 
 /// No one cancels a dialog this quickly, so it was never shown.
@@ -72,7 +72,7 @@ impl Dialogs {
             let chosen = dialog.pick_folder();
             std::thread::spawn(move || answer(pollster::block_on(chosen)));
         } else {
-            let chosen = dialog.add_filter("Quake 3 map", &["map"]).pick_file();
+            let chosen = dialog.add_filter("Quake 3 map", &["map", "bsp", "pk3"]).pick_file();
             std::thread::spawn(move || answer(pollster::block_on(chosen)));
         }
         self.browsing = Some((receiver, Instant::now()));
@@ -127,7 +127,7 @@ impl Dialogs {
             }
             Some(Dialog::Games) => return Err(format!("There is no folder {}", path.display())),
             Some(Dialog::CopySamples) => absolute(copy_samples(&path)?),
-            _ if path.is_file() => absolute(path),
+            _ if MapFile::at(&path).path().is_some_and(Path::is_file) => absolute(path),
             _ => return Err(format!("There is no file {}", path.display())),
         };
         actions.push(Action::Open(map));
@@ -243,14 +243,8 @@ fn key_list(ui: &mut Ui) {
 
 /// Leaves alone any file that is already there, and returns the first map.
 fn copy_samples(folder: &Path) -> Result<PathBuf, String> {
-    for (path, bytes) in sample_files()
-        .into_iter()
-        .map(|(name, bytes)| (folder.join(name), bytes))
-        .filter(|(path, _)| !path.exists())
-    {
-        std::fs::create_dir_all(path.parent().unwrap_or(folder))
-            .map_err(|error| format!("{}: {error}", folder.display()))?;
-        write_file(&path, |out| out.write_all(bytes)).map_err(|problem| problem.to_string())?;
+    for (name, bytes) in sample_files().into_iter().filter(|(name, _)| !folder.join(name).exists()) {
+        write_under(folder, &name, bytes).map_err(|problem| problem.to_string())?;
     }
     Ok(folder.join(format!("maps/{}.map", SAMPLES[0].name)))
 }

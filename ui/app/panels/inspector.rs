@@ -4,11 +4,13 @@ use egui::Ui;
 use glam::DVec3;
 
 use super::table;
+use crate::assets::MapFile;
 use crate::formats::map::{Keys, ShaderId};
 use crate::problem::{BrushId, EntityId, NamedBrush, Problem, Source, coordinates, sentence};
 use crate::ui::app::selection::{Selection, row_of};
 use crate::ui::app::{Action, Document, theme};
 use crate::worker::Snapshot;
+use crate::world::Shape;
 
 pub fn show(ui: &mut Ui, document: &Document, selection: Option<&Selection>, actions: &mut Vec<Action>) {
     ui.add_space(6.0);
@@ -29,7 +31,9 @@ pub fn show(ui: &mut Ui, document: &Document, selection: Option<&Selection>, act
         }
         let Some(selection) = selection else { return };
         let intended = match selection {
-            Selection::Problem(problem) if problem.mark.is_some() && document.map.path().is_some() => {
+            Selection::Problem(problem)
+                if problem.mark.is_some() && matches!(document.map, MapFile::Disk(_)) =>
+            {
                 Some(Action::SetIntended(!problem.intended))
             }
             _ => None,
@@ -40,6 +44,8 @@ pub fn show(ui: &mut Ui, document: &Document, selection: Option<&Selection>, act
             Some(Action::FrameSelection),
             selection.path().map(|_| Action::FlyAlong),
             can_trace.then_some(Action::StartTrace),
+            (shown.snapshot.has_source() && matches!(selection, Selection::Surface { .. }))
+                .then_some(Action::MakeShadow),
             intended,
         ];
         ui.separator();
@@ -53,14 +59,28 @@ pub fn show(ui: &mut Ui, document: &Document, selection: Option<&Selection>, act
 
 fn surface(ui: &mut Ui, snapshot: &Snapshot, source: Source, shader: ShaderId, in_front: DVec3) {
     let (level, world) = (&snapshot.level, &snapshot.world);
-    let (entity, line, material) =
-        (source.entity().unwrap_or(0), level.lines.line(source), world.material(shader));
+    let (entity, line, material) = (
+        source.entity().unwrap_or(world.model_of(source).entity),
+        level.lines.line(source),
+        world.material(shader),
+    );
     let keys = &level.map.entity(entity).keys;
     let (title, class) = match source {
         Source::Model { node, .. } => {
             let placed = level.models.iter().find(|placed| placed.entity == entity);
             let name = placed.map_or("", |placed| &placed.model.nodes[node as usize].name);
             ("Model".to_owned(), format!("mesh {name} of {}", keys.get("model").unwrap_or_default()))
+        }
+        Source::Surface(index) => {
+            let surface = &world.surfaces[index as usize];
+            let shape = match surface.shape {
+                Shape::Planar(_) => "planar",
+                Shape::Patch { .. } => "patch",
+                Shape::Soup => "triangles",
+            };
+            let light =
+                surface.lightmap.map_or_else(|| "lit by vertex".into(), |page| format!("lightmap {page}"));
+            (format!("Surface {index}"), format!("{shape}, {light}"))
         }
         Source::Patch(id) => (format!("Patch {}", id.brush), "patch: never seals".to_owned()),
         _ => {
@@ -97,7 +117,9 @@ fn surface(ui: &mut Ui, snapshot: &Snapshot, source: Source, shader: ShaderId, i
         Source::Model { .. } => key_list(ui, keys),
         _ => {}
     }
-    copy_button(ui, source.brush().unwrap_or(BrushId { entity, brush: 0 }), "Copy its numbers");
+    if snapshot.has_source() {
+        copy_button(ui, source.brush().unwrap_or(BrushId { entity, brush: 0 }), "Copy its numbers");
+    }
 }
 
 fn entity(ui: &mut Ui, snapshot: &Snapshot, id: EntityId) {
@@ -107,8 +129,8 @@ fn entity(ui: &mut Ui, snapshot: &Snapshot, id: EntityId) {
         .world
         .cluster_at(keys.origin() + DVec3::Z)
         .map_or_else(|| "none".into(), |cluster| cluster.to_string());
-    let line = snapshot.level.lines.line(Source::Entity(id)).unwrap_or_default();
-    table(ui, "entity", [("Entity", id.to_string()), ("Line", line.to_string()), ("Cluster", cluster)]);
+    let line = snapshot.level.lines.line(Source::Entity(id)).map(|line| ("Line", line.to_string()));
+    table(ui, "entity", [("Entity", id.to_string())].into_iter().chain(line).chain([("Cluster", cluster)]));
     key_list(ui, keys);
     copy_button(ui, BrushId { entity: id, brush: 0 }, "Copy its numbers");
 }

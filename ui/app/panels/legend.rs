@@ -4,18 +4,19 @@ use egui::{Color32, Rect, RichText, Sense, Shape, Stroke, StrokeKind, Ui, pos2, 
 
 use crate::ui::app::document::Shown;
 use crate::ui::app::theme;
-use crate::ui::render::{Key, Overlay, Overlays, Pattern, Swatch};
+use crate::ui::render::{Key, Overlay, Overlays, Pattern, ShadowView, Swatch};
 
 const RAINBOW: [Color32; 3] =
     [Color32::from_rgb(220, 90, 90), Color32::from_rgb(90, 190, 110), Color32::from_rgb(100, 130, 230)];
 
 /// `ui` lays out from the bottom up.
-pub fn show(ui: &mut Ui, shown: &Shown, overlays: Overlays) {
+pub fn show(ui: &mut Ui, shown: &Shown, overlays: Overlays, shadows: ShadowView) {
     let has_content = |overlay: &Overlay| match overlay {
         Overlay::Leaks | Overlay::Caulk => shown.problems.iter().any(|problem| overlay.draws(problem)),
         _ => true,
     };
-    let keys: Vec<&Key> = overlays.iter().filter(has_content).flat_map(Overlay::legend).collect();
+    let keys: Vec<&Key> =
+        overlays.iter().filter(has_content).flat_map(|overlay| overlay.legend(shadows)).collect();
     if keys.is_empty() {
         return;
     }

@@ -7,6 +7,7 @@ pub mod legend;
 pub mod problems;
 pub mod status;
 mod summary;
+mod timeline;
 pub mod tools;
 pub mod top_bar;
 pub mod top_view;

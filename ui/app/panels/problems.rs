@@ -6,6 +6,7 @@ use egui::text::LayoutJob;
 use egui::{Button, RichText, TextFormat, TextStyle, Ui};
 use rustc_hash::FxHashMap;
 
+use crate::assets::MapFile;
 use crate::problem::{Code, Problem, Severity, counted, grouped, rows};
 use crate::ui::app::{Action, Document, theme};
 use crate::world::Seal;
@@ -82,11 +83,15 @@ impl ProblemList {
         ui.add_space(6.0);
         ui.add(egui::Label::new(theme::heading(document.map.title())).truncate());
         let Some(shown) = &document.shown else { return };
+        if shown.neighbours.len() > 1 {
+            choice_of_map(ui, &document.map, &shown.neighbours, actions);
+        }
         let seal = shown.snapshot.world.seal;
-        ui.label(if seal == Seal::Sealed {
-            RichText::new("✔ Sealed").color(theme::GOOD)
-        } else {
-            RichText::new("✖ Not sealed").color(theme::ERROR)
+        ui.label(match (shown.snapshot.has_source(), seal, &shown.snapshot.pvs) {
+            (true, Seal::Sealed, _) => RichText::new("✔ Sealed").color(theme::GOOD),
+            (true, ..) => RichText::new("✖ Not sealed").color(theme::ERROR),
+            (false, _, Some(_)) => RichText::new("Compiled, with vis").weak(),
+            (false, _, None) => RichText::new("Compiled, without vis").color(theme::WARNING),
         });
         if seal == Seal::Plugged {
             ui.label(
@@ -188,6 +193,19 @@ impl ProblemList {
                 });
         }
     }
+}
+
+fn choice_of_map(ui: &mut Ui, open: &MapFile, maps: &[MapFile], actions: &mut Vec<Action>) {
+    let open = maps.iter().find(|&map| map == open).unwrap_or(&maps[0]);
+    let choice =
+        egui::ComboBox::from_label(format!("of {}", counted(maps.len(), "map"))).selected_text(open.title());
+    choice.height(400.0).show_ui(ui, |ui| {
+        for map in maps {
+            if ui.selectable_label(map == open, map.title()).clicked() {
+                actions.push(Action::Open(map.clone()));
+            }
+        }
+    });
 }
 
 fn row(ui: &mut Ui, problem: &Problem, count: usize, selected: bool) -> egui::Response {

@@ -7,27 +7,22 @@ use crate::ui::app::document::Shown;
 use crate::ui::app::selection::Selection;
 use crate::ui::app::viewport::Viewport;
 use crate::ui::app::{Action, theme};
-use crate::ui::render::{Overlay, Overlays};
-
-pub fn is_needed(shown: &Shown, viewport: &Viewport, overlays: Overlays) -> bool {
-    let tracing =
-        viewport.tracing_from.is_some() || matches!(viewport.selection(), Some(Selection::Trace(_)));
-    tracing
-        || viewport.smear
-        || viewport.moved
-        || overlays.has(Overlay::Caulk)
-        || overlays.has(Overlay::Ghost)
-        || shown.snapshot.leaks().next().is_some()
-}
+use crate::ui::render::{Overlay, Overlays, ShadowView};
+use crate::world::Pose;
 
 pub fn show(ui: &mut Ui, shown: &Shown, viewport: &Viewport, overlays: Overlays, actions: &mut Vec<Action>) {
     ui.add_space(3.0);
     ui.horizontal_wrapped(|ui| {
+        super::timeline::show(ui, &shown.snapshot.world, &viewport.clock, actions);
+        ui.separator();
         leaks(ui, shown, viewport, actions);
+        if overlays.has(Overlay::Shadows) || viewport.maker.is_some() {
+            shadows(ui, overlays.has(Overlay::Shadows).then_some(viewport.shadows), actions);
+        }
         let switches = [
             (Action::Toggle(Overlay::Ghost), overlays.has(Overlay::Ghost), Overlay::Ghost.about()),
             (Action::Smear, viewport.smear, "Leaves the last frame where nothing is drawn, as the engine does. Move to see the hall of mirrors."),
-            (Action::MoveMovers, viewport.moved, "Shows doors, lifts and buttons at the other end of their travel."),
+            (Action::MoveMovers, viewport.clock.moment.pose == Pose::Moved, "Shows doors, lifts and buttons at the other end of their travel."),
         ];
         if overlays.has(Overlay::Caulk) || switches.iter().any(|(_, on, _)| *on) {
             for (action, mut on, about) in switches {
@@ -38,6 +33,16 @@ pub fn show(ui: &mut Ui, shown: &Shown, viewport: &Viewport, overlays: Overlays,
         }
         trace(ui, viewport, actions);
     });
+}
+
+fn shadows(ui: &mut Ui, chosen: Option<ShadowView>, actions: &mut Vec<Action>) {
+    ui.weak("Shadows");
+    for view in ShadowView::ALL {
+        if ui.selectable_label(chosen == Some(view), view.title()).on_hover_text(view.about()).clicked() {
+            actions.push(Action::ViewShadows(view));
+        }
+    }
+    ui.separator();
 }
 
 fn leaks(ui: &mut Ui, shown: &Shown, viewport: &Viewport, actions: &mut Vec<Action>) {

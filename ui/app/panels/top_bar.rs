@@ -7,6 +7,7 @@ use egui::{Align, Button, Layout, RichText, Ui};
 use crate::assets::{MapFile, SAMPLES};
 use crate::progress::Stage;
 use crate::ui::app::{Action, Document, SHORTCUTS, Settings, Status, theme};
+use crate::worker::Snapshot;
 
 const RECENT_SHOWN: usize = 12;
 
@@ -56,7 +57,7 @@ fn file_menu(ui: &mut Ui, settings: &Settings, actions: &mut Vec<Action>) {
     ui.add_enabled_ui(!settings.recent.is_empty(), |ui| {
         ui.menu_button("Recent", |ui| {
             for recent in settings.recent.iter().take(RECENT_SHOWN) {
-                item(ui, Action::Open(MapFile::Disk(recent.path.clone())), actions)
+                item(ui, Action::Open(MapFile::at(&recent.path)), actions)
                     .on_hover_text(recent.path.display().to_string());
             }
         });
@@ -93,7 +94,11 @@ fn stages(ui: &mut Ui, document: &Document, actions: &mut Vec<Action>) {
     }
     let snapshot =
         document.shown.as_ref().map(|shown| &shown.snapshot).filter(|_| document.failure.is_none());
-    for stage in Stage::ALL.into_iter().rev() {
+    // A compiled map has been through its stages elsewhere.
+    let applies = |stage: &Stage| {
+        snapshot.is_none_or(Snapshot::has_source) || matches!(stage, Stage::Load | Stage::Check)
+    };
+    for stage in Stage::ALL.into_iter().rev().filter(applies) {
         let name = stage.name();
         let seconds = snapshot.and_then(|snapshot| snapshot.seconds_of(stage));
         match (running, seconds) {

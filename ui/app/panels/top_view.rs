@@ -1,16 +1,15 @@
 //! A small plan of the map, cut open just above the camera.
 
 use egui::{Role, Sense, Shape, Stroke, StrokeKind, WidgetInfo, vec2};
-use glam::camera::rh::{proj::directx, view};
-use glam::{DVec2, Mat4, Vec3};
+use glam::dcamera::rh::{proj::directx, view};
+use glam::{DVec2, DVec3};
 
 use crate::geometry::WORLD_EXTENT;
-use crate::scene::Camera;
+use crate::scene::{Camera, Vantage};
 use crate::ui::app::canvas::Canvas;
 use crate::ui::app::document::Shown;
 use crate::ui::app::theme;
-use crate::ui::render::{Gpu, Overlay, Overlays, View};
-use crate::world::Pose;
+use crate::ui::render::{Extras, Gpu, Overlay, Overlays, View};
 
 const SIDE: f32 = 150.0;
 /// The cut moves in steps, so that flying level does not redraw the plan.
@@ -41,21 +40,18 @@ impl TopView {
         let bounds = shown.snapshot.world.bounds();
         let (middle, reach) =
             (bounds.center().truncate(), bounds.size().truncate().max_element().max(64.0) * 0.53);
-        let eye = middle.extend(2.0 * WORLD_EXTENT).as_vec3();
-        let (half, depth) = (reach as f32, 4.0 * WORLD_EXTENT as f32);
+        let (eye, forward, up) = (middle.extend(2.0 * WORLD_EXTENT), DVec3::NEG_Z, DVec3::Y);
         // Lines are clipped where `w` is small, so it is scaled up. The picture stays the same.
-        let projection = directx::orthographic(-half, half, -half, half, depth, 0.0) * 16.0;
-        let clip_from_world: Mat4 = projection * view::look_to_mat4(eye, Vec3::NEG_Z, Vec3::Y);
-        self.0.paint(ui, rect, gpu, shown, None, |_| View {
-            clip_from_world,
-            eye,
-            cut: ((camera.eye.z.clamp(bounds.min.z, bounds.max.z) / CUT_STEP).ceil() * CUT_STEP + 1.0) as f32,
-            time: 0.0,
-            pose: Pose::Built,
-            smear: false,
+        let projection = directx::orthographic(-reach, reach, -reach, reach, 4.0 * WORLD_EXTENT, 0.0) * 16.0;
+        let clip_from_world = projection * view::look_to_mat4(eye, forward, up);
+        self.0.paint(ui, rect, gpu, shown, Extras::default(), |target| View {
+            vantage: Vantage { clip_from_world, eye, forward, up },
+            vis_from: None,
+            cut: Some((camera.eye.z.clamp(bounds.min.z, bounds.max.z) / CUT_STEP).ceil() * CUT_STEP + 1.0),
             brighten: true,
             pixels_per_point: 0.5 * ui.pixels_per_point(),
             overlays: overlays.iter().filter(|&overlay| overlay == Overlay::Leaks).collect(),
+            ..View::new(&camera, target)
         });
 
         let painter = ui.painter_at(rect);

@@ -5,7 +5,7 @@ use crate::analysis::is_caulk;
 use crate::problem::Severity;
 use crate::ui::render::sketch::{Color, Pattern, Sketch};
 use crate::worker::Snapshot;
-use crate::world::Pose;
+use crate::world::Moment;
 
 const SMEARS: (Color, Pattern) = (Color::rgb(255, 40, 200), Pattern::Striped);
 const SEEN_THROUGH: (Color, Pattern) = (Color::rgb(255, 190, 40), Pattern::Striped);
@@ -28,11 +28,8 @@ pub fn sketch(sketch: &mut Sketch, snapshot: &Snapshot) {
             Severity::Warning => SEEN_THROUGH,
             Severity::Note => OUT_OF_REACH,
         };
-        let model = problem
-            .culprit
-            .and_then(|side| world.entity(side.entity()?)?.model)
-            .map_or(&world.models[0], |model| &world.models[model]);
-        let back = model.origin - world.offset(model, if problem.moved { Pose::Moved } else { Pose::Built });
+        let model = problem.culprit.map_or(&world.models[0], |side| world.model_of(side));
+        let back = model.origin - model.offset(Moment::of(problem).pose);
         let outline: Vec<_> = problem.outline.iter().map(|piece| piece.moved(back)).collect();
         if problem.moved {
             // A shut door hides it, so the place where it will show is marked through that.

@@ -59,7 +59,7 @@ impl ClusterTint {
             .collect();
         let pieces = surfaces.par_iter().fold(Vec::new, |mut pieces, (_, surface, model)| {
             let from = world.tree.enclosing(surface.mesh.bounds().moved(model.origin));
-            let tag = crate::ui::render::model_tag(world, model);
+            let tag = crate::ui::render::frame::model_tag(world, model);
             let strength = if world.material(surface.shader).is(Parms::SKY) { 0.2 } else { 0.36 };
             for corners in surface.mesh.all_corners() {
                 let (winding, normal) = (

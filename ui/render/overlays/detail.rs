@@ -8,7 +8,7 @@ use crate::formats::shader::Parms;
 use crate::geometry::triangle_normal;
 use crate::problem::Source;
 use crate::ui::render::sketch::{Color, Pattern, Sketch};
-use crate::world::World;
+use crate::world::{Shape, World};
 
 const STRUCTURAL: (Color, Pattern) = (Color::rgb(70, 140, 255), Pattern::Plain);
 const DETAIL: (Color, Pattern) = (Color::rgb(255, 170, 40), Pattern::Striped);
@@ -39,6 +39,14 @@ pub fn sketch(sketch: &mut Sketch, world: &World) {
             let (color, pattern) = match source {
                 Source::Side(id, _) if sealing.contains(&Some(*id)) => STRUCTURAL,
                 Source::Side(..) if model.entity == 0 => DETAIL,
+                // A compiled map does not say, but a structural face has an opaque leaf behind it.
+                Source::Surface(_)
+                    if model.entity == 0
+                        && let Shape::Planar(plane) = surface.shape =>
+                {
+                    let behind = corners.iter().sum::<glam::DVec3>() / 3.0 - plane.normal * 0.5;
+                    if world.cluster_at(behind).is_none() { STRUCTURAL } else { DETAIL }
+                }
                 _ => OTHER,
             };
             let color = color.shaded(triangle_normal(corners).normalize_or_zero()).alpha(strength);

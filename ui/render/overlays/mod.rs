@@ -8,14 +8,19 @@ mod entities;
 mod leaks;
 mod outline;
 mod portals;
+mod shadows;
 mod wireframe;
 
 pub(super) use clusters::ClusterTint;
 pub use outline::outline_of;
+pub use shadows::ShadowView;
+pub(super) use shadows::{HEAT, sketch_hulls};
 
 use super::sketch::{Color, Pattern, Sketch};
+use crate::geometry::Winding;
 use crate::problem::{Code, Problem};
 use crate::worker::Snapshot;
+use crate::world::{Model, Moment};
 
 /// In drawing order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -25,6 +30,7 @@ pub enum Overlay {
     Classes,
     Caulk,
     Ghost,
+    Shadows,
     Wireframe,
     Entities,
     Portals,
@@ -49,12 +55,13 @@ pub enum Swatch {
 }
 
 impl Overlay {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Clusters,
         Self::Detail,
         Self::Classes,
         Self::Caulk,
         Self::Ghost,
+        Self::Shadows,
         Self::Wireframe,
         Self::Entities,
         Self::Portals,
@@ -66,7 +73,7 @@ impl Overlay {
         match code {
             Code::Leak => Some(Self::Leaks),
             Code::CaulkVisible | Code::TranslucentOnOpaque => Some(Self::Caulk),
-            _ => None,
+            _ => code.is_shadow().then_some(Self::Shadows),
         }
     }
 
@@ -81,6 +88,7 @@ impl Overlay {
             Self::Leaks => "Leaks",
             Self::Caulk => "Caulk",
             Self::Ghost => "Ghost the rest",
+            Self::Shadows => "Shadows",
             Self::Classes => "Classes",
             Self::Detail => "Detail",
             Self::Wireframe => "Wireframe",
@@ -95,6 +103,9 @@ impl Overlay {
             Self::Leaks => "Each hole, and the way through it from an entity to the void.",
             Self::Caulk => "Caulk that can be seen, where the game will smear or show what is behind.",
             Self::Ghost => "Outlines every caulk face, seen or not, through the walls.",
+            Self::Shadows => {
+                "Shadow volumes: their hulls, each pass alone, how they stack, and what fails to cancel."
+            }
             Self::Classes => "What solid, trans and nodraw make of each brush.",
             Self::Detail => "Which faces seal the map and block vis, and which do not.",
             Self::Wireframe => "The triangles that the engine gets.",
@@ -102,13 +113,14 @@ impl Overlay {
         }
     }
 
-    pub fn legend(self) -> &'static [Key] {
+    pub fn legend(self, shadows: ShadowView) -> &'static [Key] {
         match self {
             Self::Clusters => clusters::LEGEND,
             Self::Portals => portals::LEGEND,
             Self::Leaks => leaks::LEGEND,
             Self::Caulk => caulk::LEGEND,
             Self::Ghost => caulk::GHOST_LEGEND,
+            Self::Shadows => shadows.legend(),
             Self::Classes => classes::LEGEND,
             Self::Detail => detail::LEGEND,
             Self::Wireframe => wireframe::LEGEND,
@@ -125,6 +137,7 @@ impl Overlay {
             Self::Leaks => leaks::sketch(&mut sketch, snapshot),
             Self::Caulk => caulk::sketch(&mut sketch, snapshot),
             Self::Ghost => caulk::sketch_ghost(&mut sketch, snapshot),
+            Self::Shadows => shadows::sketch(&mut sketch, snapshot),
             Self::Classes => classes::sketch(&mut sketch, &snapshot.world),
             Self::Detail => detail::sketch(&mut sketch, &snapshot.world),
             Self::Wireframe => wireframe::sketch(&mut sketch, &snapshot.world),
@@ -132,6 +145,12 @@ impl Overlay {
         }
         sketch
     }
+}
+
+/// A piece of a problem's outline, taken back to where the editor shows the model that it is on.
+fn as_built(piece: &Winding, model: &Model, problem: &Problem) -> Winding {
+    let back = model.placement(Moment::of(problem)).inverse();
+    piece.iter().map(|&corner| back.transform_point3(corner) + model.origin).collect()
 }
 
 impl Overlays {

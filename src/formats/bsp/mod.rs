@@ -1,5 +1,7 @@
 //! The IBSP 46 file, lump by lump, exactly as it is stored.
 
+mod verify;
+
 use std::borrow::Cow;
 use std::io::{self, Write};
 
@@ -8,6 +10,7 @@ use glam::{IVec3, Vec2, Vec3};
 use serde::Serialize;
 
 use super::lexer::text;
+use super::map::Keys;
 use crate::problem::{Code, Fallible, Problem};
 
 const _: () = assert!(cfg!(target_endian = "little"), "records are cast straight from the file's bytes");
@@ -175,7 +178,7 @@ pub fn identify(bytes: &[u8]) -> Option<String> {
 }
 
 impl Bsp {
-    /// Checks the layout of the lumps, and not the indices inside them.
+    /// Every index in the result is in range, and its nodes are a tree.
     pub fn parse(bytes: &[u8]) -> Fallible<Self> {
         let Some(directory) = bytes.strip_prefix(MAGIC) else {
             let message = match identify(bytes) {
@@ -184,7 +187,34 @@ impl Bsp {
             };
             return Err(Problem::error(Code::Unsupported, message).into());
         };
-        Self::read_lumps(bytes, directory.chunks_exact(size_of::<Span>()).map(bytemuck::pod_read_unaligned))
+        let bsp = Self::read_lumps(
+            bytes,
+            directory.chunks_exact(size_of::<Span>()).map(bytemuck::pod_read_unaligned),
+        )?;
+        bsp.verify()
+            .map_err(|fault| Problem::error(Code::Syntax, format!("The file is damaged: {fault}")))?;
+        Ok(bsp)
+    }
+
+    /// The keys of each entity, the world's first.
+    pub fn entity_keys(&self) -> Vec<Keys> {
+        let text = self.entities.split(|&byte| byte == 0).next().unwrap_or_default();
+        let (mut entities, mut key) = (Vec::<Keys>::new(), None);
+        // There are no escapes, so every second piece is a quoted word.
+        for (place, piece) in text.split(|&byte| byte == b'"').enumerate() {
+            if place % 2 == 0 {
+                for _ in piece.iter().filter(|&&byte| byte == b'{') {
+                    entities.push(Keys::default());
+                    key = None;
+                }
+            } else if let Some((key, keys)) = key.take().zip(entities.last_mut()) {
+                keys.0.push((key, piece.into()));
+            } else {
+                key = Some(piece.into());
+            }
+        }
+        entities.resize(entities.len().max(1), Keys::default());
+        entities
     }
 
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
@@ -210,13 +240,7 @@ impl Bsp {
     /// The entity lump counts entities, and the visibility lump counts clusters.
     pub fn lump_table(&self) -> Vec<LumpSize> {
         let count = |name, records| match name {
-            "entities" => self
-                .entities
-                .split(|&byte| byte == b'"')
-                .step_by(2)
-                .flatten()
-                .filter(|&&byte| byte == b'{')
-                .count(),
+            "entities" => self.entity_keys().len(),
             "visibility" => {
                 self.visibility.first_chunk().map_or(0, |&count| u32::from_le_bytes(count) as usize)
             }

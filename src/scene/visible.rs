@@ -1,0 +1,128 @@
+//! Which surfaces are drawn from a place: by the PVS, areaportals and the edges of the view.
+
+use glam::{DAffine3, DMat4, DVec3};
+
+use super::Camera;
+use crate::formats::shader::Cull;
+use crate::geometry::{Bounds, Groups, Plane};
+use crate::world::{Leaf, Moment, Pvs, Shape, World};
+
+/// The engine keeps a face until the eye is this far behind it.
+const BACK_FACE_SLACK: f64 = 8.0;
+
+/// Where a picture is taken from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Vantage {
+    pub clip_from_world: DMat4,
+    pub eye: DVec3,
+    pub forward: DVec3,
+    pub up: DVec3,
+}
+
+impl Vantage {
+    pub fn of(camera: &Camera, aspect: f64) -> Self {
+        let Camera { eye, .. } = *camera;
+        Self {
+            clip_from_world: camera.clip_from_world(aspect),
+            eye,
+            forward: camera.forward(),
+            up: camera.up(),
+        }
+    }
+
+    /// The same in other coordinates, which `placement` takes to these.
+    pub fn within(&self, placement: DAffine3) -> Self {
+        let back = placement.inverse();
+        Self {
+            clip_from_world: self.clip_from_world * placement,
+            eye: back.transform_point3(self.eye),
+            forward: back.transform_vector3(self.forward),
+            up: back.transform_vector3(self.up),
+        }
+    }
+
+    /// A test of whether any of a box is between the four edges of the view.
+    pub fn frustum(&self) -> impl Fn(&Bounds) -> bool + use<> {
+        let [x, y, w] = [0, 1, 3].map(|row| self.clip_from_world.row(row));
+        let walls = [w + x, w - x, w + y, w - y].map(|wall| Plane { normal: wall.truncate(), dist: -wall.w });
+        move |bounds| walls.iter().all(|wall| bounds.distances(wall).1 >= 0.0)
+    }
+}
+
+/// What each frame needs to know of the surfaces, side by side in memory.
+pub struct Culler(Vec<Extent>);
+
+struct Extent {
+    bounds: Bounds,
+    /// Whether its shader leaves it within those.
+    is_fixed: bool,
+    /// It shows only from in front of this.
+    front: Option<Plane>,
+}
+
+impl Culler {
+    pub fn new(world: &World) -> Self {
+        let extents = world.surfaces.iter().map(|surface| {
+            let shader = world.material(surface.shader).drawn();
+            let front = match (&surface.shape, shader.cull) {
+                (Shape::Planar(plane), Cull::ShowFront) => Some(*plane),
+                (Shape::Planar(plane), Cull::ShowBack) => Some(plane.flipped()),
+                _ => None,
+            };
+            Extent { bounds: surface.mesh.bounds(), is_fixed: shader.deforms.is_empty(), front }
+        });
+        Self(extents.collect())
+    }
+
+    /// How far away each surface is, if it is drawn. `vis` is a PVS and the place to ask it about.
+    pub fn visible(
+        &self,
+        world: &World,
+        vis: Option<(&Pvs, DVec3)>,
+        vantage: &Vantage,
+        moment: Moment) -> Vec<Option<f32>> {
+        let reaches = vis.and_then(|(pvs, from)| reaches(world, pvs, from, moment));
+        let mut drawn = vec![reaches.is_none(); self.0.len()];
+        if let Some(reaches) = &reaches {
+            let in_view = vantage.frustum();
+            for leaf in world.tree.leaves.iter().filter(|leaf| reaches(leaf) && in_view(&leaf.bounds)) {
+                leaf.surfaces.iter().for_each(|&surface| drawn[surface as usize] = true);
+            }
+        }
+        let mut distances = vec![None; drawn.len()];
+        for model in &world.models {
+            let (placement, drawn) = (model.placement(moment), &mut drawn[model.surfaces.clone()]);
+            if let Some(reaches) = reaches.as_ref().filter(|_| model.entity > 0 && !drawn.is_empty()) {
+                let mut leaves = world.tree.leaves_in(model.bounds.placed(placement).grown(1.0));
+                drawn.fill(leaves.any(|leaf| reaches(world.tree.leaf(leaf))));
+            }
+            let own = vantage.within(placement);
+            let in_view = own.frustum();
+            for (surface, _) in model.surfaces.clone().zip(drawn).filter(|(_, drawn)| **drawn) {
+                let Extent { bounds, is_fixed, front } = &self.0[surface];
+                if front.is_none_or(|front| front.distance(own.eye) >= -BACK_FACE_SLACK) && (!is_fixed || in_view(bounds)) {
+                    distances[surface] = Some(own.eye.distance(bounds.center()) as f32);
+                }
+            }
+        }
+        distances
+    }
+}
+
+/// A test of whether a leaf is in the PVS of a place, and not behind a shut areaportal. An eye in
+/// solid has none, and sees everything.
+fn reaches(world: &World, pvs: &Pvs, from: DVec3, moment: Moment) -> Option<impl Fn(&Leaf) -> bool> {
+    let own = world.tree.leaf(world.tree.leaf_at(from));
+    let cluster = own.cluster?;
+    let mut joined = Groups::new(world.areas);
+    for door in world.models.iter().filter(|model| world.areas > 1 && model.is_ajar(moment)) {
+        let leaves = world.tree.leaves_in(door.bounds.moved(door.origin).grown(2.0));
+        let areas: Vec<u32> = leaves.filter_map(|leaf| world.tree.leaf(leaf).area).collect();
+        areas.iter().for_each(|&area| joined.join(areas[0] as usize, area as usize));
+    }
+    let groups: Vec<usize> = (0..world.areas).map(|area| joined.of(area)).collect();
+    Some(move |leaf: &Leaf| {
+        leaf.cluster.is_some_and(|other| pvs.sees(cluster, other))
+            && own.area.zip(leaf.area).is_none_or(|(a, b)| groups[a as usize] == groups[b as usize])
+    })
+}

@@ -1,0 +1,118 @@
+//! The options of a picture, and taking it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use clap::Args;
+use glam::{DVec3, UVec2};
+use image::ImageEncoder;
+use image::codecs::png::PngEncoder;
+
+use super::{Work, number, point};
+use crate::assets::has_extension;
+use crate::edit::write_file;
+use crate::problem::{Code, Fallible, Problem};
+use crate::progress::Progress;
+use crate::scene::Camera;
+use crate::ui::render::{self, Extras, Gpu, Overlay, Preview, SceneBuilder, ShadowView, Target, View};
+use crate::worker::Snapshot;
+use crate::world::{Moment, Pose};
+
+const LARGEST_SIDE: u32 = 8192;
+
+#[derive(Args)]
+#[command(next_help_heading = "The picture")]
+pub struct Picture {
+    /// Where the camera is [default: the intermission view or a spawn point]
+    #[arg(long, value_name = "x,y,z", value_parser = point, allow_hyphen_values = true)]
+    eye: Option<DVec3>,
+    /// The point that it looks at
+    #[arg(long, value_name = "x,y,z", value_parser = point, allow_hyphen_values = true)]
+    look: Option<DVec3>,
+    /// In pixels. The view is always 90 degrees wide
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
+    size: UVec2,
+    /// The second that shaders and movers are shown at
+    #[arg(long, value_name = "S", default_value = "0", value_parser = number, allow_hyphen_values = true)]
+    time: f64,
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    overlay: Vec<Overlay>,
+    /// What the shadows overlay shows. It turns that overlay on
+    #[arg(long, value_name = "VIEW")]
+    shadows: Option<ShadowView>,
+    /// Show doors, lifts and buttons at the other end of their travel
+    #[arg(long)]
+    moved: bool,
+}
+
+fn size(text: &str) -> Result<UVec2, String> {
+    let side = |side: &str| side.parse().ok().filter(|side| (1..=LARGEST_SIDE).contains(side));
+    let size =
+        text.split_once(['x', 'X']).and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
+    size.ok_or_else(|| format!("it takes two numbers from 1 to {LARGEST_SIDE}, such as 1280x720"))
+}
+
+pub fn require_png(path: &Path) -> Fallible<()> {
+    if has_extension(path, "png") {
+        return Ok(());
+    }
+    Err(Problem::error(Code::File, format!("The output {} must end in .png", path.display())).into())
+}
+
+impl Picture {
+    fn overlays(&self) -> render::Overlays {
+        self.overlay.iter().copied().chain(self.shadows.map(|_| Overlay::Shadows)).collect()
+    }
+
+    /// What must be worked out for it.
+    pub fn work(&self) -> Work {
+        let is_drawn =
+            |code: &Code| Overlay::showing(*code).is_some_and(|overlay| self.overlays().has(overlay));
+        Work { checks: Code::ALL.iter().copied().filter(is_drawn).collect(), vis: true }
+    }
+
+    pub fn camera(&self, snapshot: &Snapshot) -> Camera {
+        let start = Camera::start(&snapshot.world);
+        let eye = self.eye.unwrap_or(start.eye);
+        self.look.map_or(Camera { eye, ..start }, |look| Camera::looking(eye, look))
+    }
+
+    pub fn moment(&self) -> Moment {
+        Moment { time: self.time, pose: if self.moved { Pose::Moved } else { Pose::Rest } }
+    }
+
+    /// Writes it, and returns the problems of images that cannot be read.
+    pub fn take(
+        &self,
+        snapshot: &Snapshot,
+        preview: impl FnOnce(&Gpu) -> Option<Preview>,
+        output: &Path,
+    ) -> Fallible<Vec<Problem>> {
+        let gpu = Arc::new(Gpu::headless()?);
+        let mut builder = SceneBuilder::new(gpu.clone(), self.overlays());
+        let mut scene = builder.build(snapshot);
+        builder.load_images(&mut scene, snapshot, &Progress::default()).expect("nothing cancels a command");
+        let target = Target::new(&gpu, self.size);
+        let view = View {
+            moment: self.moment(),
+            overlays: self.overlays(),
+            shadows: self.shadows.unwrap_or_default(),
+            ..View::new(&self.camera(snapshot), &target)
+        };
+        render::draw(
+            &gpu,
+            &target,
+            &scene,
+            &view,
+            Extras { preview: preview(&gpu).as_ref(), highlight: None },
+        );
+        let picture = target.read(&gpu)?;
+        write_file(output, |out| {
+            let (width, height) = picture.dimensions();
+            let written =
+                PngEncoder::new(out).write_image(&picture, width, height, image::ExtendedColorType::Rgba8);
+            written.map_err(std::io::Error::other)
+        })?;
+        Ok(scene.image_problems())
+    }
+}
