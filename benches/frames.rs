@@ -33,7 +33,9 @@ const MAPS: [(&str, &str); 8] = [
 ];
 
 fn main() -> Result<()> {
-    let folder = |name| std::env::var_os(name).map(PathBuf::from).ok_or(format!("{name} is not set: see docs/testing.md"));
+    let folder = |name| {
+        std::env::var_os(name).map(PathBuf::from).ok_or(format!("{name} is not set: see docs/testing.md"))
+    };
     let (engine, game) = (folder("SHARED")?.join("tools/engine-shot"), folder("CORPUS")?);
     let (gpu, scratch) = (Arc::new(Gpu::headless()?), tempfile::tempdir()?);
     let target = Target::new(&gpu, SIZE);
@@ -43,19 +45,23 @@ fn main() -> Result<()> {
         let view = View { overlays: Overlay::ALL.into_iter().collect(), ..View::new(&camera, &target) };
         time(&gpu, &target, &scene, view).0
     });
-    println!("oacmpctf3 with every overlay: {:.2} ms of CPU a frame, at the worst spawn point", cpu.take(12).fold(0.0, f64::max));
+    println!(
+        "oacmpctf3 with every overlay: {:.2} ms of CPU a frame, at the worst spawn point",
+        cpu.take(12).fold(0.0, f64::max)
+    );
 
     println!("\n{:<12}{:>9}{:>13}{:>8}", "map", "ours ms", "ioquake3 ms", "ratio");
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    for (pk3, name) in MAPS.into_iter().filter(|(_, name)| words.is_empty() || words.iter().any(|word| word == name)) {
+    for (pk3, name) in
+        MAPS.into_iter().filter(|(_, name)| words.is_empty() || words.iter().any(|word| word == name))
+    {
         let (snapshot, scene) = load(&gpu, &game.join(format!("{pk3}.pk3/maps/{name}.bsp")))?;
         let bsp = scratch.path().join("map.bsp");
         std::fs::write(&bsp, &snapshot.level.file.bytes)?;
         let camera = cameras(&snapshot).next().ok_or("the map has no spawn point")?;
         let ours = time(&gpu, &target, &scene, View::new(&camera, &target)).1;
-        
-        
-let theirs = engine_frame(&engine, &bsp, camera)?;
+
+        let theirs = engine_frame(&engine, &bsp, camera)?;
         println!("{name:<12}{ours:>9.1}{theirs:>13.1}{:>7.2}x", theirs / ours);
     }
     Ok(())
@@ -64,7 +70,9 @@ let theirs = engine_frame(&engine, &bsp, camera)?;
 fn load(gpu: &Arc<Gpu>, path: &Path) -> Result<(Snapshot, Scene)> {
     let (progress, stopped) = (Progress::default(), |_| format!("{} cannot be opened", path.display()));
     let snapshot = Snapshot::compile(&MapFile::at(path), &[], &progress).map_err(stopped)?;
-    let snapshot = snapshot.with_checks(|_| true, &progress).and_then(|own| own.with_vis(&mut VisCache::default(), &progress));
+    let snapshot = snapshot
+        .with_checks(|_| true, &progress)
+        .and_then(|own| own.with_vis(&mut VisCache::default(), &progress));
     let snapshot = snapshot.map_err(|cancelled| stopped(cancelled.into()))?;
     let mut builder = SceneBuilder::new(gpu.clone(), Overlay::ALL.into_iter().collect());
     let mut scene = builder.build(&snapshot);
@@ -75,7 +83,8 @@ fn load(gpu: &Arc<Gpu>, path: &Path) -> Result<(Snapshot, Scene)> {
 /// At each spawn point, toward the middle of the map.
 fn cameras(snapshot: &Snapshot) -> impl Iterator<Item = Camera> {
     let middle = snapshot.world.bounds().center() + 1.0;
-    Reach::spawn_eyes(&snapshot.world).map(move |eye| Camera::looking(eye + DVec3::Z * 8.0, middle.with_z(eye.z)))
+    Reach::spawn_eyes(&snapshot.world)
+        .map(move |eye| Camera::looking(eye + DVec3::Z * 8.0, middle.with_z(eye.z)))
 }
 
 fn median(mut values: Vec<f64>) -> f64 {
@@ -87,7 +96,13 @@ fn median(mut values: Vec<f64>) -> f64 {
 fn time(gpu: &Gpu, target: &Target, scene: &Scene, view: View) -> (f64, f64) {
     let frames = (0..FRAMES).map(|frame| {
         let start = Instant::now();
-        draw(gpu, target, scene, &View { moment: Moment::at(frame as f64 / 60.0), ..view }, Extras::default());
+        draw(
+            gpu,
+            target,
+            scene,
+            &View { moment: Moment::at(frame as f64 / 60.0), ..view },
+            Extras::default(),
+        );
         let handed_over = start.elapsed();
         gpu.device.poll(wgpu::PollType::wait_indefinitely()).ok();
         (handed_over.as_secs_f64() * 1000.0, start.elapsed().as_secs_f64() * 1000.0)
@@ -98,7 +113,8 @@ fn time(gpu: &Gpu, target: &Target, scene: &Scene, view: View) -> (f64, f64) {
 
 /// The milliseconds that the engine's own clock gives its renderer, front end and back.
 fn engine_frame(engine: &Path, bsp: &Path, camera: Camera) -> Result<f64> {
-    let [eye, look] = [camera.eye, camera.eye + camera.forward() * 100.0].map(|at| format!("{},{},{}", at.x, at.y, at.z));
+    let [eye, look] =
+        [camera.eye, camera.eye + camera.forward() * 100.0].map(|at| format!("{},{},{}", at.x, at.y, at.z));
     // It quits before the picture is taken, and so the end of its log is printed.
     let log = Command::new(engine)
         .arg(bsp)
@@ -108,7 +124,9 @@ fn engine_frame(engine: &Path, bsp: &Path, camera: Camera) -> Result<f64> {
         .output()?
         .stderr;
     let number = |line: &str, name| line.split_once(name)?.1.split_whitespace().next()?.parse::<f64>().ok();
-    let frames: Vec<f64> =
-        String::from_utf8_lossy(&log).lines().filter_map(|line| Some(number(line, "rf:")? + number(line, "bk:")?)).collect();
+    let frames: Vec<f64> = String::from_utf8_lossy(&log)
+        .lines()
+        .filter_map(|line| Some(number(line, "rf:")? + number(line, "bk:")?))
+        .collect();
     if frames.is_empty() { Err("the engine printed no frame times".into()) } else { Ok(median(frames)) }
 }

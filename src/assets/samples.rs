@@ -16,6 +16,10 @@ pub static SAMPLES: &[Sample] = &[
     Sample { name: "courtyard", about: "Sealed rooms with a hint, a door and an areaportal" },
     Sample { name: "leaky", about: "A leak of each cause" },
     Sample { name: "gallery", about: "The eight classes of brush, and caulk that shows" },
+    Sample {
+        name: "shadows",
+        about: "A fan and a platform with shadow volumes, and each way that those fail",
+    },
 ];
 
 /// Each file's path inside the folder, and its bytes.

@@ -58,11 +58,15 @@ impl ShadowKit<'_> {
     /// The script and the images, by their paths in a game folder.
     fn assets(&self) -> Vec<(String, Vec<u8>)> {
         let [dark, light] = ["dark", "light"].map(|half| format!("textures/{}", self.name(half)));
+        // Shells run so close together that repairing T-junctions would tear them.
         let shader = |name: &str, own: &str, sort: u32| {
             let parms = ["nonsolid", "nolightmap", "trans", "nomarks", "nodlight"]
                 .map(|parm| format!("\tsurfaceparm {parm}\n"));
             let stage = format!("\t{{\n\t\tmap {name}.tga\n\t\tblendFunc GL_DST_COLOR GL_SRC_COLOR\n\t}}\n");
-            format!("{name}\n{{\n\tqer_trans 0.3\n{}\t{own}\n\tsort {sort}\n{stage}}}\n", parms.concat())
+            format!(
+                "{name}\n{{\n\tqer_trans 0.3\n{}\tq3map_notjunc\n\t{own}\n\tsort {sort}\n{stage}}}\n",
+                parms.concat()
+            )
         };
         let script =
             [shader(&dark, &format!("q3map_cloneShader {light}"), 12), shader(&light, "q3map_invert", 13)];

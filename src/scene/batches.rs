@@ -59,7 +59,8 @@ pub fn batches(world: &World) -> Vec<Batch> {
         batches[first..first + run].sort_by_key(|batch| shader(batch).sky.is_some());
     }
     let is_free = |batch: &Batch| batch.is_solid() && shader(batch).sky.is_none();
-    let are_alike = |a: &Batch, b: &Batch| is_free(a) && is_free(b) && shader(a).sort_order() == shader(b).sort_order();
+    let are_alike =
+        |a: &Batch, b: &Batch| is_free(a) && is_free(b) && shader(a).sort_order() == shader(b).sort_order();
     for (layer, alike) in batches.chunk_by_mut(are_alike).enumerate() {
         alike.iter_mut().for_each(|batch| batch.layer = layer);
     }

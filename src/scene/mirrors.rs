@@ -41,7 +41,13 @@ impl Mirrors {
     }
 
     /// The engine draws only one in a frame.
-    pub fn seen(&self, world: &World, drawn: &[Option<f32>], vantage: &Vantage, moment: Moment) -> Option<Mirror> {
+    pub fn seen(
+        &self,
+        world: &World,
+        drawn: &[Option<f32>],
+        vantage: &Vantage,
+        moment: Moment,
+    ) -> Option<Mirror> {
         self.0.iter().filter(|(surface, _)| drawn[*surface].is_some()).find_map(|&(surface, model)| {
             let (surface, placement) = (&world.surfaces[surface], world.models[model].placement(moment));
             let placed = |point| placement.transform_point3(point);

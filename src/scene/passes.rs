@@ -150,7 +150,9 @@ impl Pass {
 
     /// Whether its colour or its alpha can be other than 1.
     pub fn is_tinted(&self) -> bool {
-        !self.stage.is_white() || self.stage.alpha_gen.is_some_and(|own| own != AlphaGen::Identity) || self.fades != [false; 2]
+        !self.stage.is_white()
+            || self.stage.alpha_gen.is_some_and(|own| own != AlphaGen::Identity)
+            || self.fades != [false; 2]
     }
 
     /// Whether it takes more work at each vertex than a colour and a matrix for its coordinates.

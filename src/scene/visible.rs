@@ -80,7 +80,8 @@ impl Culler {
         world: &World,
         vis: Option<(&Pvs, DVec3)>,
         vantage: &Vantage,
-        moment: Moment) -> Vec<Option<f32>> {
+        moment: Moment,
+    ) -> Vec<Option<f32>> {
         let reaches = vis.and_then(|(pvs, from)| reaches(world, pvs, from, moment));
         let mut drawn = vec![reaches.is_none(); self.0.len()];
         if let Some(reaches) = &reaches {
@@ -100,7 +101,9 @@ impl Culler {
             let in_view = own.frustum();
             for (surface, _) in model.surfaces.clone().zip(drawn).filter(|(_, drawn)| **drawn) {
                 let Extent { bounds, is_fixed, front } = &self.0[surface];
-                if front.is_none_or(|front| front.distance(own.eye) >= -BACK_FACE_SLACK) && (!is_fixed || in_view(bounds)) {
+                if front.is_none_or(|front| front.distance(own.eye) >= -BACK_FACE_SLACK)
+                    && (!is_fixed || in_view(bounds))
+                {
                     distances[surface] = Some(own.eye.distance(bounds.center()) as f32);
                 }
             }

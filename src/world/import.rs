@@ -37,13 +37,17 @@ impl World {
         let (mut portals, walls): (Vec<_>, Vec<_>) = portals
             .into_iter()
             .filter(|portal| matches!(sides(portal.leaves), [front, back] if front.cluster != back.cluster))
+            // Planes that are nearly parallel can stretch a leaf into a sliver that its compiler did not keep.
+            .filter(|portal| sides(portal.leaves).iter().all(|leaf| leaf.cluster.is_none() || leaf.bounds.grown(8.0).contains(portal.winding.center())))
             .partition(|portal| sides(portal.leaves).iter().all(|leaf| leaf.cluster.is_some()));
         for portal in &mut portals {
             if matches!(sides(portal.leaves), [front, back] if front.area != back.area) {
                 portal.kind = PortalKind::Areaportal;
             }
         }
-        let is_sealed = !clusters.is_empty() && walls.iter().all(|wall| !wall.leaves.contains(&OUTSIDE));
+        // Vis runs only on a sealed map, though the second tree that a compiler builds may have cracks.
+        let is_closed = walls.iter().all(|wall| !wall.leaves.contains(&OUTSIDE));
+        let is_sealed = !clusters.is_empty() && (is_closed || !bsp.visibility.is_empty());
         Self {
             materials: level.materials.clone(),
             fogs: (0..).zip(&bsp.fogs).map(|(index, own)| fog(bsp, index, own)).collect(),

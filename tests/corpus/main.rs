@@ -1,5 +1,7 @@
 //! Checks against real maps. `docs/testing.md` says how to lay them out.
 
+mod engine;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -10,9 +12,11 @@ use portalscope::geometry::{Bounds, Plane, Winding, triangle_normal};
 use portalscope::problem::Code;
 use portalscope::progress::Progress;
 use portalscope::scene::Camera;
-use portalscope::ui::render::{Color, Gpu, Pattern, SceneBuilder, Sketch, Target, View, draw, outline_of};
+use portalscope::ui::render::{
+    Color, Extras, Gpu, Overlays, Pattern, SceneBuilder, Sketch, Target, View, draw, outline_of,
+};
 use portalscope::worker::Snapshot;
-use portalscope::world::Pose;
+use portalscope::world::Moment;
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -194,7 +198,8 @@ fn every_planted_caulk_face_is_one_that_players_see() {
 fn reported_caulk_shows_from_its_viewpoint() {
     const PAINT: Color = Color::rgb(255, 0, 255);
     let (gpu, progress) = (Arc::new(Gpu::headless().unwrap()), Progress::default());
-    let (mut builder, target) = (SceneBuilder::new(gpu.clone()), Target::new(&gpu, UVec2::new(640, 480)));
+    let (mut builder, target) =
+        (SceneBuilder::new(gpu.clone(), Overlays::default()), Target::new(&gpu, UVec2::new(640, 480)));
     let (mut reported, mut unseen) = (0, Vec::new());
     for name in map_names() {
         let snapshot = Snapshot::compile(&MapFile::Disk(map(&name)), &[], &progress).unwrap();
@@ -208,18 +213,17 @@ fn reported_caulk_shows_from_its_viewpoint() {
         builder.load_images(&mut scene, &snapshot, &progress).unwrap();
         for problem in problems {
             let (side, mut paint) = (problem.culprit.unwrap(), Sketch::default());
-            paint.ride(
-                world,
-                &world.models
-                    [world.entity(side.entity().unwrap()).and_then(|entity| entity.model).unwrap_or(0)],
-            );
+            paint.ride(world, world.model_of(side));
             paint.tint(&outline_of(world, side)[0], PAINT, Pattern::Plain);
             let camera = Camera::looking(problem.eye.unwrap(), problem.at.unwrap());
-            let view = View {
-                pose: if problem.moved { Pose::Moved } else { Pose::Rest },
-                ..View::new(&camera, &target)
-            };
-            draw(&gpu, &target, &scene, None, &view, Some(&paint.finish(&gpu)));
+            let view = View { moment: Moment::of(problem), ..View::new(&camera, &target) };
+            draw(
+                &gpu,
+                &target,
+                &scene,
+                &view,
+                Extras { preview: None, highlight: Some(&paint.finish(&gpu)) },
+            );
             let picture = target.read(&gpu).unwrap();
             reported += 1;
             if (0..16).filter(|i| picture[(318 + i % 4, 238 + i / 4)].0 == PAINT.0).count() < 4 {

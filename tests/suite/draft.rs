@@ -6,9 +6,9 @@ use glam::DVec3;
 use portalscope::assets::MapFile;
 use portalscope::problem::{BrushId, Code, Problem, Source};
 use portalscope::progress::Progress;
-use portalscope::trace::{Drawn, Hit, Tracer};
+use portalscope::trace::{Drawn, Hit, Scenery};
 use portalscope::worker::{Snapshot, Stopped, VisCache};
-use portalscope::world::Pose;
+use portalscope::world::Moment;
 use tempfile::TempDir;
 
 pub type Point = [f64; 3];
@@ -21,6 +21,7 @@ pub const GLASS: &str = "test/glass";
 /// The numbers of the brushes of [`Draft::room`], and of the sides of a [`block`].
 pub const WEST: usize = 0;
 pub const EAST: usize = 1;
+pub const NORTH: usize = 3;
 pub const DOWN: usize = 4;
 pub const UP: usize = 5;
 
@@ -243,7 +244,7 @@ impl Built {
 
     /// The first face that one sees from a point, looking in a direction.
     pub fn look(&self, from: Point, direction: Point) -> Option<Hit<Drawn>> {
-        Tracer::of_world(&self.world, Pose::Rest).cast(
+        Scenery::new(&self.world, |_| true).at(&self.world, Moment::default()).cast(
             from.into(),
             DVec3::from(direction).normalize(),
             f64::INFINITY,

@@ -19,7 +19,7 @@ fn east_wall(stages: &str) -> Draft {
 }
 
 #[track_caller]
-fn assert_near(found: [u8; 3], wanted: [u8; 3]) {
+pub fn assert_near(found: [u8; 3], wanted: [u8; 3]) {
     assert!(found.iter().zip(wanted).all(|(a, b)| a.abs_diff(b) <= 2), "{found:?} is not {wanted:?}");
 }
 
@@ -83,4 +83,139 @@ fn each_overlay_shows_and_a_leak_shows_through_walls() {
     };
     assert_eq!(reds(&draft), 0);
     assert!(reds(&draft.change(WEST, detail)) > 10);
+}
+
+fn flat(name: &str, [red, green, blue]: [f64; 3]) -> String {
+    format!("textures/{name} {{ {{ map $whiteimage rgbGen const ( {red} {green} {blue} ) }} }}\n")
+}
+
+#[test]
+fn each_blend_factor_does_its_sum() {
+    // A stage of 0.5 with an alpha of 0.25, over 0.4.
+    for (blend, wanted) in [
+        ("add", 0.9),
+        ("filter", 0.2),
+        ("blend", 0.425),
+        ("gl_zero gl_one_minus_src_color", 0.2),
+        ("gl_one_minus_dst_color gl_src_alpha", 0.4),
+        ("gl_one_minus_src_alpha gl_zero", 0.375),
+        ("gl_dst_alpha gl_one_minus_dst_alpha", 0.5),
+        ("gl_src_alpha_saturate gl_one", 0.4),
+    ] {
+        let over =
+            format!("{{ map $whiteimage rgbGen const ( .5 .5 .5 ) alphaGen const .25 blendFunc {blend} }}");
+        let draft = east_wall(&format!("{{ map $whiteimage rgbGen const ( .4 .4 .4 ) }} {over}"));
+        assert_near(render(&draft, LOOKING_EAST)[(48, 32)].0, [(wanted * 255.0f64).round() as u8; 3]);
+    }
+}
+
+#[test]
+fn blended_shaders_are_drawn_by_sort_and_not_by_distance() {
+    let pane = |name, sort, color| {
+        format!(
+            "textures/{name} {{ surfaceparm trans\n sort {sort}\n {{ map $whiteimage rgbGen const ( {color} ) blendFunc blend }} }}\n"
+        )
+    };
+    let draft = Draft::room()
+        .script(&(pane("near", 9, "1 0 0") + &pane("far", 10, "0 1 0")))
+        .brush(block([50., -64., 0.], [51., 64., 256.], "near"))
+        .brush(block([150., -64., 0.], [151., 64., 256.], "far"));
+    assert_near(render(&draft, LOOKING_EAST)[(48, 32)].0, [0, 255, 0]);
+}
+
+#[test]
+fn an_alpha_test_cuts_holes_and_frames_take_turns() {
+    let tested = |test| east_wall(&format!("{{ map $whiteimage alphaGen const 0.4 alphaFunc {test} }}"));
+    let shows =
+        ["GT0", "LT128", "GE128"].map(|test| render(&tested(test), LOOKING_EAST)[(48, 32)].0 == [255; 3]);
+    assert_eq!(shows, [true, true, false]);
+    let draft = east_wall("{ animMap 2 one.tga two.tga }")
+        .file("one.png", picture(4, 4, [10; 3], ImageFormat::Png))
+        .file("two.png", picture(4, 4, [20; 3], ImageFormat::Png));
+    let at = |time| render(&draft, &format!("{LOOKING_EAST} --time {time}"))[(48, 32)][0];
+    assert_eq!([0.4, 0.6, 1.1].map(at), [10, 20, 10]);
+}
+
+#[test]
+fn fog_thickens_with_the_root_of_the_way_through_it() {
+    let draft = Draft::room()
+        .script("textures/fog { surfaceparm fog\n surfaceparm trans\n fogparms ( 1 0 0 ) 1024 }")
+        .brush(block([-256., -256., 0.], [256., 256., 200.], "fog"));
+    assert_near(render(&draft, LOOKING_EAST)[(48, 32)].0, [255, 127, 127]);
+    // From above, only 200 of the 250 units down are in it.
+    let left = (255.0 * (1.0 - (200.0f64 / 1024.0).sqrt())) as u8;
+    assert_near(render(&draft, "--eye=0,0,250 --look=0.01,0,0")[(48, 32)].0, [255, left, left]);
+}
+
+#[test]
+fn a_mirror_shows_what_is_behind_the_eye_on_its_own_side() {
+    let mirror = "textures/mirror { portal\n { map $whiteimage blendFunc gl_zero gl_one\n depthWrite } }\n";
+    let draft = Draft::room()
+        .script(&(flat("red", [1., 0., 0.]) + mirror))
+        .change(EAST, |brush| brush.replace(WALL, "mirror"))
+        .brush(block([-256., 32., 0.], [-250., 256., 256.], "red"));
+    let reds =
+        |draft: &Draft| [(40, 32), (56, 32)].map(|pixel| render(draft, LOOKING_EAST)[pixel].0 == [255, 0, 0]);
+    assert_eq!(reds(&draft), [false, false]);
+    assert_eq!(reds(&draft.point("misc_portal_surface", [240., 0., 128.])), [true, false]);
+}
+
+#[test]
+fn a_portal_shows_its_camera_s_view() {
+    let portal = "textures/portal { portal\n { map $whiteimage blendFunc blend\n alphaGen portal 100000\n depthWrite } }\n";
+    let draft = Draft::room()
+        .script(&(flat("red", [1., 0., 0.]) + portal))
+        .change(EAST, |brush| brush.replace(WALL, "portal"))
+        .change(NORTH, |brush| brush.replace(WALL, "red"))
+        .entity("misc_portal_surface", &[("origin", "240 0 128"), ("target", "camera")], &[]);
+    let draft = draft.entity(
+        "misc_portal_camera",
+        &[("origin", "0 0 128"), ("targetname", "camera"), ("angle", "90")],
+        &[],
+    );
+    assert_near(render(&draft, LOOKING_EAST)[(48, 32)].0, [255, 0, 0]);
+}
+
+#[test]
+fn sky_is_behind_everything_and_its_box_stays_put() {
+    let sky = "textures/sky { surfaceparm sky\n skyparms env/box - - }\n";
+    let sides = ["rt", "lf", "bk", "ft", "up", "dn"].into_iter().zip(1..);
+    let draft = sides.fold(Draft::room(), |draft, (side, step)| {
+        draft.file(&format!("env/box_{side}.png"), picture(4, 4, [step * 30; 3], ImageFormat::Png))
+    });
+    let draft = (0..6).fold(draft, |draft, wall| draft.change(wall, |brush| brush.replace(WALL, "sky")));
+    let draft = draft.script(&(flat("red", [1., 0., 0.]) + sky));
+    for (look, wanted) in
+        [("1,0,128", 30), ("-1,0,128", 60), ("0,1,128", 90), ("0,-1,128", 120), ("1,0,999", 150)]
+    {
+        assert_near(render(&draft, &format!("--eye=0,0,128 --look={look}"))[(48, 32)].0, [wanted; 3]);
+    }
+    // This reaches out through the sky, which does not hide it.
+    let draft = draft.brush(sheet([200., -64., 100.], [2000., 0., 0.], [0., 128., 0.], "red"));
+    assert_near(render(&draft, "--eye=0,0,128 --look=1000,0,100")[(48, 32)].0, [255, 0, 0]);
+}
+
+#[test]
+fn deforms_move_surfaces_and_turn_sprites() {
+    let card = |deform: &str| {
+        let script = format!(
+            "textures/card {{ surfaceparm trans\n deformVertexes {deform}\n {{ map $whiteimage rgbGen const ( 1 0 0 ) }} }}"
+        );
+        Draft::room().script(&script).brush(block_of(
+            [100., -16., 96.],
+            [101., 16., 160.],
+            one_side(WEST, "card", "common/nodraw"),
+        ))
+    };
+    let is_red = |draft: &Draft, options: &str| render(draft, options)[(48, 32)].0 == [255, 0, 0];
+    let moving = card("move 0 64 0 sin 0 1 0 1");
+    assert!(is_red(&moving, LOOKING_EAST) && !is_red(&moving, &format!("{LOOKING_EAST} --time 0.25")));
+    let from_the_side = "--eye=98,-100,128 --look=90,0,128";
+    let turned =
+        ["normal 0 0", "autosprite", "autosprite2"].map(|deform| is_red(&card(deform), from_the_side));
+    assert_eq!(turned, [false, true, true]);
+    // Pushed out along its normal, it covers more of the view.
+    let width =
+        |deform| render(&card(deform), LOOKING_EAST).pixels().filter(|pixel| pixel.0 == [255, 0, 0]).count();
+    assert!(width("wave 100 sin 50 0 0 0") > 3 * width("bulge 0 0 0"));
 }

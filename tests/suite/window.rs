@@ -19,7 +19,7 @@ impl Window {
         let mut window = Self(
             harness.build_eframe(|context| App::new(context, file, Vec::new(), Settings::load(settings))),
         );
-        window.wait_for("Sealed|Not sealed");
+        window.wait_for("Sealed|Not sealed|Compiled, with");
         window
     }
 
@@ -271,4 +271,62 @@ fn a_path_is_traced_between_two_clicks() {
     assert!(window.shows("Path of"));
     window.click("Areaportals shut");
     assert!(window.shows("There is no way"));
+}
+
+#[test]
+fn the_timeline_plays_and_pauses_and_the_camera_is_warned_inside_a_volume() {
+    let draft = crate::shadows::stage(64, 254)
+        .entity("func_bobbing", &[("spawnflags", "2"), ("height", "100")], &crate::shadows::caster("dark"))
+        .entity("info_player_intermission", &[("origin", "-150 0 64"), ("angles", "15 0 0")], &[]);
+    let mut window = Window::open(Some(draft.save()), None);
+    let start = window.picture();
+    window.click("▶ Play");
+    window.click("⏸ Pause");
+    let later = window.picture();
+    window.0.run_steps(4);
+    assert!(later != start && window.picture() == later && !window.shows("0.00 s"));
+    window.click("⏮");
+    assert!(window.picture() == start);
+
+    window.click("Shadows");
+    window.click("Layers");
+    assert!(window.shows("4 or more") && !window.shows("inside a shadow volume, so"));
+    while window.eye().x < -30.0 {
+        window.press(Key::W);
+    }
+    assert!(window.shows("inside a shadow volume, so"));
+}
+
+#[test]
+fn a_shadow_is_previewed_and_exported() {
+    let slab = block([-32., -32., 56.], [32., 32., 72.], WALL);
+    let draft = crate::shadows::stage(64, 254).entity("func_static", &[], &[slab]).entity(
+        "info_player_intermission",
+        &[("origin", "-200 0 160"), ("angles", "27 0 0")],
+        &[],
+    );
+    let mut window = Window::open(Some(draft.save()), None);
+    let shaded =
+        |window: &mut Window| window.picture().iter().filter(|pixel| pixel[0].abs_diff(80) < 3).count();
+    assert!(shaded(&mut window) < 20);
+    window.click("3D view");
+    window.click("Make a shadow");
+    window.wait_for("texels 64 and 254");
+    assert!(shaded(&mut window) > 500);
+    window.click("Export");
+    assert!(
+        window.shows("Paste the brushes")
+            && draft.folder.path().join("textures/shadows/light_64_254.tga").exists()
+    );
+}
+
+#[test]
+fn an_archive_offers_its_maps() {
+    let draft = crate::compiled::packed(&[("one", &Draft::room()), ("two", &Draft::two_rooms())]);
+    let mut window = Window::open(Some(draft.folder.path().join("pack.pk3")), None);
+    assert!(window.shows("sees 1 of 1"));
+    window.0.get_by_role(egui::accesskit::Role::ComboBox).click();
+    window.0.run_steps(4);
+    window.click("two.bsp");
+    window.wait_for("of 3");
 }

@@ -87,7 +87,7 @@ impl Action {
             Self::Cancel => "Cancel",
             Self::Quit => "Quit",
             Self::Toggle(overlay) => overlay.title(),
-            Self::Brighten => "Brighten dark maps",
+            Self::Brighten => "Brighten",
             Self::FrameSelection => "Frame the selection",
             Self::GoToStart => "Go to the start",
             Self::GoToOverview => "See the whole map",

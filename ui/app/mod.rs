@@ -277,9 +277,11 @@ impl eframe::App for App {
             panels::status::show(ui, document, &self.viewport, &self.settings, frame.info().cpu_usage)
         });
         Panel::left("problems").default_size(250.0).size_range(180.0..=520.0).show(ui, |ui| {
+            ui.take_available_width();
             self.problems.show(ui, document, self.viewport.selected_problem(), &mut actions);
         });
         Panel::right("inspector").default_size(250.0).size_range(180.0..=520.0).show(ui, |ui| {
+            ui.take_available_width();
             let Some(maker) = &mut self.viewport.maker else {
                 return panels::inspector::show(ui, document, self.viewport.selection(), &mut actions);
             };

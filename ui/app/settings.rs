@@ -46,7 +46,7 @@ impl Default for Settings {
         Self {
             recent: Vec::new(),
             games: Vec::new(),
-            brighten: true,
+            brighten: false,
             overlays,
             unknown: Default::default(),
             file: None,

@@ -41,7 +41,7 @@ pub struct View {
     pub pixels_per_point: f32,
     pub overlays: Overlays,
     pub shadows: ShadowView,
-    /// Lifts the shadows of a map that is dark, as players do with their gamma setting.
+    /// Lifts what is dark, as players do with their gamma setting.
     pub brighten: bool,
 }
 
@@ -134,7 +134,7 @@ pub fn draw(gpu: &Gpu, target: &Target, scene: &Scene, view: &View, extras: Extr
     };
     painter.world(target, volumes, (!view.smear).then_some(BACKGROUND), |pass| {
         // A smear is drawn over the last frame, which is bright already.
-        if view.brighten && !view.smear && scene.is_dark() {
+        if view.brighten && !view.smear {
             pass.set_pipeline(&gpu.pipelines.get(BRIGHTEN));
             pass.draw(0..3, 0..1);
         }

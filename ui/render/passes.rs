@@ -13,14 +13,20 @@ use crate::world::World;
 
 /// Writes depth and no colour.
 pub fn mask_state(is_clipped: bool) -> State {
-    let program = Program::Surface { texels: Texels::None, tinted: false, effects: false, discards: is_clipped };
+    let program =
+        Program::Surface { texels: Texels::None, tinted: false, effects: false, discards: is_clipped };
     State { blend: Some(Blend::KEEP), depth_write: true, ..State::overlay(program) }
 }
 
 pub fn state(pass: &Pass, is_clipped: bool, is_reflected: bool) -> State {
     let discards = is_clipped || pass.stage.alpha_test.is_some();
     State {
-        program: Program::Surface { texels: pass.texels, tinted: pass.is_tinted(), effects: pass.has_effects(), discards },
+        program: Program::Surface {
+            texels: pass.texels,
+            tinted: pass.is_tinted(),
+            effects: pass.has_effects(),
+            discards,
+        },
         blend: pass.stage.blend,
         cull: if is_reflected { pass.cull.reversed() } else { pass.cull },
         depth_test: if pass.stage.depth_equal {

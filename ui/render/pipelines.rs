@@ -90,7 +90,10 @@ impl Pipelines {
                 binding,
                 // Binding a texture for vertices too makes a software rasteriser work at every call.
                 visibility: match ty {
-                    BindingType::Buffer { .. } | BindingType::Texture { sample_type: wgpu::TextureSampleType::Uint, .. } => wgpu::ShaderStages::VERTEX_FRAGMENT,
+                    BindingType::Buffer { .. }
+                    | BindingType::Texture { sample_type: wgpu::TextureSampleType::Uint, .. } => {
+                        wgpu::ShaderStages::VERTEX_FRAGMENT
+                    }
                     _ => wgpu::ShaderStages::FRAGMENT,
                 },
                 ty,
@@ -163,9 +166,9 @@ impl Pipelines {
                     ("LIGHTMAP", matches!(texels, Texels::Lightmap | Texels::ImageAndLightmap)),
                     ("FOG", texels == Texels::Fog),
                     ("TINTED", tinted),
-("EFFECTS", effects),
+                    ("EFFECTS", effects),
                     ("DISCARDS", discards),
-("BLENDS", state.blend.is_some()),
+                    ("BLENDS", state.blend.is_some()),
                 ];
                 constants.extend(switches.map(|(name, on)| (name, f64::from(on))));
                 groups.extend([Some(&self.pass_layout), Some(&self.image_layout)]);
@@ -199,7 +202,11 @@ impl Pipelines {
         let target = wgpu::ColorTargetState {
             format: COLOR_FORMAT,
             blend: state.blend.filter(|&blend| blend != Blend::KEEP).map(blend_state),
-            write_mask: if state.blend == Some(Blend::KEEP) { wgpu::ColorWrites::empty() } else { wgpu::ColorWrites::ALL },
+            write_mask: if state.blend == Some(Blend::KEEP) {
+                wgpu::ColorWrites::empty()
+            } else {
+                wgpu::ColorWrites::ALL
+            },
         };
         let options = || wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
         self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
@@ -276,5 +283,12 @@ fn blend_state(blend: Blend) -> wgpu::BlendState {
         dst_factor: factor(blend.destination),
         operation: wgpu::BlendOperation::Add,
     };
-    wgpu::BlendState { color, alpha: wgpu::BlendComponent { src_factor: wgpu::BlendFactor::Zero, dst_factor: wgpu::BlendFactor::One, ..color } }
+    wgpu::BlendState {
+        color,
+        alpha: wgpu::BlendComponent {
+            src_factor: wgpu::BlendFactor::Zero,
+            dst_factor: wgpu::BlendFactor::One,
+            ..color
+        },
+    }
 }

@@ -42,9 +42,8 @@ impl Scene {
         self.pvs.as_deref().filter(|_| self.world.seal != Seal::Plugged)
     }
 
-    /// A map that has its own light is shown as the game shows it.
-    pub(super) fn is_dark(&self) -> bool {
-        self.world.lighting.is_none() && self.textures.are_dark()
+    pub fn is_dark(&self) -> bool {
+        self.world.lighting.is_some() || self.textures.are_dark()
     }
 }
 
@@ -115,7 +114,9 @@ impl SceneBuilder {
     /// Makes the pipelines that any view of a scene needs, so that no frame has to.
     pub fn warm_up(&self, scene: &Scene) {
         scene.surfaces.warm_up(&self.gpu, !scene.mirrors.is_empty());
-        [BRIGHTEN, mask_state(false), mask_state(true)].into_iter().for_each(|state| drop(self.gpu.pipelines.get(state)));
+        [BRIGHTEN, mask_state(false), mask_state(true)]
+            .into_iter()
+            .for_each(|state| drop(self.gpu.pipelines.get(state)));
     }
 
     /// Brings a scene up to date with a snapshot of the same world that knows more.

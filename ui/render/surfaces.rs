@@ -205,7 +205,7 @@ impl Surfaces {
             let mut uniform = PassUniform::new(pass, setting, time);
             if shot.volumes == Volumes::Counted {
                 uniform.blacken();
-state = tinted(state);
+                state = tinted(state);
             }
             frame.uniforms.push(uniform);
             frame.calls.push(Call {
@@ -215,7 +215,8 @@ state = tinted(state);
                 depth,
             });
         };
-        let mut shown: Vec<_> = self.groups.iter().filter_map(|group| Some((group, group.nearest(shot)?))).collect();
+        let mut shown: Vec<_> =
+            self.groups.iter().filter_map(|group| Some((group, group.nearest(shot)?))).collect();
         shown.sort_by(|(a, a_at), (b, b_at)| a.batch.layer.cmp(&b.batch.layer).then(a_at.total_cmp(b_at)));
         for (group, _) in shown {
             let Group { batch, facing, sky, .. } = group;
@@ -269,7 +270,8 @@ state = tinted(state);
         own: &Vantage,
     ) -> Range<u32> {
         let (start, deforms) = (frame.indices.len(), &world.material(group.batch.shader).drawn().deforms);
-        let mut drawn: Vec<_> = group.batch.surfaces.iter().filter_map(|&index| Some((shot.drawn[index]?, index))).collect();
+        let mut drawn: Vec<_> =
+            group.batch.surfaces.iter().filter_map(|&index| Some((shot.drawn[index]?, index))).collect();
         if group.batch.is_solid() {
             drawn.sort_by_key(|(distance, _)| distance.to_bits());
         }
@@ -301,6 +303,11 @@ impl Group {
             (Volumes::Hidden, Some(_)) => false,
             _ => true,
         };
-        self.batch.surfaces.iter().filter_map(|&index| shot.drawn[index]).reduce(f32::min).filter(|_| is_wanted)
+        self.batch
+            .surfaces
+            .iter()
+            .filter_map(|&index| shot.drawn[index])
+            .reduce(f32::min)
+            .filter(|_| is_wanted)
     }
 }

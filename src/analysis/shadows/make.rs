@@ -6,7 +6,7 @@
 
 use glam::DVec3;
 
-use super::texels::{Texels, leftover};
+use super::texels::{Texels, UNSEEN, leftover};
 use crate::geometry::{Bounds, Placement, Plane, Winding, placement, tolerance};
 use crate::problem::Source;
 use crate::trace::Scenery;
@@ -47,7 +47,7 @@ pub struct Design {
     pub texels: Texels,
     /// What the texels give, which may not be all that was asked for.
     pub darkness: f64,
-    /// The worst error that all the shells leave, in 255.
+    /// The worst error, in 255, along the line of sight that passes through the most brushes.
     pub leftover: u8,
     pub notes: Vec<String>,
 }
@@ -127,7 +127,7 @@ impl Caster {
         let shells = recipe.shells.clamp(1, Recipe::MOST_SHELLS);
         let softness = if shells > 1 { recipe.softness } else { 0.0 };
         let outlines = outlines(&self.parts, light);
-        let (mut brushes, mut all_land) = (Vec::new(), true);
+        let (mut brushes, mut pieces, mut all_land) = (Vec::new(), Vec::new(), true);
         for (place, (part, outline)) in outlines.iter().enumerate() {
             let (ends, length, lands) = self.far_end(world, scenery, part, outline, light, softness);
             all_land &= lands;
@@ -138,6 +138,7 @@ impl Caster {
                     let walls = walls(&piece, part, &outlines, light, flare);
                     solid(walls.chain(part.lid(light)).chain(ends.clone()).collect())
                 }));
+                pieces.push(piece);
             }
         }
 
@@ -163,7 +164,11 @@ impl Caster {
         if !all_land {
             notes.push("Some of the shadow falls on nothing.".into());
         }
-        Design { brushes, texels, darkness, leftover: leftover(&vec![texels; shells]), notes }
+        let leftover = leftover(&vec![texels; shells * most_in_line(&pieces, light)]);
+        if leftover > UNSEEN {
+            notes.push("That much shows as banding. Fewer shells or less darkness leave less.".into());
+        }
+        Design { brushes, texels, darkness, leftover, notes }
     }
 
     /// The planes that end a part's volume, how far its floor is, and whether all of it has one.
@@ -308,6 +313,15 @@ fn without<'a>(outline: &Winding, others: impl Iterator<Item = &'a Winding>, lig
     Winding::merge(pieces, -light)
 }
 
+/// The most pieces that a line through the middles of two of them crosses.
+fn most_in_line(pieces: &[Winding], light: DVec3) -> usize {
+    let middles = || pieces.iter().take(32).map(Winding::center);
+    let lines = middles().flat_map(|a| middles().filter_map(move |b| Plane::facing((b - a).cross(light), a)));
+    let crosses =
+        |piece: &Winding, line: &Plane| placement(piece, line, tolerance::ON_PLANE) == Placement::Across;
+    lines.map(|line| pieces.iter().filter(|piece| crosses(piece, &line)).count()).fold(1, usize::max)
+}
+
 /// The sides of a piece's prism. Those on the shadow's edge lean out by `flare` for each unit of length.
 fn walls(
     piece: &Winding,
@@ -321,11 +335,12 @@ fn walls(
         let covers = |(_, outline): &(Part, Winding)| {
             outline.edge_planes(-light).all(|edge| edge.distance(beyond) < 0.0)
         };
-        if outlines.iter().any(covers) {
-            wall
-        } else {
-            support(&part.corners, (wall.normal - light * flare).normalize()).pushed(-INSET)
-        }
+        let normal = (wall.normal - light * flare).normalize();
+        // It turns about the edge that keeps it inside the caster, whose sides would be shaded otherwise.
+        let pivots = part.corners.iter().filter(|&&corner| wall.distance(corner).abs() < tolerance::ON_PLANE);
+        let dist = pivots.map(|corner| corner.dot(normal)).reduce(f64::min);
+        dist.filter(|_| !outlines.iter().any(covers))
+            .map_or(wall, |dist| Plane { normal, dist }.pushed(-INSET))
     })
 }
 

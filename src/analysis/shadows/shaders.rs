@@ -232,7 +232,7 @@ fn pair_fault(shaders: [&Material; 2], [dark, light]: [&Tone; 2]) -> Option<Prob
         .find(|(_, tone)| (tone.high - tone.low).max_element() > 2.0);
     let problem = if let Some((name, tone)) = varying {
         let (channel, flat) =
-            ((tone.high - tone.low).max_position(), worst(texels(dark.mean(), light.mean())).1.nearest());
+            ((tone.high - tone.low).max_position(), Texels::cancelling(dark.mean().min_element() as u8, 1));
         let message = format!(
             "`{name}` runs from {:.0} to {:.0}, and a gradient cannot cancel: it leaves up to {error} in 255",
             tone.low[channel], tone.high[channel]

@@ -1,6 +1,6 @@
 //! Play, pause and scrub.
 
-use egui::{Button, RichText, Slider, Ui};
+use egui::{Button, Slider, Ui};
 
 use crate::ui::app::Action;
 use crate::ui::app::clock::Clock;
@@ -10,6 +10,9 @@ use crate::world::{Moment, World};
 const SPANS: [f64; 2] = [8.0, 120.0];
 
 pub fn show(ui: &mut Ui, world: &World, clock: &Clock, actions: &mut Vec<Action>) {
+    if ui.button("⏮").on_hover_text("Back to the start.").clicked() {
+ actions.push(Action::StopAt(Moment::default()));
+}
     let text = if clock.is_playing { "⏸ Pause" } else { "▶ Play" };
     let about = format!("Runs movers and animated shaders ({}).", Action::Play.shortcut(ui));
     if ui.add(Button::new(text).min_size(egui::vec2(72.0, 0.0))).on_hover_text(about).clicked() {
@@ -26,8 +29,5 @@ pub fn show(ui: &mut Ui, world: &World, clock: &Clock, actions: &mut Vec<Action>
     if slider.changed() {
         actions.push(Action::StopAt(Moment::at(time.max(start + if start > 0.0 { 0.001 } else { 0.0 }))));
     }
-    let seconds = RichText::new(format!("{:6.2} s", clock.moment.time)).monospace();
-    if ui.add(Button::new(seconds).frame(false)).on_hover_text("Click to go back to the start.").clicked() {
-        actions.push(Action::StopAt(Moment::default()));
-    }
+    ui.monospace(format!("{:5.2} s", clock.moment.time));
 }

@@ -24,7 +24,8 @@ pub fn show(ui: &mut Ui, shown: &Shown, viewport: &Viewport, overlays: Overlays,
             (Action::Smear, viewport.smear, "Leaves the last frame where nothing is drawn, as the engine does. Move to see the hall of mirrors."),
             (Action::MoveMovers, viewport.clock.moment.pose == Pose::Moved, "Shows doors, lifts and buttons at the other end of their travel."),
         ];
-        if overlays.has(Overlay::Caulk) || switches.iter().any(|(_, on, _)| *on) {
+        let shows_caulk = overlays.has(Overlay::Caulk) && shown.problems.iter().any(|problem| Overlay::Caulk.draws(problem));
+if shows_caulk || switches.iter().any(|(_, on, _)| *on) {
             for (action, mut on, about) in switches {
                 if ui.checkbox(&mut on, action.title()).on_hover_text(about).clicked() {
                     actions.push(action);

@@ -7,6 +7,7 @@ use egui::{Align, Button, Layout, RichText, Ui};
 use crate::assets::{MapFile, SAMPLES};
 use crate::progress::Stage;
 use crate::ui::app::{Action, Document, SHORTCUTS, Settings, Status, theme};
+use crate::ui::render::Overlay;
 use crate::worker::Snapshot;
 
 const RECENT_SHOWN: usize = 12;
@@ -25,6 +26,9 @@ pub fn show(ui: &mut Ui, document: &Document, settings: &Settings, actions: &mut
             item(ui, Action::NextProblem, actions);
             item(ui, Action::PreviousProblem, actions);
             ui.separator();
+            for action in [Action::Toggle(Overlay::Ghost), Action::Smear, Action::MoveMovers] {
+ item(ui, action, actions);
+}
             if ui.checkbox(&mut { settings.brighten }, Action::Brighten.title()).clicked() {
                 actions.push(Action::Brighten);
             }

@@ -48,7 +48,7 @@ impl TopView {
             vantage: Vantage { clip_from_world, eye, forward, up },
             vis_from: None,
             cut: Some((camera.eye.z.clamp(bounds.min.z, bounds.max.z) / CUT_STEP).ceil() * CUT_STEP + 1.0),
-            brighten: true,
+            brighten: shown.scene.is_dark(),
             pixels_per_point: 0.5 * ui.pixels_per_point(),
             overlays: overlays.iter().filter(|&overlay| overlay == Overlay::Leaks).collect(),
             ..View::new(&camera, target)

@@ -9,6 +9,7 @@ use crate::world::World;
 
 const OUTWARD: (Color, Pattern) = (Color::rgb(150, 110, 255), Pattern::Plain);
 const INWARD: (Color, Pattern) = (Color::rgb(255, 215, 90), Pattern::Dotted);
+const EDGE: Color = Color::rgb(215, 195, 255);
 const FAULT: (Color, Pattern) = (Color::rgb(255, 70, 60), Pattern::Striped);
 
 /// The steps of a heat map, the coolest first.
@@ -103,7 +104,7 @@ pub fn sketch_hulls(sketch: &mut Sketch, world: &World) {
             }
         }
         if facing == Facing::Outward {
-            rim(&triangles).for_each(|(from, to)| sketch.visible_line(from, to, color, 1.5));
+            rim(&triangles).for_each(|(from, to)| sketch.hairline(from, to, EDGE));
         }
     }
 }
