@@ -1,4 +1,5 @@
-//! Times frames beside ioquake3 on the same rasteriser, and the CPU's share of one with every overlay on.
+//! Times frames beside ioquake3 on the same rasteriser, the CPU's share of one with every overlay on,
+//! and choosing levels of detail.
 //!
 //! `SHARED=path/to/shared CORPUS=path/to/baseoa cargo bench --bench frames [-- MAP…]`
 
@@ -10,10 +11,11 @@ use std::time::Instant;
 
 use glam::{DVec3, UVec2};
 use portalscope::analysis::reach::Reach;
-use portalscope::assets::MapFile;
+use portalscope::assets::{MapFile, sample_files};
+use portalscope::edit::write_under;
 use portalscope::progress::Progress;
 use portalscope::scene::Camera;
-use portalscope::ui::render::{Extras, Gpu, Overlay, Scene, SceneBuilder, Target, View, draw};
+use portalscope::ui::render::{Extras, Gpu, Overlay, Scene, SceneBuilder, Tally, Target, View, draw};
 use portalscope::worker::{Snapshot, VisCache};
 use portalscope::world::Moment;
 
@@ -50,6 +52,10 @@ fn main() -> Result<()> {
         cpu.take(12).fold(0.0, f64::max)
     );
 
+    for side in [10, 100] {
+        levels_of_detail(&gpu, &target, scratch.path(), side)?;
+    }
+
     println!("\n{:<12}{:>9}{:>13}{:>8}", "map", "ours ms", "ioquake3 ms", "ratio");
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     for (pk3, name) in
@@ -64,6 +70,36 @@ fn main() -> Result<()> {
         let theirs = engine_frame(&engine, &bsp, camera)?;
         println!("{name:<12}{ours:>9.1}{theirs:>13.1}{:>7.2}x", theirs / ours);
     }
+    Ok(())
+}
+
+/// A square of the sample's bushes, seen from one corner.
+fn levels_of_detail(gpu: &Arc<Gpu>, target: &Target, folder: &Path, side: u32) -> Result<()> {
+    let bush = |at: u32| {
+        let (x, y) = (at % side * 4000 / side, at / side * 4000 / side);
+        format!(
+            "{{\n\"classname\" \"misc_model\"\n\"model\" \"models/garden/bush.glb\"\n\"origin\" \"{x} {y} 0\"\n}}\n"
+        )
+    };
+    for (name, bytes) in sample_files() {
+        write_under(folder, &name, bytes)?;
+    }
+    let map =
+        format!("{{\n\"classname\" \"worldspawn\"\n}}\n{}", (0..side * side).map(bush).collect::<String>());
+    let (snapshot, scene) = load(gpu, &write_under(folder, "maps/bushes.map", map.as_bytes())?)?;
+    let view =
+        View::new(&Camera::looking(DVec3::new(-100.0, -100.0, 200.0), DVec3::new(900.0, 900.0, 0.0)), target);
+    let choices = (0..FRAMES).map(|_| {
+        let start = Instant::now();
+        std::hint::black_box(scene.board.choose(&snapshot.world, &view.vantage, view.moment));
+        start.elapsed().as_secs_f64() * 1000.0
+    });
+    let (choosing, cpu) = (median(choices.collect()), time(gpu, target, &scene, view).0);
+    let Tally { calls, surfaces, .. } = draw(gpu, target, &scene, &view, Extras::default());
+    println!(
+        "{} containers: {choosing:.3} ms to choose levels, {cpu:.2} ms of CPU a frame, {surfaces} surfaces in {calls} calls",
+        side * side
+    );
     Ok(())
 }
 

@@ -45,7 +45,7 @@ pub fn of_world(world: &World) -> Vec<Gauge> {
         world.lighting.as_ref().map_or(0, |lighting| lighting.lightmaps.len()),
         world.clusters.len(),
         world.portals.len(),
-        world.surfaces.len(),
+        world.baked_surfaces().len(),
     ];
     let gauge = |((name, most, set_by, fix), count)| Gauge { name, count, most, set_by, fix };
     LIMITS.into_iter().zip(counts).map(gauge).collect()

@@ -42,6 +42,9 @@ impl<'a> Marks<'a> {
                 | Code::Limit,
                 _,
             ) => None,
+            _ if let Some(node) = &problem.node => {
+                Some(format!("{node} of {}", problem.file.as_ref()?.rsplit(['/', '\\']).next()?))
+            }
             (Code::MissingAsset | Code::Unsupported, _) | (_, None) => {
                 Some(problem.message.split('`').nth(1).unwrap_or(&problem.message).to_owned())
             }

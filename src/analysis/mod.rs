@@ -6,6 +6,7 @@ mod caulk;
 mod cover;
 pub mod leaks;
 pub mod limits;
+pub mod lod;
 mod marks;
 pub mod reach;
 pub mod shadows;
@@ -14,7 +15,7 @@ pub use caulk::is_caulk;
 pub use marks::Marks;
 
 use self::cover::Cover;
-use crate::assets::Level;
+use crate::assets::{Kind, Level};
 use crate::problem::{Code, Problem};
 use crate::progress::{Cancelled, Progress, Stage};
 use crate::world::{Pose, World};
@@ -28,7 +29,7 @@ pub fn check(
 ) -> Result<Vec<Problem>, Cancelled> {
     progress.begin(Stage::Check, 1);
     // These rules are about flags and faces that only a source has.
-    let has_source = level.compiled.is_none();
+    let has_source = matches!(level.kind, Kind::Source);
     let mut problems = if has_source { brush_rules::check(world) } else { Vec::new() };
     let wanted = |code| wanted(code) && (has_source || code != Code::BuriedFace);
     let searches = wanted(Code::CaulkVisible) || wanted(Code::TranslucentOnOpaque);
@@ -44,6 +45,9 @@ pub fn check(
     }
     if Code::ALL.iter().any(|&code| code.is_shadow() && wanted(code)) {
         problems.extend(shadows::check(world, &level.files, &wanted, progress)?);
+    }
+    if wanted(Code::LodVanish) {
+        problems.extend(lod::check(world, progress)?);
     }
     Ok(problems)
 }

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File};
+use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::pk3::{self, Pk3};
 use crate::formats::name_key;
@@ -115,6 +116,10 @@ impl Files {
         Self { layers: vec![Layer::Memory(files)], ..Self::default() }
     }
 
+    pub fn fall_back_on(&mut self, mut other: Self) {
+        self.layers.append(&mut other.layers);
+    }
+
     /// Makes one of its archives win over everything else.
     pub fn prefer(&mut self, archive: &Path) {
         let is_it =
@@ -200,7 +205,9 @@ impl Found<'_> {
         let on_disk = match self {
             Self::Loose(path) => fs::metadata(path).ok(),
             Self::Packed(pk3, ..) => fs::metadata(&pk3.path).ok(),
-            Self::Memory(..) => None,
+            Self::Memory(bytes, _) => {
+                return Version(self.name(), Some((FxBuildHasher.hash_one(bytes), None)));
+            }
         };
         Version(self.name(), on_disk.map(|file| (file.len(), file.modified().ok())))
     }

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault};
 use std::io::Cursor;
 
-use glam::{UVec2, Vec3};
+use glam::{DVec2, UVec2, Vec3};
 use image::{ImageFormat, ImageReader, Rgba};
 use rustc_hash::FxHasher;
 
@@ -87,4 +87,28 @@ pub fn stand_in(name: &str) -> Image {
         };
         Rgba((tint * shade).extend(255.0).to_array().map(|channel| channel as u8))
     })
+}
+
+/// A TGA of one colour, whose channels run from 0 to 1.
+pub fn flat_image(color: Vec3) -> Vec<u8> {
+    const SIDE: u32 = 16;
+    let (mut bytes, texel) = (Vec::new(), color.to_array().map(|channel| (channel * 255.0).round() as u8));
+    let encoder = image::codecs::tga::TgaEncoder::new(&mut bytes).disable_rle();
+    encoder
+        .encode(&texel.repeat((SIDE * SIDE) as usize), SIDE, SIDE, image::ExtendedColorType::Rgb8)
+        .expect("the size fits the texels");
+    // The engine warns of an image that starts at its top row.
+    bytes[17] = 0;
+    bytes
+}
+
+/// A TGA has no signature to know it by.
+pub(super) fn extension_of(image: &[u8]) -> &'static str {
+    image::guess_format(image).map_or("tga", |format| format.extensions_str()[0])
+}
+
+/// The texel at some texture coordinates, which repeat.
+pub fn texel_at(image: &Image, uv: DVec2) -> Rgba<u8> {
+    let size = UVec2::from(image.dimensions());
+    image[(uv.fract_gl() * size.as_dvec2()).as_uvec2().min(size - 1).into()]
 }

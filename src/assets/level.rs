@@ -3,17 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::files::{Files, Found, game_folders, has_extension};
 use super::layers::drop_omitted_layers;
 use super::map_file::{MapFile, find_map, maps_in};
 use super::materials::{Material, Materials};
-use super::models::{Placed, load_models, place_models};
+use super::models::{Placed, add_own_looks, load_models, place_models};
 use super::samples::sample_files;
 use super::scripts::Scripts;
 use crate::formats::bsp::{self, Bsp};
 use crate::formats::intended::Intended;
-use crate::formats::map::{self, Entity, Map, Parsed, ShaderId};
-use crate::problem::{Code, Fallible, Problem, Severity, Source, SourceLines, TextFile};
+use crate::formats::map::{self, Entity, Keys, Map, Parsed, ShaderId};
+use crate::formats::model;
+use crate::problem::{Code, EntityId, Fallible, Problem, Severity, Source, SourceLines, TextFile};
 
 /// Reads a file that the user named.
 pub fn read_file(path: &Path) -> Fallible<TextFile> {
@@ -34,12 +37,19 @@ pub fn read_intended(map: &Path) -> Fallible<Intended> {
     Intended::parse(&file.bytes).map_err(|problem| problem.in_file(&file).into())
 }
 
+/// What was opened.
+pub enum Kind {
+    Source,
+    Compiled(Box<Bsp>),
+    /// It is entity 1 of an empty map.
+    Model,
+}
+
 pub struct Level {
     pub file: TextFile,
     /// For a compiled map, only the entities.
     pub map: Map,
-    /// The file's lumps, if it is a compiled map.
-    pub compiled: Option<Bsp>,
+    pub kind: Kind,
     pub lines: SourceLines,
     /// Indexed by [`ShaderId`].
     pub materials: Arc<[Material]>,
@@ -57,8 +67,11 @@ impl Level {
     /// Of the `games` folders, later ones win, and the map's own folder wins over all.
     pub fn load(map: &MapFile, games: &[PathBuf]) -> Fallible<Self> {
         match map {
+            MapFile::Disk(path) if model::EXTENSIONS.iter().any(|known| has_extension(path, known)) => {
+                Self::of_model(path, games)
+            }
             MapFile::Disk(path) => {
-                let mut level = Self::new(read_file(path)?, |problems| {
+                let mut level = Self::new(read_file(path)?, parse, |problems| {
                     Files::open(&game_folders(path, games), problems)
                 })?;
                 level.intended =
@@ -85,24 +98,64 @@ impl Level {
     pub fn of_entry(name: &str, files: Files) -> Fallible<Self> {
         let missing = || Problem::error(Code::File, format!("There is no file `{name}`"));
         let file = read_whole(&files.find(name).ok_or_else(missing)?)?;
-        Self::new(file, |_| files)
+        Self::new(file, parse, |_| files)
     }
 
-    fn new(file: TextFile, open_files: impl FnOnce(&mut Vec<Problem>) -> Files + Send) -> Fallible<Self> {
+    fn of_model(path: &Path, games: &[PathBuf]) -> Fallible<Self> {
+        let (file, folders) = (read_file(path)?, game_folders(path, games));
+        let folder =
+            path.parent().map(|folder| folder.join(".")).and_then(|folder| folder.canonicalize().ok());
+        let within = |game: &PathBuf| {
+            Some(std::path::absolute(path).ok()?.strip_prefix(game).ok()?.to_owned())
+                .filter(|own| own.iter().all(|step| step != ".."))
+        };
+        let really_within =
+            |game: &PathBuf| Some(folder.as_ref()?.strip_prefix(game).ok()?.join(path.file_name()?));
+        let name =
+            folders.last().and_then(|game| within(game).or_else(|| really_within(game))).unwrap_or_default();
+        let entities = [
+            &[("classname", "worldspawn")][..],
+            &[("classname", "misc_model"), ("model", &name.to_string_lossy())],
+        ]
+        .map(|own| {
+            let mut keys = Keys::default();
+            own.iter().for_each(|(key, value)| keys.set(key, value));
+            keys
+        });
+        let level = Self::new(
+            file,
+            |_| Ok((of_entities(entities.into()), Kind::Model)),
+            |problems| Files::open(&folders, problems),
+        )?;
+        match level
+            .problems
+            .iter()
+            .find(|problem| level.models.is_empty() && problem.culprit == Some(Source::Entity(1)))
+        {
+            Some(problem) => Err(Problem { at: None, ..problem.clone() }.into()),
+            None => Ok(level),
+        }
+    }
+
+    fn new(
+        file: TextFile,
+        parse: impl FnOnce(&TextFile) -> Fallible<(Parsed, Kind)> + Send,
+        open_files: impl FnOnce(&mut Vec<Problem>) -> Files + Send,
+    ) -> Fallible<Self> {
         let mut problems = Vec::new();
-        let (parsed, (scripts, files)) = rayon::join(
+        let (parsed, (scripts, mut files)) = rayon::join(
             || parse(&file),
             || {
                 let files = open_files(&mut problems);
                 (Scripts::load(&files, &mut problems), files)
             },
         );
-        let (Parsed { mut map, lines, problems: syntax }, compiled) =
+        let (Parsed { mut map, lines, problems: syntax }, kind) =
             parsed.map_err(|problem| problem.in_file(&file))?;
         problems.extend(syntax);
 
         let mut materials = Materials::new(&scripts);
-        let models = if let Some(bsp) = &compiled {
+        let models = if let Kind::Compiled(bsp) = &kind {
             materials.add_stored(bsp);
             Vec::new()
         } else {
@@ -113,9 +166,35 @@ impl Level {
             place_models(&map, load_models(&map, &files), &mut materials, &mut problems)
         };
         let caulk = materials.id("textures/common/caulk", Source::Entity(0));
-        let materials = materials.finish(&files, &mut problems).into();
+        let (mut materials, is_alone) =
+            (materials.finish(&files, &mut problems), matches!(kind, Kind::Model));
+        let missing = |materials: &[Material], files: &Files| {
+            materials.par_iter().filter_map(|own| own.missing_image(files)).collect::<Vec<_>>()
+        };
+        // In a map, the game lacks what only the model has.
+        let before = (!is_alone).then(|| missing(&materials, &files));
+        add_own_looks(&models, &mut materials, &mut files, is_alone);
+        problems.extend(before.unwrap_or_else(|| missing(&materials, &files)));
         let intended = Intended::default();
-        Ok(Self { file, map, compiled, lines, materials, caulk, models, files, intended, problems })
+        Ok(Self {
+            file,
+            map,
+            kind,
+            lines,
+            materials: materials.into(),
+            caulk,
+            models,
+            files,
+            intended,
+            problems,
+        })
+    }
+
+    pub fn placed(&self, entity: EntityId) -> Option<&Placed> {
+        self.models
+            .binary_search_by_key(&entity, |placed| placed.entity)
+            .ok()
+            .map(|place| &self.models[place])
     }
 
     pub fn material(&self, id: ShaderId) -> &Material {
@@ -128,12 +207,16 @@ impl Level {
     }
 }
 
-fn parse(file: &TextFile) -> Fallible<(Parsed, Option<Bsp>)> {
+fn parse(file: &TextFile) -> Fallible<(Parsed, Kind)> {
     if bsp::identify(&file.bytes).is_none() && !has_extension(file.name.as_ref(), "bsp") {
-        return Ok((map::parse(&file.bytes)?, None));
+        return Ok((map::parse(&file.bytes)?, Kind::Source));
     }
     let bsp = Bsp::parse(&file.bytes)?;
-    let entities = bsp.entity_keys().into_iter().map(|keys| Entity { keys, primitives: Vec::new() });
+    Ok((of_entities(bsp.entity_keys()), Kind::Compiled(bsp.into())))
+}
+
+fn of_entities(entities: Vec<Keys>) -> Parsed {
+    let entities = entities.into_iter().map(|keys| Entity { keys, primitives: Vec::new() });
     let map = Map { entities: entities.collect(), shaders: Vec::new() };
-    Ok((Parsed { map, lines: SourceLines::default(), problems: Vec::new() }, Some(bsp)))
+    Parsed { map, lines: SourceLines::default(), problems: Vec::new() }
 }

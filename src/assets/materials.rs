@@ -9,7 +9,8 @@ use super::images::{find_image, image_size};
 use super::scripts::Scripts;
 use crate::formats::bsp::{Bsp, Name};
 use crate::formats::map::ShaderId;
-use crate::formats::shader::{Parms, Shader, sky_box_images};
+use crate::formats::model::Look;
+use crate::formats::shader::{AlphaTest, Cull, Parms, RgbGen, Shader, Stage, Texture, sky_box_images};
 use crate::formats::{name_key, without_extension};
 use crate::problem::{Code, Problem, Source};
 
@@ -46,6 +47,17 @@ impl Material {
         self.drawn.as_ref().unwrap_or(&self.shader)
     }
 
+    pub(super) fn draw_as(&mut self, look: &Look) {
+        let stage = Stage {
+            texture: Texture::image(&self.name, false),
+            rgb_gen: Some(RgbGen::ExactVertex),
+            alpha_test: look.is_cut_out.then_some(AlphaTest::HalfOrMore),
+            ..Stage::default()
+        };
+        let cull = if look.is_two_sided { Cull::ShowBoth } else { Cull::ShowFront };
+        self.drawn = Some(Shader { stages: vec![stage], cull, ..Shader::default() });
+    }
+
     /// Whether what is behind it shows. Sky and mirrors draw their own background.
     pub fn is_see_through(&self) -> bool {
         let shader = self.drawn();
@@ -78,7 +90,7 @@ impl Material {
             .unwrap_or(DEFAULT_SIZE)
     }
 
-    fn missing_image(&self, files: &Files) -> Option<Problem> {
+    pub(super) fn missing_image(&self, files: &Files) -> Option<Problem> {
         let message = match &self.defined_at {
             _ if self.is(Parms::NODRAW) || self.user == Source::Block => return None,
             None => find_image(files, &self.name)
@@ -166,13 +178,10 @@ impl<'a> Materials<'a> {
         self.follow_copies();
         self.cut_clone_circles();
         problems.append(&mut self.problems);
-        problems.par_extend(self.list.par_iter_mut().filter_map(|material| {
-            // Only brush sides are aligned in texels.
-            if material.user.brush().is_some() && !material.is(Parms::NODRAW) {
-                material.size = material.measure(files);
-            }
-            material.missing_image(files)
-        }));
+        // Only brush sides are aligned in texels.
+        let aligned =
+            self.list.par_iter_mut().filter(|own| own.user.brush().is_some() && !own.is(Parms::NODRAW));
+        aligned.for_each(|material| material.size = material.measure(files));
         self.list
     }
 

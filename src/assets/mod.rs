@@ -8,13 +8,15 @@ mod map_file;
 mod materials;
 mod models;
 mod pk3;
+mod rig;
 mod samples;
 mod scripts;
 
 pub use files::{Files, Version, game_folders, has_extension};
-pub use images::{Image, image_version, load_image, stand_in};
-pub use level::{Level, read_file, read_intended};
+pub use images::{Image, flat_image, image_version, load_image, stand_in, texel_at};
+pub use level::{Kind, Level, read_file, read_intended};
 pub use map_file::{MapFile, choice_of, find_map, maps_in};
 pub use materials::Material;
-pub use models::Placed;
+pub use models::{Asset, Placed};
+pub use rig::{Container, Member, Names};
 pub use samples::{SAMPLES, Sample, sample_files};

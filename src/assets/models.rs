@@ -1,30 +1,59 @@
 //! The models that a map's `misc_model` entities place.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::files::Files;
-use super::materials::Materials;
+use super::files::{Files, Found};
+use super::images::{extension_of, find_image, flat_image};
+use super::materials::{Material, Materials};
+use super::rig::{Container, containers};
+use crate::formats::lod::LodFile;
 use crate::formats::map::{Keys, Map, ShaderId};
-use crate::formats::model::{Model, ase, md3, obj};
+use crate::formats::model::{Model, Part, Place, ase, fbx, gltf, md3, obj};
 use crate::formats::{name_key, without_extension};
 use crate::geometry::rotation;
-use crate::problem::{Code, EntityId, Fallible, Problem, Severity, Source};
+use crate::problem::{Code, EntityId, Fallible, Problem, Severity, Source, TextFile};
+
+/// A model's file, and the containers in it or beside it.
+#[derive(Debug)]
+pub struct Asset {
+    /// Its path in the game.
+    pub path: String,
+    /// Where its `.lod` file is or would be, unless it is packed.
+    lod_on_disk: Option<PathBuf>,
+    pub model: Model,
+    /// Its `.lod` file.
+    pub beside: Option<TextFile>,
+    pub containers: Vec<Container>,
+    /// By node: whether a `.bsp` gets it, as it is in a nearest level or in no container.
+    pub is_baked: Vec<bool>,
+}
+
+impl Asset {
+    /// Where its `.lod` file is saved. That of a packed model goes in the `game` folder.
+    pub fn lod_path(&self, game: Option<&Path>) -> Option<PathBuf> {
+        let within =
+            || Some(game?.join(self.path.trim_start_matches('/')).with_extension(LodFile::EXTENSION));
+        self.lod_on_disk.clone().or_else(within)
+    }
+}
 
 /// One `misc_model`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Placed {
     pub entity: EntityId,
-    pub model: Arc<Model>,
+    pub asset: Arc<Asset>,
     pub world_from_model: DAffine3,
     /// For each part of each node, in order, after the entity's remaps.
     pub shaders: Vec<ShaderId>,
 }
 
-pub type Models = FxHashMap<String, Fallible<Arc<Model>>>;
+/// By path: each model if it can be read, and its problems.
+pub type Models = FxHashMap<String, (Option<Arc<Asset>>, Vec<Problem>)>;
 
 fn users(map: &Map) -> impl Iterator<Item = (EntityId, &Keys, String)> {
     let users = map.numbered().filter(|(_, entity)| entity.keys.is("misc_model"));
@@ -36,30 +65,52 @@ fn users(map: &Map) -> impl Iterator<Item = (EntityId, &Keys, String)> {
 /// Reads each model that the map names, once.
 pub fn load_models(map: &Map, files: &Files) -> Models {
     let paths: FxHashMap<String, String> = users(map).map(|(_, _, path)| (name_key(&path), path)).collect();
-    paths.into_par_iter().map(|(key, path)| (key, load(&path, files).map(Arc::new))).collect()
+    let read = |(key, path): (String, String)| {
+        let mut problems = Vec::new();
+        let asset = load(&path, files, &mut problems).map_err(|problem| problems.push(*problem)).ok();
+        (key, (asset.map(Arc::new), problems))
+    };
+    paths.into_par_iter().map(read).collect()
 }
 
-fn load(path: &str, files: &Files) -> Fallible<Model> {
+fn load(path: &str, files: &Files, problems: &mut Vec<Problem>) -> Fallible<Asset> {
     let Some(found) = files.find(path) else {
         let problem = Problem::warning(Code::MissingAsset, format!("The model `{path}` is missing"));
         return Err(problem.fix("Check the `model` key, or add the game folder that has it.").into());
     };
     let (file, folder) = (found.read()?, path.rsplit_once('/').map_or("", |(folder, _)| folder));
+    let place = Place { folder, read: &|name| files.find(name)?.read_start(u64::MAX).ok() };
     let model = match name_key(&path[without_extension(path).len()..]).as_str() {
         ".ase" => ase::parse(&file.bytes, folder),
         ".md3" => md3::parse(&file.bytes, folder),
-        ".obj" => obj::parse(&file.bytes, folder, |name| {
-            files.find(&format!("{folder}/{name}"))?.read_start(u64::MAX).ok()
-        }),
+        ".obj" => obj::parse(&file.bytes, &place),
+        ".fbx" => fbx::parse(&file.bytes, &place),
+        ".gltf" | ".glb" => gltf::parse(&file.bytes, &place),
         _ => {
-            let problem = Problem::warning(
-                Code::Unsupported,
-                format!("The model `{path}` is left out: its format is not supported"),
-            );
-            return Err(problem.fix("Export it as ASE, MD3 or OBJ.").into());
+            let message = format!("The model `{path}` is left out: its format is not supported");
+            return Err(Problem::warning(Code::Unsupported, message)
+                .fix("Export it as ASE, MD3, OBJ, FBX or glTF.")
+                .into());
         }
     };
-    model.map_err(|problem| Problem { severity: Severity::Error, ..problem.in_file(&file) }.into())
+    let model = model.map_err(|problem| Problem { severity: Severity::Error, ..problem.in_file(&file) })?;
+
+    let names = [without_extension(path), path].map(|stem| format!("{stem}.{}", LodFile::EXTENSION));
+    let beside = names.iter().find_map(|name| files.find(name));
+    let lod_on_disk = match (&beside, found) {
+        (Some(Found::Loose(own)), _) => Some(own.clone()),
+        (_, Found::Loose(model)) => Some(model.with_extension(LodFile::EXTENSION)),
+        _ => None,
+    };
+    let beside = beside.and_then(|own| own.read().map_err(|problem| problems.push(*problem)).ok());
+    let containers = containers(&model, &file.name, beside.as_ref(), problems);
+    let mut is_baked = vec![true; model.nodes.len()];
+    containers
+        .iter()
+        .flat_map(|own| own.members.iter().flatten())
+        .for_each(|member| is_baked[member.node] = false);
+    containers.iter().flat_map(Container::nearest_level).for_each(|member| is_baked[member.node] = true);
+    Ok(Asset { path: path.into(), lod_on_disk, model, beside, containers, is_baked })
 }
 
 pub fn place_models(
@@ -70,18 +121,19 @@ pub fn place_models(
 ) -> Vec<Placed> {
     let mut placed = Vec::new();
     for (entity, keys, path) in users(map) {
-        let key = name_key(&path);
-        let Some(Ok(model)) = models.get(&key) else {
-            // Only the first entity that uses a broken model reports it.
-            let problem = models.remove(&key).and_then(Result::err);
-            problems.extend(problem.map(|problem| problem.blame(Source::Entity(entity)).at(keys.origin())));
-            continue;
-        };
-        let shaders = model
+        let Some((asset, faults)) = models.get_mut(&name_key(&path)) else { continue };
+        let world_from_model = placement(keys);
+        // Only the first entity that uses a model reports its problems.
+        problems.extend(faults.drain(..).map(|problem| {
+            let at = world_from_model.transform_point3(problem.at.unwrap_or_default());
+            problem.blame(Source::Entity(entity)).at(at)
+        }));
+        let Some(asset) = asset.clone() else { continue };
+        let shaders = asset
+            .model
             .parts()
-            .map(|(node, part)| materials.id(&remapped(keys, &part.shader), Source::Model { entity, node }))
-            .collect();
-        placed.push(Placed { entity, model: model.clone(), world_from_model: placement(keys), shaders });
+            .map(|(node, part)| materials.id(&remapped(keys, &part.shader), Source::Model { entity, node }));
+        placed.push(Placed { entity, shaders: shaders.collect(), asset, world_from_model });
     }
     placed
 }
@@ -102,4 +154,24 @@ fn remapped(keys: &Keys, shader: &str) -> String {
                 .then(|| (from != "*", without_extension(to.trim()).replace('\\', "/")))
         });
     remaps.max_by_key(|(by_name, _)| *by_name).map_or_else(|| shader.to_owned(), |(_, to)| to)
+}
+
+/// Gives the materials that the game has nothing for the look that their models' files have.
+pub fn add_own_looks(placed: &[Placed], materials: &mut [Material], files: &mut Files, is_alone: bool) {
+    let (mut images, mut seen) = (Vec::new(), FxHashSet::default());
+    let parts = placed.iter().flat_map(|own| own.asset.model.parts().zip(&own.shaders));
+    for ((_, Part { look, .. }), shader) in parts.filter(|(_, shader)| seen.insert(**shader)) {
+        let material = &mut materials[shader.0 as usize];
+        if material.defined_at.is_some() {
+            continue;
+        }
+        if is_alone {
+            material.draw_as(look);
+        }
+        if find_image(files, &material.name).is_none() {
+            let image = look.image.as_ref().map(|image| image.to_vec()).or(look.color.map(flat_image));
+            images.extend(image.map(|image| (format!("{}.{}", material.name, extension_of(&image)), image)));
+        }
+    }
+    files.fall_back_on(Files::in_memory(images));
 }

@@ -20,6 +20,7 @@ pub static SAMPLES: &[Sample] = &[
         name: "shadows",
         about: "A fan and a platform with shadow volumes, and each way that those fail",
     },
+    Sample { name: "garden", about: "Trees, bushes and urns that switch their levels of detail" },
 ];
 
 /// Each file's path inside the folder, and its bytes.

@@ -31,11 +31,12 @@ pub fn number(
     }
     problems.extend(entities_in_solid(level, layout, &space.tree));
 
-    let Space { mut tree, mut portals, .. } = space;
+    let Space { mut tree, mut portals, mut slivers, .. } = space;
     let cluster_sides = |tree: &Tree, portal: &Portal| {
         portal.leaves.iter().filter(|&&leaf| tree.leaf(leaf).cluster.is_some()).count()
     };
     portals.retain(|portal| cluster_sides(&tree, portal) > 0);
+    slivers.retain(|portal| cluster_sides(&tree, portal) == 2);
     for portal in &portals {
         let bounds = portal.winding.bounds();
         for leaf in portal.leaves.into_iter().filter(|&leaf| leaf != OUTSIDE) {
@@ -49,10 +50,12 @@ pub fn number(
         models: Vec::new(),
         brushes: Vec::new(),
         surfaces: Vec::new(),
+        instances: Vec::new(),
         fogs: Vec::new(),
         lighting: None,
         tree,
         portals,
+        slivers,
         walls,
         clusters,
         areas,

@@ -15,6 +15,7 @@ use crate::world::{Brush, BrushSide, Cut, CutKind, Exits, LeafId, OUTSIDE, Porta
 pub struct Space {
     pub tree: Tree,
     pub portals: Vec<Portal>,
+    pub slivers: Vec<Portal>,
     pub exits: Exits,
 }
 
@@ -67,8 +68,8 @@ impl Space {
     }
 
     fn of(tree: Tree) -> Self {
-        let portals = tree.portals();
-        Self { exits: Exits::new(&tree, &portals), tree, portals }
+        let [portals, slivers] = tree.portals();
+        Self { exits: Exits::new(&tree, &portals), tree, portals, slivers }
     }
 
     /// Each open leaf, with a point well inside it.
@@ -113,6 +114,7 @@ pub fn splitting_sides(level: &Level, brush: &Brush) -> impl Iterator<Item = (us
             _ if is(side, Parms::AREAPORTAL) => (areaportal == Some(side)).then_some(CutKind::Areaportal)?,
             _ if is(side, Parms::ANTIPORTAL) => CutKind::Antiportal,
             _ if is(side, Parms::HINT) => CutKind::Hint,
+            _ if is(side, Parms::SKY) => CutKind::Sky,
             _ => CutKind::Structural,
         };
         Some((side, kind))

@@ -272,7 +272,7 @@ impl Fragment<'_> {
         let priority = match self.splitter.cut.kind {
             CutKind::Hint => 1000,
             CutKind::Areaportal | CutKind::Antiportal => -1000,
-            CutKind::Structural | CutKind::Block => 0,
+            CutKind::Structural | CutKind::Sky | CutKind::Block => 0,
         };
         priority + if self.splitter.plane.axis().is_some() { 5 } else { 0 }
     }

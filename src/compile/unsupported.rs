@@ -4,11 +4,10 @@ use crate::assets::Level;
 use crate::problem::{Code, Problem, Source};
 
 const CLASSES: [&str; 2] = ["_decal", "_skybox"];
-const KEYS: [&str; 16] = [
+const KEYS: [&str; 13] = [
     "_celshader",
     "_clone",
     "_clonename",
-    "_farplanedist",
     "_foghull",
     "_frame",
     "_indexmap",
@@ -16,8 +15,6 @@ const KEYS: [&str; 16] = [
     "_patchmeta",
     "_skin",
     "alphamap",
-    "distancecull",
-    "fogclip",
     "patchmeta",
     "_ins",
     "skin",

@@ -1,6 +1,7 @@
 //! Changes to files on disk.
 
 mod atomic;
+pub mod lod;
 mod shadow_kit;
 
 use std::path::Path;

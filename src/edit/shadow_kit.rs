@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use glam::DVec3;
-use image::codecs::tga::TgaEncoder;
 
 use super::{write_file, write_under};
 use crate::analysis::shadows::texels::Texels;
 use crate::analysis::shadows::{Caster, Design};
-use crate::assets::{Files, Level, read_file};
+use crate::assets::{Files, Level, flat_image, read_file};
 use crate::compile::{self, Mending};
 use crate::formats::map::{Dialect, brush_text};
 use crate::formats::without_extension;
@@ -70,10 +69,11 @@ impl ShadowKit<'_> {
         };
         let script =
             [shader(&dark, &format!("q3map_cloneShader {light}"), 12), shader(&light, "q3map_invert", 13)];
+        let grey = |texel: u8| flat_image(glam::Vec3::splat(f32::from(texel) / 255.0));
         vec![
             (format!("scripts/{}.shader", self.script_name()), script.join("\n").into_bytes()),
-            (format!("{dark}.tga"), flat_image(self.design.texels.dark)),
-            (format!("{light}.tga"), flat_image(self.design.texels.light)),
+            (format!("{dark}.tga"), grey(self.design.texels.dark)),
+            (format!("{light}.tga"), grey(self.design.texels.light)),
         ]
     }
 
@@ -88,7 +88,8 @@ impl ShadowKit<'_> {
         let compiled = compile::survey(&level, &progress)
             .and_then(|survey| compile::finish(survey, &Mending::default(), &progress));
         let mut world = compiled.expect("nothing cancels it").world;
-        let empty = |model: &Model| Model { entity: 0, brushes: 0..0, surfaces: 0..0, ..model.clone() };
+        let empty =
+            |model: &Model| Model { entity: 0, brushes: 0..0, surfaces: 0..0, spares: 0..0, ..model.clone() };
         world.models = self.world.models.iter().map(empty).collect();
         world.models[self.caster.model].surfaces = 0..world.surfaces.len();
         Ok((world, level.files))
@@ -122,16 +123,4 @@ impl ShadowKit<'_> {
         }
         Ok(written)
     }
-}
-
-fn flat_image(grey: u8) -> Vec<u8> {
-    const SIDE: u32 = 16;
-    let mut bytes = Vec::new();
-    let encoder = TgaEncoder::new(&mut bytes).disable_rle();
-    encoder
-        .encode(&[grey; (3 * SIDE * SIDE) as usize], SIDE, SIDE, image::ExtendedColorType::Rgb8)
-        .expect("the size fits the texels");
-    // The engine warns of an image that starts at its top row.
-    bytes[17] = 0;
-    bytes
 }

@@ -3,6 +3,7 @@
 pub mod bsp;
 pub mod intended;
 mod lexer;
+pub mod lod;
 pub mod map;
 pub mod model;
 pub mod portal_file;

@@ -4,7 +4,9 @@ use std::io::{self, Write};
 
 use glam::DVec3;
 
-use crate::geometry::Winding;
+use super::lexer::{Lexer, Syntax, require_text};
+use crate::geometry::{Bounds, Winding};
+use crate::problem::{Code, Fallible, Problem};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PortalFile {
@@ -19,14 +21,59 @@ pub struct Portal {
     /// The winding faces the first.
     pub clusters: [u32; 2],
     pub hint: bool,
+    pub sky: bool,
+    /// Where it was read.
+    pub line: u32,
     pub winding: Winding,
 }
 
+const MOST_CORNERS: usize = 1024;
+
 impl PortalFile {
+    /// Reads the portals, and not the walls after them.
+    pub fn parse(bytes: &[u8]) -> Fallible<Self> {
+        require_text(bytes)?;
+        let mut lexer = Lexer::new(bytes, Syntax { extra_comments: false, loose_braces: false });
+        if lexer.clone().token() != Some(b"PRT1") {
+            return Err(lexer.unexpected("`PRT1`"));
+        }
+        lexer.token();
+        let below = |lexer: &mut Lexer, limit: usize, what: &str| {
+            let before = lexer.clone();
+            let number = lexer
+                .any_number()
+                .filter(|number| number.fract() == 0.0 && (0.0..limit as f64).contains(number));
+            number.map(|number| number as usize).ok_or_else(|| before.clone().unexpected(what))
+        };
+        let clusters = below(&mut lexer, 1 << 30, "the number of clusters")?;
+        let count = below(&mut lexer, 1 << 30, "the number of portals")?;
+        below(&mut lexer, 1 << 30, "the number of walls")?;
+        let portals = (0..count).map(|_| {
+            let (line, corners) =
+                (lexer.line(), below(&mut lexer, MOST_CORNERS, "a portal's number of corners")?);
+            let sides = [
+                below(&mut lexer, clusters, "a cluster")? as u32,
+                below(&mut lexer, clusters, "a cluster")? as u32,
+            ];
+            // The oldest compilers write no flags.
+            let flags = lexer.any_number().unwrap_or(0.0) as u32;
+            let winding: Winding =
+                (0..corners).map(|_| lexer.enclosed(*b"()").map(DVec3::from)).collect::<Fallible<_>>()?;
+            if corners < 3 || sides[0] == sides[1] || !Bounds::WORLD.grown(1024.0).encloses(&winding.bounds())
+            {
+                return Err(Problem::error(Code::Syntax, "This is no polygon between two clusters")
+                    .on_line(line)
+                    .into());
+            }
+            Ok(Portal { clusters: sides, hint: flags & 1 != 0, sky: flags & 2 != 0, line, winding })
+        });
+        Ok(Self { clusters, portals: portals.collect::<Fallible<_>>()?, walls: Vec::new() })
+    }
+
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
         write!(out, "PRT1\n{}\n{}\n{}\n", self.clusters, self.portals.len(), self.walls.len())?;
-        for Portal { clusters: [front, back], hint, winding } in &self.portals {
-            write!(out, "{} {front} {back} {} ", winding.len(), u8::from(*hint))?;
+        for Portal { clusters: [front, back], hint, sky, winding, .. } in &self.portals {
+            write!(out, "{} {front} {back} {} ", winding.len(), u8::from(*hint) | u8::from(*sky) << 1)?;
             write_corners(&mut out, winding)?;
         }
         for (cluster, winding) in &self.walls {

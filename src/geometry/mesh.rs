@@ -1,6 +1,6 @@
 //! Textured triangles.
 
-use glam::{DVec2, DVec3, Vec2, Vec3};
+use glam::{DAffine3, DVec2, DVec3, Vec2, Vec3};
 
 use super::Bounds;
 
@@ -42,6 +42,20 @@ impl Mesh {
 
     pub fn bounds(&self) -> Bounds {
         Bounds::of(self.vertices.iter().map(|vertex| vertex.position))
+    }
+
+    pub fn placed(mut self, placement: DAffine3) -> Self {
+        let matrix = placement.matrix3;
+        let for_normals = if matrix.determinant() == 0.0 { matrix } else { matrix.inverse().transpose() };
+        for vertex in &mut self.vertices {
+            vertex.position = placement.transform_point3(vertex.position);
+            vertex.normal = (for_normals.as_mat3() * vertex.normal).normalize_or(Vec3::Z);
+        }
+        // A mirror image is inside out.
+        if matrix.determinant() < 0.0 {
+            self.reverse_triangles();
+        }
+        self
     }
 
     /// Makes the triangles face the other way, and leaves the normals alone.

@@ -50,6 +50,15 @@ codes! {
     ShadowOpen "shadow-open" "Open shadow volumes",
     ShadowEnterable "shadow-enterable" "Shadows that players enter",
     ShadowStack "shadow-stack" "Stacked shadows",
+    LodSyntax "lod-syntax" "Unreadable LOD text",
+    LodOutdated "lod-outdated" "LOD changed in the model",
+    LodMissing "lod-missing" "Missing LOD meshes",
+    LodWildcard "lod-wildcard" "LOD wildcards",
+    LodDuplicate "lod-duplicate" "Repeated LOD meshes",
+    LodHierarchy "lod-hierarchy" "Linked LOD dummies",
+    LodVanish "lod-vanish" "Models that vanish",
+    LodGap "lod-gap" "LOD holes",
+    LodOverlap "lod-overlap" "LOD overlaps",
     HintOnDetail "hint-on-detail" "Hints on detail",
     Areaportal "areaportal" "Areaportals",
     InvisibleWall "invisible-wall" "Invisible walls",
@@ -60,6 +69,10 @@ codes! {
 }
 
 impl Code {
+    pub fn is_lod(self) -> bool {
+        self.name().starts_with("lod-")
+    }
+
     pub fn is_shadow(self) -> bool {
         self.name().starts_with("shadow-")
     }

@@ -68,6 +68,9 @@ pub struct Problem {
     pub file: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
+    /// The model's node whose text it is in. Unless that is in a `.lod` file, `line` counts within it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
     /// The text there.
     #[serde(skip)]
     pub quote: Option<String>,
@@ -117,6 +120,7 @@ impl Problem {
             fix: None,
             file: None,
             line: None,
+            node: None,
             quote: None,
             culprit: None,
             at: None,

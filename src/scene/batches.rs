@@ -32,7 +32,7 @@ impl Batch {
 pub fn batches(world: &World) -> Vec<Batch> {
     let (mut batches, mut places) = (Vec::<Batch>::new(), FxHashMap::default());
     let mut first_use = vec![usize::MAX; world.materials.len()];
-    for (index, surface, model) in world.drawn_surfaces().filter(|(_, _, model)| !world.is_trigger(model)) {
+    for (index, surface, model) in world.live_surfaces().filter(|(_, _, model)| !world.is_trigger(model)) {
         let (shader, model) = (surface.shader, world.index_of(model));
         let material = world.material(shader);
         // A world that is not lit yet is drawn as if it had lightmaps.

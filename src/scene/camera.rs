@@ -14,13 +14,22 @@ pub const EYE_HEIGHT: f64 = 26.0;
 const NEAR: f64 = 4.0;
 
 /// Its view is 90 degrees wide, as in the game.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Camera {
     pub eye: DVec3,
     /// Radians from +X toward +Y.
     pub yaw: f64,
     /// Radians above the horizon.
     pub pitch: f64,
+    /// Under 1 for a model that is smaller than a player. It sees nearer, and moves slower.
+    pub scale: f64,
+}
+
+impl Default for Camera {
+    fn default() -> Self {
+        Self { eye: DVec3::ZERO, yaw: 0.0, pitch: 0.0, scale: 1.0 }
+    }
 }
 
 impl Camera {
@@ -30,11 +39,15 @@ impl Camera {
             eye,
             yaw: direction.y.atan2(direction.x),
             pitch: direction.z.atan2(direction.truncate().length()),
+            scale: 1.0,
         }
     }
 
     /// Where the map would first show itself: its intermission view, or else a spawn point.
     pub fn start(world: &World) -> Self {
+        if world.brushes.is_empty() && !world.instances.is_empty() {
+            return Self::before(world.bounds());
+        }
         let classes =
             ["info_player_intermission", "info_player_start", "info_player_deathmatch", "team_ctf_"];
         let candidates = classes
@@ -45,7 +58,12 @@ impl Camera {
             let eye = keys.origin() + DVec3::Z * if is_player { EYE_HEIGHT } else { 0.0 };
             match targets(&world.entities, keys).next().filter(|_| !is_player) {
                 Some(target) => Self::looking(eye, target.keys.origin()),
-                None => Self { eye, yaw: keys.angles().y.to_radians(), pitch: -keys.angles().x.to_radians() },
+                None => Self {
+                    eye,
+                    yaw: keys.angles().y.to_radians(),
+                    pitch: -keys.angles().x.to_radians(),
+                    scale: 1.0,
+                },
             }
         });
         cameras
@@ -55,7 +73,14 @@ impl Camera {
 
     /// Looks down on a box from outside.
     pub fn overview(bounds: Bounds) -> Self {
-        Self { eye: DVec3::ZERO, yaw: 1.0, pitch: -0.85 }.framing(bounds)
+        Self { eye: DVec3::ZERO, yaw: 1.0, pitch: -0.85, scale: 1.0 }.framing(bounds)
+    }
+
+    /// Looks at the front of a model that stands by itself.
+    fn before(bounds: Bounds) -> Self {
+        let size = bounds.size().length();
+        Self { eye: DVec3::ZERO, yaw: 1.25, pitch: -0.2, scale: (size / 128.0).clamp(1e-3, 1.0) }
+            .framing(bounds.grown(size / 8.0))
     }
 
     /// Looks the same way, from where a box fills the view.
@@ -64,8 +89,11 @@ impl Camera {
         let needed = |offset: DVec3| {
             offset.dot(self.right()).abs().max(1.5 * offset.dot(self.up()).abs()) - offset.dot(self.forward())
         };
-        let distance =
-            bounds.corners().map(|corner| needed(corner - bounds.center())).into_iter().fold(64.0, f64::max);
+        let distance = bounds
+            .corners()
+            .map(|corner| needed(corner - bounds.center()))
+            .into_iter()
+            .fold(64.0 * self.scale, f64::max);
         Self { eye: bounds.center() - self.forward() * distance, ..self }
     }
 
@@ -99,6 +127,7 @@ impl Camera {
             eye: self.eye.lerp(other.eye, share),
             yaw: self.yaw + turn * share,
             pitch: self.pitch + (other.pitch - self.pitch) * share,
+            ..self
         }
     }
 
@@ -110,6 +139,8 @@ impl Camera {
     /// Depth is reversed, and there is no far plane.
     pub fn clip_from_world(&self, aspect: f64) -> DMat4 {
         let view_from_world = view::look_to_mat4(self.eye, self.forward(), self.up());
-        directx::perspective_infinite_reverse(2.0 * aspect.recip().atan(), aspect, NEAR) * view_from_world
+        directx::perspective_infinite_reverse(2.0 * aspect.recip().atan(), aspect, NEAR)
+            * DMat4::from_scale(DVec3::splat(self.scale.recip()))
+            * view_from_world
     }
 }

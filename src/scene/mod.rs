@@ -3,6 +3,7 @@
 mod batches;
 mod camera;
 mod deforms;
+mod lod;
 mod markers;
 mod mirrors;
 mod paint;
@@ -14,6 +15,7 @@ mod waves;
 pub use batches::{Batch, batches};
 pub use camera::{Camera, EYE_HEIGHT};
 pub use deforms::deform;
+pub use lod::{Focus, Showing, Switchboard, Turn, view_distance};
 pub use markers::{Marker, MarkerKind};
 pub use mirrors::{Mirror, Mirrors};
 pub use paint::{Paint, TextureMotion};

@@ -2,10 +2,10 @@
 
 use glam::{DAffine3, DMat4, DVec3};
 
-use super::Camera;
+use super::{Camera, Showing};
 use crate::formats::shader::Cull;
 use crate::geometry::{Bounds, Groups, Plane};
-use crate::world::{Leaf, Moment, Pvs, Shape, World};
+use crate::world::{Leaf, LeafId, Moment, Pvs, Shape, World};
 
 /// The engine keeps a face until the eye is this far behind it.
 const BACK_FACE_SLACK: f64 = 8.0;
@@ -50,7 +50,11 @@ impl Vantage {
 }
 
 /// What each frame needs to know of the surfaces, side by side in memory.
-pub struct Culler(Vec<Extent>);
+pub struct Culler {
+    extents: Vec<Extent>,
+    /// No leaf lists a spare, so these are each one and a leaf that it touches.
+    spares: Vec<(u32, LeafId)>,
+}
 
 struct Extent {
     bounds: Bounds,
@@ -71,7 +75,11 @@ impl Culler {
             };
             Extent { bounds: surface.mesh.bounds(), is_fixed: shader.deforms.is_empty(), front }
         });
-        Self(extents.collect())
+        let extents: Vec<Extent> = extents.collect();
+        let spares = world.models[0].spares.clone().flat_map(|spare| {
+            world.tree.leaves_in(extents[spare].bounds).map(move |leaf| (spare as u32, leaf))
+        });
+        Self { spares: spares.collect(), extents }
     }
 
     /// How far away each surface is, if it is drawn. `vis` is a PVS and the place to ask it about.
@@ -81,28 +89,47 @@ impl Culler {
         vis: Option<(&Pvs, DVec3)>,
         vantage: &Vantage,
         moment: Moment,
+        showing: &[Showing],
     ) -> Vec<Option<f32>> {
         let reaches = vis.and_then(|(pvs, from)| reaches(world, pvs, from, moment));
-        let mut drawn = vec![reaches.is_none(); self.0.len()];
+        let mut drawn = vec![reaches.is_none(); self.extents.len()];
         if let Some(reaches) = &reaches {
             let in_view = vantage.frustum();
             for leaf in world.tree.leaves.iter().filter(|leaf| reaches(leaf) && in_view(&leaf.bounds)) {
                 leaf.surfaces.iter().for_each(|&surface| drawn[surface as usize] = true);
             }
+            for &(spare, leaf) in &self.spares {
+                drawn[spare as usize] |= reaches(world.tree.leaf(leaf));
+            }
         }
         let mut distances = vec![None; drawn.len()];
         for model in &world.models {
-            let (placement, drawn) = (model.placement(moment), &mut drawn[model.surfaces.clone()]);
-            if let Some(reaches) = reaches.as_ref().filter(|_| model.entity > 0 && !drawn.is_empty()) {
-                let mut leaves = world.tree.leaves_in(model.bounds.placed(placement).grown(1.0));
-                drawn.fill(leaves.any(|leaf| reaches(world.tree.leaf(leaf))));
-            }
+            let (placement, surfaces) =
+                (model.placement(moment), model.surfaces.clone().chain(model.spares.clone()));
+            // A mover is in no leaf's list, and is drawn if it touches any leaf that is.
+            let as_a_whole = reaches
+                .as_ref()
+                .filter(|_| model.entity > 0 && surfaces.clone().next().is_some())
+                .map(|reaches| {
+                    let bounds: Bounds =
+                        surfaces.clone().map(|surface| self.extents[surface].bounds).collect();
+                    world
+                        .tree
+                        .leaves_in(bounds.placed(placement).grown(1.0))
+                        .any(|leaf| reaches(world.tree.leaf(leaf)))
+                });
             let own = vantage.within(placement);
             let in_view = own.frustum();
-            for (surface, _) in model.surfaces.clone().zip(drawn).filter(|(_, drawn)| **drawn) {
-                let Extent { bounds, is_fixed, front } = &self.0[surface];
+            for surface in surfaces.filter(|&surface| {
+                as_a_whole.unwrap_or(drawn[surface]) && showing[surface] != Showing::Hidden
+            }) {
+                // A level of detail may be turned, out of its box.
+                let Extent { bounds, is_fixed, front } = &self.extents[surface];
                 if front.is_none_or(|front| front.distance(own.eye) >= -BACK_FACE_SLACK)
-                    && (!is_fixed || in_view(bounds))
+                    && (!is_fixed
+                        || in_view(bounds)
+                        || showing[surface] != Showing::Always
+                            && in_view(&bounds.grown(bounds.size().length())))
                 {
                     distances[surface] = Some(own.eye.distance(bounds.center()) as f32);
                 }

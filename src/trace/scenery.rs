@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
 use super::{Hit, Tracer};
-use crate::world::{Moment, Surface, World};
+use crate::world::{Model, Moment, Surface, World};
 
 /// A triangle of one of the world's surfaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,8 +22,17 @@ pub struct Posed<'a>(Vec<(&'a Tracer<Drawn>, DAffine3, DAffine3)>);
 impl Scenery {
     /// Of the surfaces that are drawn, those that are `wanted`.
     pub fn new(world: &World, wanted: impl Fn(&Surface) -> bool) -> Self {
+        Self::of(world, world.drawn_surfaces().filter(|(_, own, _)| wanted(own)))
+    }
+
+    /// With every level of detail.
+    pub fn live(world: &World) -> Self {
+        Self::of(world, world.live_surfaces())
+    }
+
+    fn of<'a>(world: &World, surfaces: impl Iterator<Item = (usize, &'a Surface, &'a Model)>) -> Self {
         let mut triangles = vec![Vec::new(); world.models.len()];
-        for (surface, own, model) in world.drawn_surfaces().filter(|(_, own, _)| wanted(own)) {
+        for (surface, own, model) in surfaces {
             let all = own
                 .mesh
                 .all_corners()

@@ -7,9 +7,10 @@ use std::time::Instant;
 use serde::Serialize;
 
 use crate::analysis::{self, Marks, leaks, limits};
-use crate::assets::{Level, MapFile};
+use crate::assets::{Kind, Level, MapFile};
 use crate::compile::{self, Compiled, vis};
 use crate::formats::bsp::LumpSize;
+use crate::geometry::Bounds;
 use crate::problem::{Code, Problem};
 use crate::progress::{Cancelled, Progress, Stage};
 use crate::world::{Pvs, Seal, World};
@@ -72,13 +73,20 @@ impl Snapshot {
     }
 
     fn of_level(level: Level, progress: &Progress) -> Result<Self, Cancelled> {
-        let (world, pvs, problems) = match &level.compiled {
-            Some(bsp) => {
+        let (world, pvs, problems) = match &level.kind {
+            Kind::Compiled(bsp) => {
                 let world = World::from_bsp(bsp, &level);
                 let pvs = Pvs::from_bsp(bsp, world.clusters.len());
                 (world, pvs.map(Arc::new), Vec::new())
             }
-            None => {
+            // It has no brushes to seal it or to give it a size.
+            Kind::Model => {
+                let mut world = bsp_stage(&level, progress)?.world;
+                let bounds: Bounds = world.surfaces.iter().map(|surface| surface.mesh.bounds()).collect();
+                world.models[0].bounds = if bounds.is_empty() { world.models[0].bounds } else { bounds };
+                (world, None, Vec::new())
+            }
+            Kind::Source => {
                 let Compiled { world, problems } = bsp_stage(&level, progress)?;
                 (world, None, problems)
             }
@@ -119,9 +127,9 @@ impl Snapshot {
         }
     }
 
-    /// Whether it was compiled here, and not read from a `.bsp`.
+    /// Whether it is a `.map`.
     pub fn has_source(&self) -> bool {
-        self.level.compiled.is_none()
+        matches!(self.level.kind, Kind::Source)
     }
 
     /// Whether it is a source that cannot be made into a `.bsp`.
@@ -130,9 +138,9 @@ impl Snapshot {
     }
 
     pub fn lump_table(&self) -> Vec<LumpSize> {
-        match &self.level.compiled {
-            Some(bsp) => bsp.lump_table(),
-            None => self.world.to_bsp(self.pvs.as_deref()).lump_table(),
+        match &self.level.kind {
+            Kind::Compiled(bsp) => bsp.lump_table(),
+            Kind::Source | Kind::Model => self.world.to_bsp(self.pvs.as_deref()).lump_table(),
         }
     }
 

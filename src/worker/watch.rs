@@ -8,9 +8,23 @@ use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use crate::assets::has_extension;
 use crate::formats::intended::Intended;
+use crate::formats::lod::LodFile;
+use crate::formats::model;
 
-const ASSET_EXTENSIONS: [&str; 12] =
-    ["shader", "ase", "md3", "obj", "mtl", "tga", "jpg", "jpeg", "png", "pk3", "pk3dir", Intended::EXTENSION];
+/// Besides those of models.
+const ASSET_EXTENSIONS: [&str; 11] = [
+    "shader",
+    "mtl",
+    "bin",
+    "tga",
+    "jpg",
+    "jpeg",
+    "png",
+    "pk3",
+    "pk3dir",
+    Intended::EXTENSION,
+    LodFile::EXTENSION,
+];
 
 /// Watches folders, not files, because many editors save by renaming a new file over the old.
 pub struct Watch {
@@ -26,7 +40,8 @@ impl Watch {
         let names: Vec<_> = ends.iter().filter_map(|end| Some(end.file_name()?.to_owned())).collect();
         let is_input = move |path: &PathBuf| {
             let name = path.file_name().unwrap_or_default();
-            let is_asset = ASSET_EXTENSIONS.iter().any(|known| has_extension(path, known));
+            let is_asset =
+                ASSET_EXTENSIONS.iter().chain(&model::EXTENSIONS).any(|known| has_extension(path, known));
             is_asset || name.eq_ignore_ascii_case("shaderlist.txt") || names.iter().any(|own| own == name)
         };
         let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {

@@ -5,7 +5,7 @@ use glam::IVec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Brush, Child, Entity, Fog, PortalKind, Pvs, Shape, Surface, World};
+use super::{Brush, Child, CutKind, Entity, Fog, PortalKind, Pvs, Shape, Surface, World};
 use crate::formats::bsp::{self, Bsp, Name, Span};
 use crate::formats::map::ShaderId;
 use crate::formats::portal_file::{self, PortalFile};
@@ -38,10 +38,7 @@ impl World {
             surfaces: span(&model.surfaces),
             brushes: span(&model.brushes),
         });
-        let visibility = pvs.map_or_else(Vec::new, |pvs| {
-            let header = [pvs.clusters() as u32, pvs.row_words() as u32 * 8];
-            [bytemuck::bytes_of(&header), bytemuck::cast_slice(pvs.words())].concat()
-        });
+        let visibility = pvs.map_or_else(Vec::new, Pvs::to_lump);
         Bsp { entities: self.entity_text(), models: models.collect(), visibility, ..writer.bsp }
     }
 
@@ -51,6 +48,8 @@ impl World {
                 portal_file::Portal {
                     clusters: self.clusters_of(portal),
                     hint: portal.kind == PortalKind::Hint,
+                    sky: portal.cut.is_some_and(|cut| cut.kind == CutKind::Sky),
+                    line: 0,
                     winding: portal.winding.clone(),
                 }
             });
@@ -189,7 +188,7 @@ impl Writer<'_> {
     }
 
     fn surfaces(&mut self) {
-        let surfaces = &self.world.surfaces;
+        let surfaces = self.world.baked_surfaces();
         self.bsp.vertices.reserve(surfaces.iter().map(|surface| surface.mesh.vertices.len()).sum());
         self.bsp.surfaces.reserve(surfaces.len());
         surfaces.iter().for_each(|surface| self.surface(surface));

@@ -18,8 +18,8 @@ impl World {
     /// `level` is what was loaded for `bsp`.
     pub fn from_bsp(bsp: &Bsp, level: &Level) -> Self {
         let (entities, models) = entities_and_models(bsp, level);
-        let tree = tree(bsp);
-        let (portals, (brushes, surfaces)) = rayon::join(
+        let tree = Tree::from_bsp(bsp);
+        let ([portals, _], (brushes, surfaces)) = rayon::join(
             || tree.portals(),
             || {
                 let surfaces = (0..bsp.surfaces.len()).into_par_iter().map(|index| surface(bsp, index));
@@ -38,7 +38,11 @@ impl World {
             .into_iter()
             .filter(|portal| matches!(sides(portal.leaves), [front, back] if front.cluster != back.cluster))
             // Planes that are nearly parallel can stretch a leaf into a sliver that its compiler did not keep.
-            .filter(|portal| sides(portal.leaves).iter().all(|leaf| leaf.cluster.is_none() || leaf.bounds.grown(8.0).contains(portal.winding.center())))
+            .filter(|portal| {
+                sides(portal.leaves).iter().all(|leaf| {
+                    leaf.cluster.is_none() || leaf.bounds.grown(8.0).contains(portal.winding.center())
+                })
+            })
             .partition(|portal| sides(portal.leaves).iter().all(|leaf| leaf.cluster.is_some()));
         for portal in &mut portals {
             if matches!(sides(portal.leaves), [front, back] if front.area != back.area) {
@@ -54,6 +58,8 @@ impl World {
             lighting: Some(Lighting { lightmaps: bsp.lightmaps.clone(), grid: bsp.light_grid.clone() }),
             seal: if is_sealed { Seal::Sealed } else { Seal::Unknown },
             areas: count(|leaf| leaf.area),
+            instances: Vec::new(),
+            slivers: Vec::new(),
             entities,
             models,
             brushes,
@@ -115,54 +121,57 @@ fn entities_and_models(bsp: &Bsp, level: &Level) -> (Vec<Entity>, Vec<Model>) {
             bounds,
             brushes: stored.brushes.range(),
             surfaces: stored.surfaces.range(),
+            spares: 0..0,
         });
         entities[place].model = Some(models.len() - 1);
     }
     (entities, models)
 }
 
-fn tree(bsp: &Bsp) -> Tree {
-    let whole = |min: glam::IVec3, max: glam::IVec3| Bounds { min: min.as_dvec3(), max: max.as_dvec3() };
-    let (root, world) = (bsp.nodes[0], bsp.models[0]);
-    // Some compilers leave the root's box empty, and a light grid brush shrinks the world's.
-    let around = whole(root.min, root.max).union(bounds(world.min, world.max)).grown(8.0);
-    let mut tree = Tree {
-        root: Child::Node(0),
-        nodes: Vec::new(),
-        leaves: vec![Leaf::default()],
-        bounds: Bounds { min: around.min.max(Bounds::WORLD.min), max: around.max.min(Bounds::WORLD.max) },
-    };
-    let listed = |lump: &[i32], span: bsp::Span| lump[span.range()].iter().map(|&at| at as u32).collect();
-    let mut waiting = vec![(0, None)];
-    while let Some((stored, parent)) = waiting.pop() {
-        let child = if let Ok(index) = usize::try_from(stored) {
-            let (id, node) = (tree.nodes.len() as u32, bsp.nodes[index]);
-            waiting.extend([1, 0].map(|side| (node.children[side], Some((id, side)))));
-            tree.nodes.push(Node {
-                plane: plane(bsp, node.plane),
-                children: [Child::Leaf(OUTSIDE); 2],
-                parent: parent.map(|(parent, _)| parent),
-                cut: Cut { kind: CutKind::Structural, source: Source::Node(index as u32) },
-            });
-            Child::Node(id)
-        } else {
-            let leaf = bsp.leaves[!stored as usize];
-            let cluster = u32::try_from(leaf.cluster).ok();
-            tree.leaves.push(Leaf {
-                opaque: cluster.is_none(),
-                cluster,
-                area: cluster.and(u32::try_from(leaf.area).ok()),
-                bounds: whole(leaf.min, leaf.max),
-                brushes: listed(&bsp.leaf_brushes, leaf.brushes),
-                surfaces: listed(&bsp.leaf_surfaces, leaf.surfaces),
-            });
-            Child::Leaf(tree.leaves.len() as u32 - 1)
+impl Tree {
+    pub fn from_bsp(bsp: &Bsp) -> Self {
+        let whole = |min: glam::IVec3, max: glam::IVec3| Bounds { min: min.as_dvec3(), max: max.as_dvec3() };
+        let (root, world) = (bsp.nodes[0], bsp.models[0]);
+        // Some compilers leave the root's box empty, and a light grid brush shrinks the world's.
+        let around = whole(root.min, root.max).union(bounds(world.min, world.max)).grown(8.0);
+        let mut tree = Self {
+            root: Child::Node(0),
+            nodes: Vec::new(),
+            leaves: vec![Leaf::default()],
+            bounds: Bounds { min: around.min.max(Bounds::WORLD.min), max: around.max.min(Bounds::WORLD.max) },
         };
-        if let Some((parent, side)) = parent {
-            tree.nodes[parent as usize].children[side] = child;
+        let listed = |lump: &[i32], span: bsp::Span| lump[span.range()].iter().map(|&at| at as u32).collect();
+        let mut waiting = vec![(0, None)];
+        while let Some((stored, parent)) = waiting.pop() {
+            let child = if let Ok(index) = usize::try_from(stored) {
+                let (id, node) = (tree.nodes.len() as u32, bsp.nodes[index]);
+                waiting.extend([1, 0].map(|side| (node.children[side], Some((id, side)))));
+                tree.nodes.push(Node {
+                    plane: plane(bsp, node.plane),
+                    children: [Child::Leaf(OUTSIDE); 2],
+                    parent: parent.map(|(parent, _)| parent),
+                    cut: Cut { kind: CutKind::Structural, source: Source::Node(index as u32) },
+                });
+                Child::Node(id)
+            } else {
+                let leaf = bsp.leaves[!stored as usize];
+                let cluster = u32::try_from(leaf.cluster).ok();
+                tree.leaves.push(Leaf {
+                    opaque: cluster.is_none(),
+                    cluster,
+                    area: cluster.and(u32::try_from(leaf.area).ok()),
+                    bounds: whole(leaf.min, leaf.max),
+                    brushes: listed(&bsp.leaf_brushes, leaf.brushes),
+                    surfaces: listed(&bsp.leaf_surfaces, leaf.surfaces),
+                });
+                Child::Leaf(tree.leaves.len() as u32 - 1)
+            };
+            if let Some((parent, side)) = parent {
+                tree.nodes[parent as usize].children[side] = child;
+            }
         }
+        tree
     }
-    tree
 }
 
 fn brushes(bsp: &Bsp, models: &[Model], tree: &Tree, materials: &[Material]) -> Vec<Brush> {

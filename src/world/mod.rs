@@ -15,7 +15,7 @@ mod tree;
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 use serde::Serialize;
 
 pub use brush::{Brush, BrushClass, BrushSide};
@@ -27,7 +27,7 @@ pub use route::{Exits, Routes, along_path, length_of};
 pub use surface::{Shape, Surface};
 pub use tree::{Child, ClusterId, Cut, CutKind, Leaf, LeafId, Node, NodeId, OUTSIDE, Tree};
 
-use crate::assets::Material;
+use crate::assets::{Asset, Material};
 use crate::formats::map::{Keys, ShaderId};
 use crate::formats::shader::Parms;
 use crate::geometry::{Bounds, Plane, tolerance};
@@ -41,13 +41,18 @@ pub struct World {
     /// The world itself, and then one for each brush entity.
     pub models: Vec<Model>,
     pub brushes: Vec<Brush>,
+    /// Those that a `.bsp` gets, and then the spares.
     pub surfaces: Vec<Surface>,
+    /// In the order of their entities.
+    pub instances: Vec<Instance>,
     pub fogs: Vec<Fog>,
     /// `None` until it is lit.
     pub lighting: Option<Lighting>,
     pub tree: Tree,
     /// Between two clusters.
     pub portals: Vec<Portal>,
+    /// The same, but too thin for a `.prt`. Vis still looks through them.
+    pub slivers: Vec<Portal>,
     /// Between a cluster and anything else.
     pub walls: Vec<Portal>,
     /// The leaf of each cluster. Another compiler may give a cluster more, and this is one of them.
@@ -91,6 +96,32 @@ pub struct Model {
     pub bounds: Bounds,
     pub brushes: Range<usize>,
     pub surfaces: Range<usize>,
+    /// The levels of detail that are not baked.
+    pub spares: Range<usize>,
+}
+
+/// A `misc_model`, in the model that it moves with.
+#[derive(Clone, Debug)]
+pub struct Instance {
+    pub entity: EntityId,
+    pub model: usize,
+    pub asset: Arc<Asset>,
+    /// From its file's coordinates to that model's.
+    pub placement: DAffine3,
+}
+
+impl Instance {
+    /// What its LOD ranges are multiplied by: its largest scale factor.
+    pub fn scale(&self) -> f64 {
+        let lengths = [0, 1, 2].map(|axis| self.placement.matrix3.col(axis).length());
+        // A rotation leaves noise in the last bits.
+        (DVec3::from(lengths).max_element() * 1e9).round() / 1e9
+    }
+
+    /// From its file's coordinates to the world's.
+    pub fn placement_at(&self, world: &World, moment: Moment) -> DAffine3 {
+        world.models[self.model].placement(moment) * self.placement
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -132,6 +163,12 @@ impl World {
         self.entities.binary_search_by_key(&id, |entity| entity.id).ok().map(|index| &self.entities[index])
     }
 
+    pub fn instance(&self, entity: EntityId) -> Option<&Instance> {
+        self.instances
+            .get(self.instances.partition_point(|own| own.entity < entity))
+            .filter(|own| own.entity == entity)
+    }
+
     /// The place in [`World::models`] of one of them.
     pub fn index_of(&self, model: &Model) -> usize {
         self.models.element_offset(model).expect("it is this world's model")
@@ -143,10 +180,9 @@ impl World {
             Source::Surface(surface) => {
                 self.models.iter().position(|model| model.surfaces.contains(&(surface as usize)))
             }
-            Source::Model { .. } => self.models.iter().position(|model| {
-                self.surfaces[model.surfaces.clone()].iter().any(|own| own.sources.first() == Some(&source))
-            }),
-            _ => source.entity().and_then(|entity| self.entity(entity)?.model),
+            _ => source
+                .entity()
+                .and_then(|entity| self.entity(entity)?.model.or(self.instance(entity).map(|own| own.model))),
         };
         &self.models[own.unwrap_or(0)]
     }
@@ -196,12 +232,22 @@ impl World {
         self.portals.iter().chain(&self.walls).filter(move |portal| portal.leaves.into_iter().any(is_own))
     }
 
-    /// Each surface that is drawn, with its index and the model that it belongs to.
+    /// The surfaces that a `.bsp` gets.
+    pub fn baked_surfaces(&self) -> &[Surface] {
+        &self.surfaces
+            [..self.surfaces.len() - self.models.iter().map(|model| model.spares.len()).sum::<usize>()]
+    }
+
+    /// Each surface that the engine draws, with its index and the model that it belongs to.
     pub fn drawn_surfaces(&self) -> impl Iterator<Item = (usize, &Surface, &Model)> {
-        let all = self
-            .models
-            .iter()
-            .flat_map(move |model| model.surfaces.clone().map(move |i| (i, &self.surfaces[i], model)));
+        self.live_surfaces().filter(|(index, _, model)| model.surfaces.contains(index))
+    }
+
+    /// The same, with the spares.
+    pub fn live_surfaces(&self) -> impl Iterator<Item = (usize, &Surface, &Model)> {
+        let own = |model: &Model| model.surfaces.clone().chain(model.spares.clone());
+        let all =
+            self.models.iter().flat_map(move |model| own(model).map(move |i| (i, &self.surfaces[i], model)));
         all.filter(|(_, surface, _)| {
             !surface.sources.is_empty() && !self.material(surface.shader).is(Parms::NODRAW)
         })
@@ -218,7 +264,7 @@ impl World {
             clusters: self.clusters.len(),
             portals: self.portals.len(),
             areas: self.areas,
-            surfaces: self.surfaces.len(),
+            surfaces: self.baked_surfaces().len(),
             triangles: self.drawn_surfaces().map(|(_, surface, _)| surface.mesh.triangles.len()).sum(),
         }
     }

@@ -11,8 +11,9 @@ use super::{Child, Cut, CutKind, NodeId, OUTSIDE, Portal, PortalKind, Tree};
 use crate::geometry::{Plane, Winding, tolerance};
 
 impl Tree {
-    /// Every portal that has an open leaf on at least one side.
-    pub fn portals(&self) -> Vec<Portal> {
+    /// Every portal that has an open leaf on at least one side. Then, apart, those between two open
+    /// leaves that are too small for q3map2 to keep.
+    pub fn portals(&self) -> [Vec<Portal>; 2] {
         let mut all_opaque = vec![false; self.nodes.len()];
         let is_opaque = |all_opaque: &[bool], child| match child {
             Child::Node(node) => all_opaque[node as usize],
@@ -35,11 +36,12 @@ impl Tree {
             };
             self.carve(front, winding, Some(plane.normal), tolerance::PORTAL_SPLIT, |front, piece| {
                 let shut = front == OUTSIDE || self.leaf(front).opaque;
-                if shut && is_opaque(&all_opaque, back) || piece.is_tiny() {
+                if shut && (is_opaque(&all_opaque, back) || piece.is_tiny()) {
                     return;
                 }
                 self.carve(back, piece, Some(-plane.normal), tolerance::PORTAL_SPLIT, |back, winding| {
-                    if !(shut && self.leaf(back).opaque || winding.is_tiny()) {
+                    let walls = usize::from(shut) + usize::from(self.leaf(back).opaque);
+                    if walls == 0 || walls == 1 && !winding.is_tiny() {
                         portals.push(Portal { winding, plane, leaves: [front, back], cut, kind });
                     }
                 });
@@ -61,6 +63,7 @@ impl Tree {
         let batches: Vec<Vec<Portal>> = inside.collect();
         let mut portals = Vec::with_capacity(around.len() + batches.iter().map(Vec::len).sum::<usize>());
         batches.into_iter().chain([around]).for_each(|batch| portals.extend(batch));
-        portals
+        let slivers = portals.extract_if(.., |portal| portal.winding.is_tiny()).collect();
+        [portals, slivers]
     }
 }

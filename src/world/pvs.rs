@@ -39,6 +39,16 @@ impl Pvs {
         (0..self.clusters as ClusterId).filter(move |&to| self.sees(from, to))
     }
 
+    /// How many clusters all of them see, added up.
+    pub fn pairs(&self) -> usize {
+        self.bits.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    pub fn to_lump(&self) -> Vec<u8> {
+        let header = [self.clusters as u32, self.row_words() as u32 * 8];
+        [bytemuck::bytes_of(&header), bytemuck::cast_slice(&self.bits)].concat()
+    }
+
     /// Keeps only the pairs that see each other both ways.
     pub fn keep_mutual(&mut self) {
         let words = self.row_words();

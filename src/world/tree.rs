@@ -52,6 +52,8 @@ pub enum CutKind {
     Block,
     Hint,
     Structural,
+    /// As structural, but `_farplanedist` does not cull through it.
+    Sky,
     Areaportal,
     Antiportal,
 }

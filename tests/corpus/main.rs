@@ -222,7 +222,7 @@ fn reported_caulk_shows_from_its_viewpoint() {
                 &target,
                 &scene,
                 &view,
-                Extras { preview: None, highlight: Some(&paint.finish(&gpu)) },
+                Extras { highlight: Some(&paint.finish(&gpu)), ..Extras::default() },
             );
             let picture = target.read(&gpu).unwrap();
             reported += 1;

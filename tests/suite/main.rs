@@ -9,6 +9,7 @@ mod compiling;
 mod draft;
 mod geometry;
 mod leaks;
+mod lod;
 mod map_text;
 mod models;
 mod movers;

@@ -79,7 +79,7 @@ fn every_format_gives_the_same_triangle() {
             panic!("{name}")
         };
         assert_eq!(
-            (built.shader(hit), &*built.level.models[0].model.nodes[node as usize].name),
+            (built.shader(hit), &*built.level.models[0].asset.model.nodes[node as usize].name),
             (WALL, "Top"),
             "{name}"
         );

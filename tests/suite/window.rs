@@ -19,7 +19,7 @@ impl Window {
         let mut window = Self(
             harness.build_eframe(|context| App::new(context, file, Vec::new(), Settings::load(settings))),
         );
-        window.wait_for("Sealed|Not sealed|Compiled, with");
+        window.wait_for("Sealed|Not sealed|Compiled, with|A model by itself");
         window
     }
 
@@ -30,9 +30,14 @@ impl Window {
     /// Runs until the compile is over and one of some texts is shown.
     #[track_caller]
     pub fn wait_for(&mut self, texts: &str) {
+        self.wait_until(texts, |window| window.shows(texts));
+    }
+
+    #[track_caller]
+    fn wait_until(&mut self, texts: &str, is_done: impl Fn(&Self) -> bool) {
         let start = Instant::now();
         self.0.run_steps(2);
-        while !self.shows(texts) || matches!(self.0.state().document().status, Status::Running(_)) {
+        while !is_done(self) || matches!(self.0.state().document().status, Status::Running(_)) {
             assert!(
                 start.elapsed() < Duration::from_secs(60),
                 "`{texts}` never appeared in {:#?}",
@@ -64,6 +69,20 @@ impl Window {
             .filter(|(x, y, _)| view.contains(egui::pos2(*x as f32, *y as f32)))
             .map(|(_, _, pixel)| pixel.0)
             .collect()
+    }
+
+    /// Drags a thing sideways, by some points.
+    fn drag(&mut self, label: &str, by: f32) {
+        let from = self.0.get_by_label_contains(label).rect().center();
+        self.0.hover_at(from);
+        self.0.step();
+        self.0.drag_at(from);
+        for share in [0.0, 0.3, 0.6, 1.0] {
+            self.0.hover_at(from + egui::vec2(by * share, 0.0));
+            self.0.step();
+        }
+        self.0.drop_at(from + egui::vec2(by, 0.0));
+        self.0.run_steps(4);
     }
 
     fn red_pixels(&mut self) -> usize {
@@ -329,4 +348,58 @@ fn an_archive_offers_its_maps() {
     window.0.run_steps(4);
     window.click("two.bsp");
     window.wait_for("of 3");
+}
+
+#[test]
+fn a_dragged_edge_switches_the_level_and_is_saved() {
+    let draft = Draft::empty().file("models/pot.fbx", crate::lod::BLENDER_FBX);
+    let path = draft.folder.path().join("models/pot.fbx");
+    let mut window = Window::open(Some(path.clone()), None);
+    window.click("Tint");
+    window.wait_for("At 300: ");
+    assert!(window.red_pixels() > 500);
+    window.drag("End of level 1", -110.0);
+    assert!(window.red_pixels() == 0 && window.shows("not saved"));
+    window.click("Undo");
+    assert!(window.red_pixels() > 500 && !window.shows("not saved"));
+    window.click("Redo");
+    window.click("Save");
+    window.wait_until("the save", |window| !window.shows("not saved"));
+    assert!(window.shows("Saved pot.lod") && std::fs::read(&path).unwrap() == crate::lod::BLENDER_FBX);
+
+    let mut window = Window::open(Some(path), None);
+    window.click("Tint");
+    let world = window.0.state().document().shown.as_ref().unwrap().snapshot.world.clone();
+    let levels = &world.instances[0].asset.containers[0].block.levels;
+    assert!(
+        (40.0..120.0).contains(&levels[0].end)
+            && levels[1].start == levels[0].end
+            && window.red_pixels() == 0,
+        "{levels:?}"
+    );
+    window.click("Force");
+    assert!(window.red_pixels() > 500);
+    let eye = window.eye();
+    window.drag("Camera: ", 100.0);
+    assert!(window.eye().distance(eye) > 300.0);
+}
+
+#[test]
+fn a_container_is_made_for_a_model_that_has_none() {
+    let draft = Draft::empty().file("models/plain.obj", "o Near\nv 0 0 0\nv 64 0 0\nv 0 64 0\nf 1 2 3\n");
+    let path = draft.folder.path().join("models/plain.obj");
+    let mut window = Window::open(Some(path.clone()), None);
+    for label in ["Add a container", "new dummy", "Add a level", "Near", "Move to level 2"] {
+        window.click(label);
+    }
+    window.wait_for("⚠ At 725");
+    window.click("Propose");
+    window.wait_for("✔ At 3");
+    window.click("Save");
+    let found = crate::cli::run(&draft, "lod models/plain.obj --json --pop").json();
+    let levels = &found["containers"][0]["levels"];
+    assert!(
+        levels[1]["meshes"][0] == "Near" && (190..=200).contains(&levels[0]["pop"].as_u64().unwrap()),
+        "{found}"
+    );
 }

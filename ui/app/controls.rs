@@ -95,7 +95,7 @@ impl Controls {
         if response.hovered() && scroll != 0.0 {
             // Quick across a hall, and fine close to a wall, without ever stalling in front of it.
             let (direction, distance) = (pointed_at(&camera) - camera.eye).normalize_and_length();
-            camera.eye += direction * scroll * (distance * 0.004).clamp(0.4, 20.0);
+            camera.eye += direction * scroll * (distance * 0.004).clamp(0.4 * camera.scale, 20.0);
         }
         if takes_keys && !response.ctx.egui_wants_keyboard_input() {
             camera.eye += response.ctx.input(|input| velocity(input, &camera)) * seconds;
@@ -120,7 +120,8 @@ impl Controls {
         if x == 0.0 && y == 0.0 {
             camera
         } else if response.dragged_by(PointerButton::Middle) {
-            let units_per_point = 2.0 * camera.forward().dot(self.pivot - camera.eye).max(32.0)
+            let units_per_point = 2.0
+                * camera.forward().dot(self.pivot - camera.eye).max(32.0 * camera.scale)
                 / f64::from(response.rect.width());
             Camera { eye: camera.eye + (camera.up() * y - camera.right() * x) * units_per_point, ..camera }
         } else if response.ctx.input(|input| input.modifiers.alt) {
@@ -141,5 +142,8 @@ fn velocity(input: &egui::InputState, camera: &Camera) -> DVec3 {
     let direction = camera.forward() * (held(&[Key::W, Key::ArrowUp]) - held(&[Key::S, Key::ArrowDown]))
         + camera.right() * (held(&[Key::D, Key::ArrowRight]) - held(&[Key::A, Key::ArrowLeft]))
         + DVec3::Z * (held(&[Key::E]) - held(&[Key::Q]));
-    direction.normalize_or_zero() * SPEED * if input.modifiers.shift { SHIFT_BOOST } else { 1.0 }
+    direction.normalize_or_zero()
+        * SPEED
+        * camera.scale
+        * if input.modifiers.shift { SHIFT_BOOST } else { 1.0 }
 }

@@ -70,8 +70,7 @@ impl Preparer {
         match event {
             Event::Bsp(snapshot) => {
                 let world = &snapshot.world;
-                let (scene, scenery) =
-                    rayon::join(|| self.builder.build(&snapshot), || Scenery::new(world, |_| true));
+                let (scene, scenery) = rayon::join(|| self.builder.build(&snapshot), || Scenery::live(world));
                 self.builder.warm_up(&scene);
                 let volumes = volumes(world).into();
                 let (triangles, gauges) = (world.counts().triangles, limits::of_world(world));

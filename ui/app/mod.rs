@@ -12,6 +12,7 @@ mod settings;
 mod shadow_maker;
 mod theme;
 mod viewport;
+mod workbench;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -28,7 +29,7 @@ use self::selection::Selection;
 use self::shadow_maker::ShadowMaker;
 use self::viewport::Viewport;
 use super::render::{Gpu, Overlay};
-use crate::assets::{MapFile, SAMPLES, game_folders};
+use crate::assets::{Kind, MapFile, SAMPLES, game_folders};
 use crate::problem::{Code, Fallible, Problem};
 use crate::scene::Camera;
 use crate::world::Pose;
@@ -155,6 +156,9 @@ impl App {
                 let pose = &mut self.viewport.clock.moment.pose;
                 *pose = if *pose == Pose::Moved { Pose::Rest } else { Pose::Moved };
             }
+            Action::Undo | Action::Redo => shown.into_iter().for_each(|shown| {
+                self.viewport.workbench.step(&shown.snapshot.world, action == Action::Undo)
+            }),
             Action::Play => self.viewport.clock.play_or_pause(),
             Action::StopAt(moment) => self.viewport.clock.stop_at(moment),
             Action::ViewShadows(view) => {
@@ -263,6 +267,12 @@ impl eframe::App for App {
                     "{} – Portalscope",
                     self.document.map.title()
                 )));
+                // A model is opened by itself to tune it.
+                if matches!(shown.snapshot.level.kind, Kind::Model)
+                    && !self.settings.overlays().has(Overlay::Lod)
+                {
+                    self.settings.toggle(Overlay::Lod);
+                }
                 self.remember();
             }
         }
@@ -280,24 +290,28 @@ impl eframe::App for App {
             ui.take_available_width();
             self.problems.show(ui, document, self.viewport.selected_problem(), &mut actions);
         });
+        let overlays = self.settings.overlays();
         Panel::right("inspector").default_size(250.0).size_range(180.0..=520.0).show(ui, |ui| {
             ui.take_available_width();
-            let Some(maker) = &mut self.viewport.maker else {
-                return panels::inspector::show(ui, document, self.viewport.selection(), &mut actions);
-            };
             ui.add_space(6.0);
-            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                maker.show(ui, document.map.path().and_then(|path| game_folders(path, &[]).pop()));
-                ui.separator();
-                if ui.add(egui::Button::new("Close").shortcut_text(Action::Deselect.shortcut(ui))).clicked() {
-                    actions.push(Action::Deselect);
+            let game = || game_folders(document.map.path()?, &[]).pop();
+            let is_tuning = self.viewport.is_tuning(overlays);
+            match (&mut self.viewport.maker, &document.shown) {
+                (Some(maker), _) => maker.show(ui, game(), &mut actions),
+                (None, Some(shown)) if is_tuning => {
+                    self.viewport.workbench.panel(ui, &shown.snapshot, game().as_deref(), &mut actions)
+                }
+                (None, _) => panels::inspector::show(ui, document, self.viewport.selection(), &mut actions),
+            }
+        });
+        if let Some(shown) = &document.shown {
+            Panel::bottom("tools").show(ui, |ui| {
+                panels::tools::show(ui, shown, &self.viewport, overlays, &mut actions);
+                let Viewport { workbench, controls, clock, .. } = &mut self.viewport;
+                if let Some(camera) = controls.camera.as_mut().filter(|_| overlays.has(Overlay::Lod)) {
+                    workbench.range_bar(ui, &shown.snapshot.world, clock.moment, camera);
                 }
             });
-        });
-        let overlays = self.settings.overlays();
-        if let Some(shown) = &document.shown {
-            Panel::bottom("tools")
-                .show(ui, |ui| panels::tools::show(ui, shown, &self.viewport, overlays, &mut actions));
         }
         egui::CentralPanel::default().frame(egui::Frame::NONE).show(ui, |ui| {
             self.viewport.show(ui, &self.gpu, document, &self.settings, !self.dialogs.is_open());

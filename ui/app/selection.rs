@@ -6,7 +6,7 @@ use super::document::Shown;
 use crate::formats::map::ShaderId;
 use crate::geometry::{Bounds, Winding};
 use crate::problem::{Cause, Code, EntityId, Problem, Source};
-use crate::scene::{Camera, Marker, MarkerKind};
+use crate::scene::{Camera, Marker, MarkerKind, Showing};
 use crate::trace::{Drawn, Hit, Tracer};
 use crate::ui::render::{Color, Overlay, Overlays, Pattern, Sketch, outline_of};
 use crate::world::{Moment, World, length_of};
@@ -43,16 +43,18 @@ impl Trace {
 
 /// A line of sight from the camera.
 #[derive(Clone, Copy)]
-pub struct Sight {
+pub struct Sight<'a> {
     pub from: DVec3,
     pub direction: DVec3,
     /// Nothing above this height is shown.
     pub cut: f64,
     pub moment: Moment,
     pub sees_volumes: bool,
+    /// By surface. Any that are left off show.
+    pub showing: &'a [Showing],
 }
 
-impl Sight {
+impl Sight<'_> {
     /// The first triangle that is drawn along it.
     pub fn hit(self, shown: &Shown) -> Option<Hit<Drawn>> {
         let world = &shown.snapshot.world;
@@ -65,6 +67,7 @@ impl Sight {
                 })
             };
             hit.at.z <= self.cut
+                && self.showing.get(hit.what.surface) != Some(&Showing::Hidden)
                 && world.material(shader).drawn().cull.shows(hit.from_front)
                 && (self.sees_volumes || !is_volume())
         })
@@ -121,6 +124,7 @@ impl Selection {
                     cut: f64::INFINITY,
                     moment,
                     sees_volumes: false,
+                    showing: &[],
                 }
                 .pick(shown, Overlays::default());
                 again.filter(
@@ -226,6 +230,9 @@ impl Selection {
         match self {
             Self::Problem(problem) => {
                 let at = problem.at.or((!outline.is_empty()).then(|| outline.center()))?;
+                if !shown.snapshot.world.seal.has_inside() && problem.eye.is_none() && problem.code.is_lod() {
+                    return Some(now.framing(shown.snapshot.world.bounds()));
+                }
                 Some(Camera::looking(
                     problem.eye.unwrap_or_else(|| clear_view(shown, moment, at, now.eye)),
                     at,

@@ -8,7 +8,7 @@ use glam::DVec2;
 
 use super::document::Shown;
 use super::job::Job;
-use super::theme;
+use super::{Action, theme};
 use crate::analysis::shadows::{Caster, Design, Recipe};
 use crate::edit::ShadowKit;
 use crate::problem::{Source, sentence};
@@ -71,7 +71,17 @@ impl ShadowMaker {
     }
 
     /// `game` is the folder that it exports to.
-    pub fn show(&mut self, ui: &mut Ui, game: Option<PathBuf>) {
+    pub fn show(&mut self, ui: &mut Ui, game: Option<PathBuf>, actions: &mut Vec<Action>) {
+        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            self.contents(ui, game);
+            ui.separator();
+            if ui.add(egui::Button::new("Close").shortcut_text(Action::Deselect.shortcut(ui))).clicked() {
+                actions.push(Action::Deselect);
+            }
+        });
+    }
+
+    fn contents(&mut self, ui: &mut Ui, game: Option<PathBuf>) {
         ui.label(theme::heading("Make a shadow"));
         self.settings(ui);
         ui.separator();

@@ -13,15 +13,18 @@ use super::panels::top_view::TopView;
 use super::panels::{banner, legend};
 use super::selection::{Selection, Sight, Trace};
 use super::shadow_maker::ShadowMaker;
+use super::workbench::Workbench;
 use super::{Settings, theme};
-use crate::problem::Problem;
-use crate::scene::Camera;
-use crate::ui::render::{Drawing, Extras, Gpu, Overlay, ShadowView, View};
+use crate::problem::{Problem, Source};
+use crate::scene::{Camera, Vantage};
+use crate::ui::render::{Drawing, Extras, Gpu, Overlay, Overlays, ShadowView, View};
 use crate::world::Moment;
 
 pub struct Viewport {
     pub controls: Controls,
-    canvas: Canvas,
+    /// The second is for a level of detail that is being compared.
+    canvases: [Canvas; 2],
+    pub workbench: Workbench,
     top_view: TopView,
     selection: Option<Selection>,
     /// The selection's outline, made when it is first drawn at a moment.
@@ -40,7 +43,8 @@ impl Viewport {
     pub fn new(state: &egui_wgpu::RenderState, camera: Option<Camera>) -> Self {
         Self {
             controls: Controls::at(camera),
-            canvas: Canvas::new(state),
+            canvases: [(); 2].map(|()| Canvas::new(state)),
+            workbench: Workbench::default(),
             top_view: TopView::new(state),
             selection: None,
             highlight: None,
@@ -57,6 +61,7 @@ impl Viewport {
     pub fn reset(&mut self, camera: Option<Camera>) {
         (self.controls, self.cut, self.clock, self.maker) =
             (Controls::at(camera), None, Clock::default(), None);
+        self.workbench = Workbench::default();
         self.select(None);
     }
 
@@ -66,6 +71,7 @@ impl Viewport {
             self.selection.take().and_then(|selection| selection.carried_to(shown, self.clock.moment));
         self.maker.iter_mut().for_each(ShadowMaker::world_changed);
         self.select(selection);
+        self.workbench.world_changed(&shown.snapshot.world);
         self.top_view.invalidate();
     }
 
@@ -82,13 +88,18 @@ impl Viewport {
 
     pub fn select(&mut self, selection: Option<Selection>) {
         (self.selection, self.highlight, self.tracing_from) = (selection, None, None);
-        self.canvas.invalidate();
+        self.canvases.iter_mut().for_each(Canvas::invalidate);
     }
 
     pub fn show_problem(&mut self, shown: &Shown, problem: &Problem) {
         self.select(Some(Selection::Problem(problem.clone().into())));
         self.clock.stop_at(Moment::of(problem));
         self.maker = None;
+        if let Some(instance) = problem.culprit.and_then(|own| shown.snapshot.world.instance(own.entity()?)) {
+            let dummy =
+                instance.asset.model.nodes.iter().position(|node| Some(&node.name) == problem.node.as_ref());
+            self.workbench.choose(&shown.snapshot.world, instance.entity, dummy);
+        }
         self.cut.take_if(|cut| problem.at.is_some_and(|at| at.z > *cut));
         self.frame_selection(shown);
     }
@@ -116,7 +127,12 @@ impl Viewport {
                 self.select(Some(Selection::Trace(Trace::new(world, [from, to], false))))
             }
             (Some(_), None) => {}
-            (None, _) => self.select(picked),
+            (None, _) => {
+                if let Some(Selection::Surface { source: Source::Model { entity, node }, .. }) = picked {
+                    self.workbench.choose(world, entity, Some(node as usize));
+                }
+                self.select(picked);
+            }
         }
     }
 
@@ -145,64 +161,37 @@ impl Viewport {
         };
         if let Some(shown) = &document.shown {
             self.clock.tick(ui);
-            let (cut, moment) = (self.cut, self.clock.moment);
-            if self.maker.as_mut().is_some_and(|maker| maker.update(ui, gpu, shown)) {
-                self.canvas.invalidate();
+            let (world, moment) = (&shown.snapshot.world, self.clock.moment);
+            let vantage = Vantage::of(&self.controls.camera.unwrap_or_default(), 1.0);
+            let has_new_levels = self.workbench.update(world, overlays.has(Overlay::Lod), &vantage, moment);
+            if self.maker.as_mut().is_some_and(|maker| maker.update(ui, gpu, shown)) || has_new_levels {
+                self.canvases.iter_mut().for_each(Canvas::invalidate);
                 ui.request_repaint();
             }
-            let pointer = response.hover_pos().or(response.interact_pointer_pos()).unwrap_or(rect.center());
-            let sight = |camera: &Camera| Sight {
-                from: camera.eye,
-                direction: camera.ray(place_in(rect, pointer)),
-                cut: cut.unwrap_or(f64::INFINITY),
-                moment,
-                sees_volumes: overlays.has(Overlay::Shadows)
-                    && self.shadows == ShadowView::Hulls
-                    && self.maker.is_none(),
+            let panes = match self.workbench.boards().len() {
+                1 => vec![rect],
+                _ => <[Rect; 2]>::from(rect.split_left_right_at_fraction(0.5))
+                    .map(|half| half.shrink2(egui::vec2(1.0, 0.0)))
+                    .into(),
             };
-            self.controls.update(&response, takes_keys, |camera| {
-                let reach = || camera.eye.distance(shown.snapshot.world.bounds().center()).max(512.0);
-                sight(camera)
-                    .hit(shown)
-                    .map_or_else(|| camera.eye + sight(camera).direction * reach(), |hit| hit.at)
-            });
-            let camera = self.controls.camera.unwrap_or_default();
-            if response.clicked() {
-                let picked = sight(&camera).pick(shown, overlays);
-                self.click(shown, picked);
-                ui.request_repaint();
-            }
+            let camera = self.take_input(&response, &panes, shown, overlays, takes_keys);
+            self.paint(ui, &panes, gpu, shown, settings);
 
-            self.highlight.take_if(|(drawn, _)| *drawn != moment);
-            let highlight = self.selection.as_ref().filter(|_| self.maker.is_none()).map(|selection| {
-                &self.highlight.get_or_insert_with(|| (moment, selection.sketch(shown, moment).finish(gpu))).1
-            });
-            let extras = Extras { preview: self.maker.as_ref().and_then(ShadowMaker::preview), highlight };
-            self.canvas.paint(ui, rect, gpu, shown, extras, |target| View {
-                // With its roofs cut off, one sees more of a map than its PVS allows for.
-                vis_from: cut.is_none().then_some(camera.eye),
-                cut,
-                moment,
-                overlays,
-                shadows: self.shadows,
-                smear: self.smear,
-                brighten: settings.brighten,
-                pixels_per_point: ui.pixels_per_point(),
-                ..View::new(&camera, target)
-            });
-            if shown.volumes.iter().any(|volume| volume.holds(&shown.snapshot.world, moment, camera.eye)) {
+            if shown.volumes.iter().any(|volume| volume.holds(world, moment, camera.eye)) {
                 banner::warn(
                     &mut corner(ui, Layout::top_down(Align::Min)),
                     "The camera is inside a shadow volume, so the picture is brightened, as it is in the game.",
                 );
             }
             legend::show(&mut corner(ui, Layout::bottom_up(Align::Min)), shown, overlays, self.shadows);
+            let focus = overlays.has(Overlay::Lod).then(|| self.workbench.focus(world, moment)).flatten();
             if let Some(goal) = self.top_view.show(
                 &mut corner(ui, Layout::bottom_up(Align::Max)),
                 gpu,
                 shown,
                 camera,
                 overlays,
+                focus,
             ) {
                 self.controls.fly_to(goal);
             }
@@ -212,6 +201,83 @@ impl Viewport {
             &mut ui.new_child(UiBuilder::new().max_rect(rect.shrink2(egui::vec2(64.0, 10.0)))),
             document,
         );
+    }
+
+    /// Moves the camera, and picks what is clicked.
+    fn take_input(
+        &mut self,
+        response: &egui::Response,
+        panes: &[Rect],
+        shown: &Shown,
+        overlays: Overlays,
+        takes_keys: bool,
+    ) -> Camera {
+        let (world, moment) = (&shown.snapshot.world, self.clock.moment);
+        let pointer = response.hover_pos().or(response.interact_pointer_pos()).unwrap_or(panes[0].center());
+        let pane = panes.iter().position(|pane| pane.contains(pointer)).unwrap_or(0);
+        let showing =
+            |camera: &Camera| self.workbench.boards()[pane].choose(world, &Vantage::of(camera, 1.0), moment);
+        let sees_volumes =
+            overlays.has(Overlay::Shadows) && self.shadows == ShadowView::Hulls && self.maker.is_none();
+        let cut = self.cut.unwrap_or(f64::INFINITY);
+        let sight = |camera: &Camera| Sight {
+            from: camera.eye,
+            direction: camera.ray(place_in(panes[pane], pointer)),
+            cut,
+            moment,
+            sees_volumes,
+            showing: &[],
+        };
+        self.controls.update(response, takes_keys, |camera| {
+            let reach = || camera.eye.distance(world.bounds().center()).max(512.0 * camera.scale);
+            let hit = Sight { showing: &showing(camera), ..sight(camera) }.hit(shown);
+            hit.map_or_else(|| camera.eye + sight(camera).direction * reach(), |hit| hit.at)
+        });
+        let camera = self.controls.camera.unwrap_or_default();
+        if response.clicked() {
+            let picked = Sight { showing: &showing(&camera), ..sight(&camera) }.pick(shown, overlays);
+            self.click(shown, picked);
+            response.ctx.request_repaint();
+        }
+        camera
+    }
+
+    fn paint(&mut self, ui: &egui::Ui, panes: &[Rect], gpu: &Gpu, shown: &Shown, settings: &Settings) {
+        let (camera, moment, overlays) =
+            (self.controls.camera.unwrap_or_default(), self.clock.moment, settings.overlays());
+        self.highlight.take_if(|(drawn, _)| *drawn != moment);
+        let is_plain = self.maker.is_none() && !self.is_tuning(overlays);
+        let highlight = self.selection.as_ref().filter(|_| is_plain).map(|selection| {
+            &self.highlight.get_or_insert_with(|| (moment, selection.sketch(shown, moment).finish(gpu))).1
+        });
+        for (place, (&pane, canvas)) in panes.iter().zip(&mut self.canvases).enumerate() {
+            let preview = self.maker.as_ref().and_then(ShadowMaker::preview);
+            let extras = Extras { board: self.workbench.boards().get(place), preview, highlight };
+            canvas.paint(ui, pane, gpu, shown, extras, |target| View {
+                // With its roofs cut off, one sees more of a map than its PVS allows for.
+                vis_from: self.cut.is_none().then_some(camera.eye),
+                cut: self.cut,
+                moment,
+                overlays,
+                shadows: self.shadows,
+                tints_levels: self.workbench.tints_levels,
+                container: self.workbench.chosen(),
+                smear: self.smear,
+                brighten: settings.brighten,
+                pixels_per_point: ui.pixels_per_point(),
+                ..View::new(&camera, target)
+            });
+            if let Some(level) = self.workbench.held_levels()[place] {
+                banner::caption(ui, pane, &format!("Level {} at any distance", level + 1));
+            }
+        }
+    }
+
+    /// Whether the side panel is the LOD workbench.
+    pub fn is_tuning(&self, overlays: Overlays) -> bool {
+        overlays.has(Overlay::Lod)
+            && self.workbench.chosen().is_some()
+            && matches!(self.selection, None | Some(Selection::Surface { source: Source::Model { .. }, .. }))
     }
 
     fn cut_slider(&mut self, ui: &mut egui::Ui, shown: &Shown) {

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
-use super::{Options, Verdict, Work, report};
-use crate::assets::has_extension;
+use super::{Options, Verdict, Work, report, require_bsp_name};
 use crate::edit::write_file;
 use crate::formats::portal_file::write_leak_line;
 use crate::problem::counted;
@@ -32,17 +31,11 @@ enum Until {
 impl Compile {
     pub fn run(&self, options: &Options) -> Fallible<Verdict> {
         let bsp = self.output.clone().unwrap_or_else(|| self.map.with_extension("bsp"));
-        if ["map", "prt", "lin"].iter().any(|taken| has_extension(&bsp, taken)) {
-            let problem = Problem::error(
-                Code::File,
-                format!("The output {} would take another file's place", bsp.display()),
-            );
-            return Err(problem.fix("Give it the extension .bsp.").into());
-        }
+        require_bsp_name(&bsp)?;
         let snapshot =
             options.compile(&self.map, Work { vis: matches!(self.until, Until::Vis), ..Work::default() })?;
         if !snapshot.has_source() {
-            let problem = Problem::error(Code::Syntax, "This is a compiled map, not a map source");
+            let problem = Problem::error(Code::Syntax, "This is a compiled map or a model, not a map source");
             return Err(problem.in_file(&snapshot.level.file).into());
         }
         let written = write(snapshot, &bsp)?;

@@ -3,12 +3,14 @@
 mod check;
 mod compile;
 mod info;
+mod lod;
 mod path;
 mod picture;
 mod progress_bar;
 mod render;
 mod report;
 mod shadow;
+mod vis;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -29,7 +31,7 @@ use crate::worker::{Snapshot, Stopped, VisCache};
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    /// The .map, .bsp or .pk3 to open in the window. Without one, a sample opens
+    /// The .map, .bsp, .pk3 or model to open in the window. Without one, a sample opens
     file: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
@@ -39,10 +41,14 @@ struct Cli {
 enum Command {
     /// Write a map's .bsp and .prt, or its .lin if it leaks
     Compile(compile::Compile),
+    /// Compute the PVS of any compiler's .bsp, from the .prt beside it
+    Vis(vis::Vis),
     /// List a map's problems
     Check(check::Check),
     /// Show the lump table of a .bsp or a map, or of two side by side
     Info(info::Info),
+    /// List the LOD containers of a model or a map, and what a camera is shown
+    Lod(lod::Lod),
     /// Find the shortest way between two points
     Path(path::TracePath),
     /// Draw one frame of a map, without a display
@@ -128,8 +134,10 @@ impl Cli {
         })?;
         match &self.command {
             Some(Command::Compile(command)) => command.run(options),
+            Some(Command::Vis(command)) => command.run(options),
             Some(Command::Check(command)) => command.run(options),
             Some(Command::Info(command)) => command.run(options),
+            Some(Command::Lod(command)) => command.run(options),
             Some(Command::Path(command)) => command.run(options),
             Some(Command::Shadow(command)) => command.run(options),
             Some(Command::Render(command)) => command.run(options),
@@ -182,6 +190,14 @@ impl Options {
             Err(Stopped::Cancelled) => unreachable!("nothing cancels a command"),
         }
     }
+}
+
+fn require_bsp_name(output: &Path) -> Fallible<()> {
+    if ["map", "prt", "lin"].iter().any(|taken| has_extension(output, taken)) {
+        let message = format!("The output {} would take another file's place", output.display());
+        return Err(Problem::error(Code::File, message).fix("Give it the extension .bsp.").into());
+    }
+    Ok(())
 }
 
 fn number(text: &str) -> Result<f64, String> {

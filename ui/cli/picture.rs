@@ -74,7 +74,10 @@ impl Picture {
     pub fn camera(&self, snapshot: &Snapshot) -> Camera {
         let start = Camera::start(&snapshot.world);
         let eye = self.eye.unwrap_or(start.eye);
-        self.look.map_or(Camera { eye, ..start }, |look| Camera::looking(eye, look))
+        self.look.map_or(Camera { eye, ..start }, |look| Camera {
+            scale: start.scale,
+            ..Camera::looking(eye, look)
+        })
     }
 
     pub fn moment(&self) -> Moment {
@@ -104,7 +107,7 @@ impl Picture {
             &target,
             &scene,
             &view,
-            Extras { preview: preview(&gpu).as_ref(), highlight: None },
+            Extras { preview: preview(&gpu).as_ref(), ..Extras::default() },
         );
         let picture = target.read(&gpu)?;
         write_file(output, |out| {

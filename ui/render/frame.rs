@@ -4,16 +4,17 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DMat4, DVec3, Mat4, Vec2, Vec3, Vec4};
 
 use super::gpu::Gpu;
-use super::overlays::{HEAT, Overlay, Overlays, ShadowView};
+use super::overlays::{HEAT, Overlay, Overlays, ShadowView, sketch_focus};
 use super::pipelines::{Program, State};
 use super::scene::{Preview, Scene};
 use super::sketch::Drawing;
-use super::surfaces::{Shot, Volumes};
+use super::surfaces::{Shot, Tally, Volumes};
 use super::target::Target;
 use crate::analysis::shadows::Facing;
 use crate::formats::shader::{Blend, BlendFactor};
 use crate::geometry::Plane;
-use crate::scene::{Camera, Vantage};
+use crate::problem::EntityId;
+use crate::scene::{Camera, Switchboard, Vantage};
 use crate::world::{Model, Moment, World};
 
 const BACKGROUND: wgpu::Color = wgpu::Color { r: 0.085, g: 0.095, b: 0.115, a: 1.0 };
@@ -41,6 +42,12 @@ pub struct View {
     pub pixels_per_point: f32,
     pub overlays: Overlays,
     pub shadows: ShadowView,
+    /// Whether models have the level that a `.bsp` gets, and do not switch.
+    pub baked: bool,
+    /// Whether the LOD overlay tints levels.
+    pub tints_levels: bool,
+    /// The container whose planes the LOD overlay draws, if not the one that is looked at.
+    pub container: Option<(EntityId, usize)>,
     /// Lifts what is dark, as players do with their gamma setting.
     pub brighten: bool,
 }
@@ -57,6 +64,9 @@ impl View {
             pixels_per_point: 1.0,
             overlays: Overlays::default(),
             shadows: ShadowView::default(),
+            baked: false,
+            tints_levels: true,
+            container: None,
             brighten: false,
         }
     }
@@ -65,6 +75,8 @@ impl View {
 /// What is drawn with a scene and is not part of it.
 #[derive(Clone, Copy, Default)]
 pub struct Extras<'a> {
+    /// In place of the scene's own.
+    pub board: Option<&'a Switchboard>,
     pub preview: Option<&'a Preview>,
     /// It goes on top of everything.
     pub highlight: Option<&'a Drawing>,
@@ -111,10 +123,12 @@ pub(super) fn model_tag(world: &World, model: &Model) -> u32 {
         .map_or(0, |index| (index as u32) << 24)
 }
 
-pub fn draw(gpu: &Gpu, target: &Target, scene: &Scene, view: &View, extras: Extras) {
+/// Returns what the picture itself took, without mirrors or overlays.
+pub fn draw(gpu: &Gpu, target: &Target, scene: &Scene, view: &View, extras: Extras) -> Tally {
     target.set_frame(gpu, &FrameUniform::new(&scene.world, view, target));
     let shadows = Some(view.shadows).filter(|_| view.overlays.has(Overlay::Shadows));
-    let painter = Painter { gpu, scene, view, preview: extras.preview };
+    let board = extras.board.unwrap_or(&scene.board);
+    let painter = Painter { gpu, scene, view, board, preview: extras.preview };
 
     // These two views compare pictures, which are drawn aside first.
     let (program, aside) = match shadows {
@@ -156,14 +170,25 @@ pub fn draw(gpu: &Gpu, target: &Target, scene: &Scene, view: &View, extras: Extr
         };
         let overlays = scene.drawings.iter().filter(|(overlay, _)| is_on(*overlay)).map(|(_, own)| &**own);
         let hulls = extras.preview.filter(|_| is_on(Overlay::Shadows)).map(|preview| &preview.hulls);
-        overlays.chain(hulls).chain(extras.highlight).for_each(|drawing| drawing.draw(gpu, pass));
-    });
+        let focus = || {
+            let container =
+                view.container.or_else(|| board.nearest_to_view(&scene.world, &view.vantage, view.moment))?;
+            Some(sketch_focus(&board.focus(&scene.world, container, view.moment)?, &view.vantage).finish(gpu))
+        };
+        let focus = is_on(Overlay::Lod).then(focus).flatten();
+        overlays
+            .chain(hulls)
+            .chain(&focus)
+            .chain(extras.highlight)
+            .for_each(|drawing| drawing.draw(gpu, pass));
+    })
 }
 
 struct Painter<'a> {
     gpu: &'a Gpu,
     scene: &'a Scene,
     view: &'a View,
+    board: &'a Switchboard,
     preview: Option<&'a Preview>,
 }
 
@@ -175,17 +200,26 @@ impl Painter<'_> {
         volumes: Volumes,
         mut clear: Option<wgpu::Color>,
         finish: impl FnOnce(&mut wgpu::RenderPass),
-    ) {
+    ) -> Tally {
         let Self { gpu, scene, view, .. } = *self;
         let View { vantage, moment, .. } = *view;
-        let visible = |from: Option<DVec3>, vantage| {
-            scene.culler.visible(&scene.world, scene.culling_pvs().zip(from), vantage, moment)
+        let look = |from: Option<DVec3>, vantage| {
+            let world = &scene.world;
+            let showing = if view.baked {
+                Switchboard::baked(world)
+            } else {
+                self.board.choose(world, vantage, moment)
+            };
+            (scene.culler.visible(world, scene.culling_pvs().zip(from), vantage, moment, &showing), showing)
         };
-        let drawn = visible(view.vis_from, &vantage);
+        let (drawn, showing) = look(view.vis_from, &vantage);
         let shot = Shot {
             vantage,
             moment,
             drawn: &drawn,
+            board: self.board,
+            showing: &showing,
+            tints_levels: view.tints_levels && view.overlays.has(Overlay::Lod) && volumes != Volumes::Counted,
             keep: view.cut.map(|cut| Plane::axial(2, cut).flipped()),
             is_reflected: false,
             volumes,
@@ -195,9 +229,11 @@ impl Painter<'_> {
         if let Some((mirror, [corner, size])) =
             mirror.as_ref().and_then(|mirror| Some((mirror, target.covered_by(&vantage, mirror.bounds)?)))
         {
+            let (drawn, showing) = look(view.vis_from.map(|_| mirror.origin), &mirror.vantage);
             let reflected = Shot {
                 vantage: mirror.vantage,
-                drawn: &visible(view.vis_from.map(|_| mirror.origin), &mirror.vantage),
+                drawn: &drawn,
+                showing: &showing,
                 keep: Some(mirror.plane),
                 is_reflected: mirror.is_reflected,
                 solid_sky: false,
@@ -209,17 +245,23 @@ impl Painter<'_> {
             });
         }
         target.paint(gpu, clear, |pass| {
-            self.surfaces(pass, target, &shot);
+            let tally = self.surfaces(pass, target, &shot);
             finish(pass);
-        });
+            tally
+        })
     }
 
-    fn surfaces(&self, pass: &mut wgpu::RenderPass, target: &Target, shot: &Shot) {
+    fn surfaces(&self, pass: &mut wgpu::RenderPass, target: &Target, shot: &Shot) -> Tally {
         let (scene, size) = (self.scene, target.size().as_vec2());
-        scene.surfaces.draw(self.gpu, pass, size, (&scene.world, &scene.textures), shot);
+        let tally = scene.surfaces.draw(self.gpu, pass, size, (&scene.world, &scene.textures), shot);
         if let Some(Preview { world, surfaces, textures, .. }) = self.preview {
-            let shot = Shot { drawn: &vec![Some(0.0); world.surfaces.len()], ..*shot };
+            let shot = Shot {
+                drawn: &vec![Some(0.0); world.surfaces.len()],
+                showing: &Switchboard::baked(world),
+                ..*shot
+            };
             surfaces.draw(self.gpu, pass, size, (world, textures), &shot);
         }
+        tally
     }
 }

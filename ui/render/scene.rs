@@ -14,7 +14,7 @@ use super::textures::Textures;
 use crate::assets::Files;
 use crate::problem::Problem;
 use crate::progress::{Cancelled, Progress};
-use crate::scene::{Culler, Mirrors};
+use crate::scene::{Culler, Mirrors, Switchboard};
 use crate::worker::Snapshot;
 use crate::world::{Pvs, Seal, World};
 
@@ -25,6 +25,7 @@ pub struct Scene {
     pub(super) pvs: Option<Arc<Pvs>>,
     pub(super) surfaces: Arc<Surfaces>,
     pub(super) culler: Arc<Culler>,
+    pub board: Arc<Switchboard>,
     pub(super) mirrors: Arc<Mirrors>,
     pub(super) textures: Textures,
     pub(super) clusters: Option<Arc<ClusterTint>>,
@@ -59,7 +60,7 @@ impl Preview {
     /// `world` has the same models as the map's, so that its parts move with them.
     pub fn new(gpu: &Gpu, world: World, files: &Files) -> Self {
         let (surfaces, mut textures, mut hulls) =
-            (Surfaces::new(gpu, &world), Textures::new(gpu), Sketch::default());
+            (Surfaces::new(gpu, &world, &Switchboard::default()), Textures::new(gpu), Sketch::default());
         textures.update(gpu, files, &surfaces.images(), &Progress::default()).ok();
         sketch_hulls(&mut hulls, &world);
         Self { world, surfaces, textures, hulls: hulls.finish(gpu) }
@@ -82,6 +83,7 @@ impl SceneBuilder {
     /// Images that no earlier scene used are grey until [`SceneBuilder::load_images`].
     pub fn build(&self, snapshot: &Snapshot) -> Scene {
         let (gpu, world) = (&*self.gpu, &snapshot.world);
+        let board = Switchboard::new(world);
         let drawings = || {
             let drawing = |&overlay: &Overlay| (overlay, overlay.sketch(snapshot).finish(gpu).into());
             Overlay::ALL
@@ -93,7 +95,7 @@ impl SceneBuilder {
         let ((surfaces, clusters), drawings) = rayon::join(
             || {
                 rayon::join(
-                    || Surfaces::new(gpu, world),
+                    || Surfaces::new(gpu, world, &board),
                     || self.overlays.has(Overlay::Clusters).then(|| ClusterTint::new(gpu, world).into()),
                 )
             },
@@ -104,6 +106,7 @@ impl SceneBuilder {
             pvs: snapshot.pvs.clone(),
             surfaces: surfaces.into(),
             culler: Culler::new(world).into(),
+            board: board.into(),
             mirrors: Mirrors::new(world).into(),
             textures: self.textures.clone(),
             clusters,

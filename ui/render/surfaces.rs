@@ -12,17 +12,21 @@ use wgpu::BufferUsages;
 
 use super::gpu::Gpu;
 use super::lighting::{self, Shading, SurfaceVertex};
+use super::overlays::LEVEL_COLORS;
 use super::passes::{PassUniform, Setting, counting_state, mask_state, state, tinted};
 use super::pipelines::State;
 use super::textures::Textures;
 use crate::analysis::shadows::{Facing, facings};
-use crate::formats::shader::Stage;
+use crate::formats::shader::{AlphaGen, Blend, RgbGen, Stage};
 use crate::geometry::{Mesh, Plane};
-use crate::scene::{Batch, Pass, Vantage, batches, deform, sky_layers};
+use crate::scene::{Batch, Pass, Showing, Switchboard, Vantage, batches, deform, sky_layers};
 use crate::world::{Moment, World};
 
 /// Each sky is at a multiple of this depth, which is beyond anything in a map.
 const SKY_DEPTH: f32 = 1.0 / (1 << 28) as f32;
+
+/// Room for this many vertices that the workbench may yet make turn.
+const MORE_TURNING: usize = 1 << 16;
 
 pub struct Surfaces {
     groups: Vec<Group>,
@@ -31,6 +35,8 @@ pub struct Surfaces {
     runs: Vec<Range<usize>>,
     /// Deformed vertices are written after this many.
     fixed_vertices: usize,
+    /// How many more there is room for, of meshes that turn to the camera.
+    turning: usize,
     vertex_buffer: wgpu::Buffer,
     index_buffer: wgpu::Buffer,
     pass_buffer: wgpu::Buffer,
@@ -53,6 +59,9 @@ pub struct Shot<'a> {
     pub moment: Moment,
     /// How far away each surface is, if it is drawn.
     pub drawn: &'a [Option<f32>],
+    pub board: &'a Switchboard,
+    pub showing: &'a [Showing],
+    pub tints_levels: bool,
     /// Nothing behind this is drawn.
     pub keep: Option<Plane>,
     pub is_reflected: bool,
@@ -71,6 +80,13 @@ pub enum Volumes {
     Counted,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub calls: usize,
+    pub surfaces: usize,
+    pub triangles: usize,
+}
+
 /// What one view sends to the GPU.
 #[derive(Default)]
 struct Frame<'a> {
@@ -78,6 +94,8 @@ struct Frame<'a> {
     indices: Vec<u32>,
     uniforms: Vec<PassUniform>,
     calls: Vec<Call<'a>>,
+    turned: usize,
+    tally: Tally,
 }
 
 struct Call<'a> {
@@ -95,7 +113,7 @@ fn append(indices: &mut Vec<u32>, mesh: &Mesh, first_vertex: usize) -> Range<usi
 }
 
 impl Surfaces {
-    pub fn new(gpu: &Gpu, world: &World) -> Self {
+    pub fn new(gpu: &Gpu, world: &World, board: &Switchboard) -> Self {
         let facings = facings(world);
         let (mut vertices, mut indices) = (Vec::new(), Vec::new());
         let (mut runs, mut deformed) = (vec![0..0; world.surfaces.len()], (0, 0));
@@ -128,8 +146,11 @@ impl Surfaces {
         };
         let groups: Vec<Group> = batches(world).into_iter().map(&mut group).collect();
 
-        // Sky takes two more calls, for its depth.
-        let calls: usize = groups.iter().map(|group| group.passes().count() + 2).sum();
+        // Sky takes two more calls for its depth, and levels of detail one each for their tints.
+        let calls: usize =
+            groups.iter().map(|group| group.passes().count() + LEVEL_COLORS.len().max(2)).sum();
+        let turning: usize = board.turning().map(|surface| world.surfaces[surface].mesh.vertices.len()).sum();
+        let turning = if world.instances.is_empty() { 0 } else { (turning + MORE_TURNING).min(room) };
         let pass_buffer = gpu.buffer(calls.max(1) * size_of::<PassUniform>(), BufferUsages::UNIFORM);
         let one_pass = wgpu::BufferBinding {
             buffer: &pass_buffer,
@@ -144,12 +165,24 @@ impl Surfaces {
                 wgpu::BindingResource::Sampler(&gpu.lightmap_sampler),
             ],
         );
-        let vertex_buffer =
-            gpu.buffer((vertices.len() + deformed.0 + 1) * size_of::<SurfaceVertex>(), BufferUsages::VERTEX);
+        let vertex_buffer = gpu.buffer(
+            (vertices.len() + deformed.0 + turning + 1) * size_of::<SurfaceVertex>(),
+            BufferUsages::VERTEX,
+        );
         gpu.queue.write_buffer(&vertex_buffer, 0, bytemuck::cast_slice(&vertices));
         let index_buffer = gpu.buffer((indices.len() + deformed.1 + 1) * 4, BufferUsages::INDEX);
         let fixed_vertices = vertices.len();
-        Self { groups, indices, runs, fixed_vertices, vertex_buffer, index_buffer, pass_buffer, pass_group }
+        Self {
+            groups,
+            indices,
+            runs,
+            fixed_vertices,
+            turning,
+            vertex_buffer,
+            index_buffer,
+            pass_buffer,
+            pass_group,
+        }
     }
 
     /// Each image that is used, once.
@@ -175,7 +208,7 @@ impl Surfaces {
         size: glam::Vec2,
         (world, textures): (&World, &Textures),
         shot: &Shot,
-    ) {
+    ) -> Tally {
         let frame = self.frame(world, textures, shot);
         let deformed_at = (self.fixed_vertices * size_of::<SurfaceVertex>()) as u64;
         gpu.queue.write_buffer(&self.vertex_buffer, deformed_at, bytemuck::cast_slice(&frame.vertices));
@@ -183,6 +216,7 @@ impl Surfaces {
         gpu.queue.write_buffer(&self.pass_buffer, 0, bytemuck::cast_slice(&frame.uniforms));
         pass.set_vertex_buffer(0, self.vertex_buffer.slice(..));
         pass.set_index_buffer(self.index_buffer.slice(..), wgpu::IndexFormat::Uint32);
+        let tally = Tally { calls: frame.calls.len(), ..frame.tally };
         let (mut state, mut depth) = (None, None);
         for (place, call) in frame.calls.into_iter().enumerate() {
             if state.replace(call.state) != Some(call.state) {
@@ -196,6 +230,7 @@ impl Surfaces {
             pass.draw_indexed(call.indices, 0, 0..1);
         }
         pass.set_viewport(0.0, 0.0, size.x, size.y, 0.0, 1.0);
+        tally
     }
 
     fn frame<'a>(&self, world: &World, textures: &'a Textures, shot: &Shot) -> Frame<'a> {
@@ -222,7 +257,9 @@ impl Surfaces {
             let Group { batch, facing, sky, .. } = group;
             let placement = world.models[batch.model].placement(shot.moment);
             let setting = Setting::new(world, shot, placement, batch.fog);
-            let own = self.gather(&mut frame, world, group, shot, &setting.vantage);
+            let start = frame.indices.len() as u32;
+            let tints = self.gather(&mut frame, world, group, shot, &setting.vantage);
+            let own = start..frame.indices.len() as u32;
             let state = |pass| state(pass, shot.keep.is_some(), shot.is_reflected);
             match (sky, facing) {
                 (Some(layers), _) => {
@@ -251,6 +288,25 @@ impl Surfaces {
                         .passes
                         .iter()
                         .for_each(|pass| add(&mut frame, state(pass), pass, &setting, own.clone(), None));
+                    for (color, indices) in tints {
+                        let [red, green, blue, _] =
+                            LEVEL_COLORS[color].0.map(|channel| f32::from(channel) / 255.0);
+                        let tint = Pass::plain(Stage {
+                            blend: Some(Blend::ALPHA),
+                            depth_equal: true,
+                            rgb_gen: Some(RgbGen::Const([red, green, blue].into())),
+                            alpha_gen: Some(AlphaGen::Const(0.45)),
+                            ..Stage::default()
+                        });
+                        add(
+                            &mut frame,
+                            super::passes::state(&tint, false, false),
+                            &tint,
+                            &setting,
+                            indices,
+                            None,
+                        );
+                    }
                 }
             }
         }
@@ -260,7 +316,7 @@ impl Surfaces {
         frame
     }
 
-    /// Adds the indices of a batch's surfaces that are drawn.
+    /// Adds the indices of a batch's surfaces that are drawn. Returns the runs that take each level's tint.
     fn gather(
         &self,
         frame: &mut Frame,
@@ -268,25 +324,41 @@ impl Surfaces {
         group: &Group,
         shot: &Shot,
         own: &Vantage,
-    ) -> Range<u32> {
-        let (start, deforms) = (frame.indices.len(), &world.material(group.batch.shader).drawn().deforms);
-        let mut drawn: Vec<_> =
-            group.batch.surfaces.iter().filter_map(|&index| Some((shot.drawn[index]?, index))).collect();
-        if group.batch.is_solid() {
-            drawn.sort_by_key(|(distance, _)| distance.to_bits());
-        }
-        for (_, index) in drawn {
-            if deforms.is_empty() {
-                frame.indices.extend_from_slice(&self.indices[self.runs[index].clone()]);
-            } else {
-                let (mut mesh, lightmap) =
-                    (world.surfaces[index].mesh.clone(), world.surfaces[index].lightmap);
+    ) -> Vec<(usize, Range<u32>)> {
+        let deforms = &world.material(group.batch.shader).drawn().deforms;
+        let tint = |index: usize| match shot.showing[index] {
+            Showing::Level(level) if shot.tints_levels => Some(usize::from(level) % LEVEL_COLORS.len()),
+            _ => None,
+        };
+        let is_solid = group.batch.is_solid();
+        let order =
+            |&index: &usize| Some((tint(index), shot.drawn[index]?.to_bits() * u32::from(is_solid), index));
+        let mut drawn: Vec<_> = group.batch.surfaces.iter().filter_map(order).collect();
+        drawn.sort_unstable();
+        let mut tints = Vec::new();
+        for alike in drawn.chunk_by(|a, b| a.0 == b.0) {
+            let start = frame.indices.len() as u32;
+            for (index, surface) in alike.iter().map(|own| (own.2, &world.surfaces[own.2])) {
+                frame.tally.surfaces += 1;
+                frame.tally.triangles += surface.mesh.triangles.len();
+                let count = surface.mesh.vertices.len();
+                let turn = (shot.showing[index] != Showing::Always).then(|| shot.board.turn(index)).flatten();
+                let turn = turn.filter(|_| frame.turned + count <= self.turning);
+                if deforms.is_empty() && turn.is_none() {
+                    frame.indices.extend_from_slice(&self.indices[self.runs[index].clone()]);
+                    continue;
+                }
+                let mut mesh = surface.mesh.clone();
+                if let Some(turn) = turn {
+                    (mesh, frame.turned) = (mesh.placed(turn.toward(own.eye)), frame.turned + count);
+                }
                 deform(&mut mesh, deforms, shot.moment.time, own);
                 append(&mut frame.indices, &mesh, self.fixed_vertices + frame.vertices.len());
-                frame.vertices.extend(group.shading.vertices(&mesh, lightmap));
+                frame.vertices.extend(group.shading.vertices(&mesh, surface.lightmap));
             }
+            tints.extend(alike[0].0.map(|tint| (tint, start..frame.indices.len() as u32)));
         }
-        start as u32..frame.indices.len() as u32
+        tints
     }
 }
 

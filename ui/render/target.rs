@@ -90,12 +90,12 @@ impl Target {
     }
 
     /// Submits one pass, which starts with no depth. With no `clear`, it draws over what is there.
-    pub(super) fn paint(
+    pub(super) fn paint<T>(
         &self,
         gpu: &Gpu,
         clear: Option<wgpu::Color>,
-        draw: impl FnOnce(&mut wgpu::RenderPass),
-    ) {
+        draw: impl FnOnce(&mut wgpu::RenderPass) -> T,
+    ) -> T {
         let clear = clear.or(self.is_blank.replace(false).then_some(wgpu::Color::BLACK));
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
@@ -119,9 +119,10 @@ impl Target {
             ..Default::default()
         });
         pass.set_bind_group(0, &self.frame_group, &[]);
-        draw(&mut pass);
+        let drawn = draw(&mut pass);
         drop(pass);
         gpu.queue.submit([encoder.finish()]);
+        drawn
     }
 
     /// Waits for the last frame, and fetches it.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::pairs::{Facing, copy_of, facing, facings, is_pass};
 use super::texels::{CANCELLED, Texels, leftover};
 use super::volume::Volume;
-use crate::assets::{Files, Image, Material, load_image};
+use crate::assets::{Files, Image, Material, load_image, texel_at};
 use crate::formats::map::ShaderId;
 use crate::formats::shader::{Cull, RgbGen};
 use crate::geometry::Winding;
@@ -200,9 +200,7 @@ impl Tone {
     }
 
     fn at(&self, uv: DVec2) -> Vec3 {
-        let size = glam::UVec2::from(self.image.dimensions());
-        let place = (uv.fract_gl() * size.as_dvec2()).as_uvec2().min(size - 1);
-        color(&self.image[(place.x, place.y)]) * self.scale
+        color(&texel_at(&self.image, uv)) * self.scale
     }
 }
 
@@ -264,7 +262,11 @@ fn failing_parts(world: &World, volume: &Volume, own: &Tone, other: &Tone) -> Ve
     let placement = volume.model(world).placement(Moment::default());
     let mut errors = FxHashMap::default();
     let mut fails = |uv| {
-        let pairs = [texels(own.at(uv), other.mean()), texels(own.mean(), other.at(uv))].concat();
+        let pairs = if own.low == own.high {
+            texels(own.low, other.at(uv))
+        } else {
+            texels(own.at(uv), other.mean())
+        };
         pairs.into_iter().any(|pair| {
             *errors.entry((pair.dark, pair.light)).or_insert_with(|| leftover(&[pair])) > CANCELLED
         })

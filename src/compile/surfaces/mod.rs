@@ -9,17 +9,18 @@ mod patches;
 mod shading;
 mod t_junctions;
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
 use super::hulls::{self, Hulls};
 use super::layout::{Layout, Parts};
-use crate::assets::Level;
+use crate::assets::{Level, Placed};
 use crate::formats::map::Keys;
 use crate::formats::shader::Parms;
 use crate::geometry::Bounds;
+use crate::problem::Source;
 use crate::progress::{Cancelled, Progress};
-use crate::world::{Brush, Fog, Model, Motion, Seal, Shape, Surface, World};
+use crate::world::{Brush, Fog, Instance, Model, Motion, Seal, Shape, Surface, World};
 
 pub fn add_models(
     world: &mut World,
@@ -55,21 +56,28 @@ pub fn add_models(
     if !light_grid.is_empty() {
         own.bounds = light_grid;
     }
-    std::iter::once(own).chain(entities).for_each(|built| built.add_to(world, level));
+    let spares: Vec<_> =
+        std::iter::once(own).chain(entities).map(|built| built.add_to(world, level)).collect();
+    for (model, spares) in world.models.iter_mut().zip(spares) {
+        model.spares = append(&mut world.surfaces, spares);
+    }
+    world.instances.sort_by_key(|instance| instance.entity);
     Ok(())
 }
 
 /// One model's geometry, still where the editor shows it.
-struct Built {
+struct Built<'a> {
     entity: u32,
     pivot: DVec3,
     bounds: Bounds,
     brushes: Vec<Brush>,
     surfaces: Vec<Surface>,
+    spares: Vec<Surface>,
+    placed: Vec<&'a Placed>,
 }
 
-impl Built {
-    fn new(level: &Level, parts: Parts, mut hulls: Hulls, fogs: &[Fog]) -> Self {
+impl<'a> Built<'a> {
+    fn new(level: &Level, parts: Parts<'a>, mut hulls: Hulls, fogs: &[Fog]) -> Self {
         let Parts { entity, mut brushes, patches, placed, pivot, bounds } = parts;
         let (mut surfaces, (mut curved, clip_brushes)) = rayon::join(
             || {
@@ -91,11 +99,28 @@ impl Built {
         shading::apply_alpha_mods(level, &mut surfaces, &brushes);
         shading::add_copies(level, &mut surfaces);
         brushes.extend(clip_brushes);
-        Self { entity, pivot, bounds, brushes, surfaces }
+        let is_spare = |surface: &mut Surface| match surface.sources[0] {
+            Source::Model { entity, node } => {
+                level.placed(entity).is_some_and(|own| !own.asset.is_baked[node as usize])
+            }
+            _ => false,
+        };
+        let spares = surfaces.extract_if(.., is_spare).collect();
+        Self { entity, pivot, bounds, brushes, surfaces, spares, placed }
     }
 
-    fn add_to(mut self, world: &mut World, level: &Level) {
-        self.surfaces.iter_mut().for_each(|surface| shading::invert_and_offset(level, surface));
+    /// Returns its spares, which go after every model's surfaces.
+    fn add_to(mut self, world: &mut World, level: &Level) -> Vec<Surface> {
+        world.instances.extend(self.placed.iter().map(|placed| Instance {
+            entity: placed.entity,
+            model: world.models.len(),
+            asset: placed.asset.clone(),
+            placement: DAffine3::from_translation(-self.pivot) * placed.world_from_model,
+        }));
+        self.surfaces
+            .iter_mut()
+            .chain(&mut self.spares)
+            .for_each(|surface| shading::invert_and_offset(level, surface));
         if self.pivot != DVec3::ZERO {
             self.shift(-self.pivot);
         }
@@ -109,13 +134,15 @@ impl Built {
             bounds: self.bounds,
             brushes: append(&mut world.brushes, self.brushes),
             surfaces: append(&mut world.surfaces, self.surfaces),
+            spares: 0..0,
         });
+        self.spares
     }
 
     fn shift(&mut self, offset: DVec3) {
         self.bounds = self.bounds.moved(offset);
         self.brushes.iter_mut().for_each(|brush| brush.shift(offset));
-        for surface in &mut self.surfaces {
+        for surface in self.surfaces.iter_mut().chain(&mut self.spares) {
             surface.vertices_mut().for_each(|vertex| vertex.position += offset);
             match &mut surface.shape {
                 Shape::Planar(plane) => *plane = plane.moved(offset),

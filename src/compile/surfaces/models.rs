@@ -8,7 +8,7 @@ use crate::assets::{Level, Placed};
 use crate::compile::brushes::clip_brush;
 use crate::formats::bsp::MOST_SURFACE_VERTICES;
 use crate::formats::shader::{Parms, contents};
-use crate::geometry::{Bounds, Mesh};
+use crate::geometry::Bounds;
 use crate::problem::Source;
 use crate::world::{Brush, Shape, Surface};
 
@@ -25,14 +25,14 @@ fn bake_one(level: &Level, placed: &Placed) -> (Vec<Surface>, Vec<Brush>) {
     let keys = &level.map.entity(placed.entity).keys;
     let (clip, color_to_alpha) = (keys.has_spawnflag(CLIP), keys.has_spawnflag(COLOR_TO_ALPHA));
     let (mut surfaces, mut brushes) = (Vec::new(), Vec::new());
-    for ((node, part), &shader) in placed.model.parts().zip(&placed.shaders) {
+    for ((node, part), &shader) in placed.asset.model.parts().zip(&placed.shaders) {
         let (material, source) = (level.material(shader), Source::Model { entity: placed.entity, node });
-        let mut mesh = transformed(&part.mesh, placed);
+        let mut mesh = part.mesh.clone().placed(placed.world_from_model);
         if !Bounds::WORLD.encloses(&mesh.bounds()) {
             continue;
         }
         let blocks = material.shader.contents & (contents::SOLID | contents::PLAYER_CLIP) != 0;
-        if clip && blocks || material.is(Parms::CLIP_MODEL) {
+        if (clip && blocks || material.is(Parms::CLIP_MODEL)) && placed.asset.is_baked[node as usize] {
             brushes.extend(
                 mesh.all_corners()
                     .filter_map(|corners| clip_brush(corners, shader, material.shader.parms, source)),
@@ -56,20 +56,4 @@ fn bake_one(level: &Level, placed: &Placed) -> (Vec<Surface>, Vec<Brush>) {
         );
     }
     (surfaces, brushes)
-}
-
-fn transformed(mesh: &Mesh, placed: &Placed) -> Mesh {
-    let mut mesh = mesh.clone();
-    let matrix = placed.world_from_model.matrix3;
-    let for_normals =
-        if matrix.determinant() == 0.0 { matrix } else { matrix.inverse().transpose() }.as_mat3();
-    for vertex in &mut mesh.vertices {
-        vertex.position = placed.world_from_model.transform_point3(vertex.position);
-        vertex.normal = (for_normals * vertex.normal).normalize_or(glam::Vec3::Z);
-    }
-    // A mirror image is inside out.
-    if matrix.determinant() < 0.0 {
-        mesh.reverse_triangles();
-    }
-    mesh
 }

@@ -141,7 +141,10 @@ impl<'a> Flow<'a> {
                     continue;
                 }
                 let mut opening = graph.polygons[exit];
-                if opening.clip(simd, source_gate.normal, source_gate.dist) {
+                let is_near = graph
+                    .reach
+                    .is_none_or(|reach| gate.is_sky || source_gate.is_sky || reach.joins(source, &opening));
+                if is_near && opening.clip(simd, source_gate.normal, source_gate.dist) {
                     self.pass_through(simd, exit, &opening);
                 }
             }

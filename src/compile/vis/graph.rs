@@ -6,8 +6,9 @@ use glam::{DVec3, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::polygon::{LANES, Polygon};
-use crate::geometry::Plane;
-use crate::world::{Child, PortalKind, World};
+use crate::formats::map::Keys;
+use crate::geometry::{Plane, Winding};
+use crate::world::{Child, ClusterId, CutKind, Portal, PortalKind, Tree, World};
 
 /// All that the PVS depends on: equal graphs give equal results.
 ///
@@ -21,6 +22,41 @@ pub struct Graph {
     first_gate: Vec<u32>,
     /// The tree without its opaque leaves. The last fork is its root.
     forks: Vec<Fork>,
+    pub(super) center: DVec3,
+    pub(super) reach: Option<Reach>,
+}
+
+/// A portal as vis takes it.
+pub struct Opening {
+    pub winding: Winding,
+    pub plane: Plane,
+    /// In front of the plane, and behind it.
+    pub clusters: [ClusterId; 2],
+    pub is_sky: bool,
+}
+
+/// Worldspawn's `_farplanedist`: portals further apart than this do not see each other.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reach {
+    distance: f32,
+    /// Whether that is between their middles, and not between the spheres around them.
+    between_middles: bool,
+}
+
+impl Reach {
+    pub fn of(world: &Keys) -> Option<Self> {
+        let value = ["_farplanedist", "fogclip", "distancecull"].iter().find_map(|key| world.get(key))?;
+        let distance = fast_float2::parse_partial(&*value)
+            .ok()
+            .map(|(distance, _)| distance)
+            .filter(|&distance| distance > 0.0)?;
+        Some(Self { distance, between_middles: value.ends_with('o') })
+    }
+
+    pub(super) fn joins(self, a: &Polygon, b: &Polygon) -> bool {
+        let [(a, a_radius), (b, b_radius)] = [a, b].map(Polygon::sphere);
+        a.distance(b) <= self.distance + if self.between_middles { 0.0 } else { a_radius + b_radius }
+    }
 }
 
 /// One direction of a portal.
@@ -32,6 +68,7 @@ pub(super) struct Gate {
     pub to: u32,
     /// The same for all gates on one plane, whichever way they lead.
     pub face: u32,
+    pub is_sky: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -44,15 +81,35 @@ struct Fork {
 
 impl Graph {
     pub fn of(world: &World) -> Self {
-        let center = (world.tree.bounds.center() / 1024.0).round() * 1024.0;
+        Self::through(world, world.portals.iter().chain(&world.slivers))
+    }
+
+    /// With only some of a world's portals.
+    pub fn through<'a>(world: &World, portals: impl Iterator<Item = &'a Portal>) -> Self {
+        let openings = portals.filter(|portal| portal.kind != PortalKind::Antiportal).map(|portal| Opening {
+            winding: portal.winding.clone(),
+            plane: portal.plane,
+            clusters: world.clusters_of(portal),
+            is_sky: portal.cut.is_some_and(|cut| cut.kind == CutKind::Sky),
+        });
+        Self::new(
+            &world.tree,
+            world.clusters.len(),
+            &openings.collect::<Vec<_>>(),
+            Reach::of(&world.entities[0].keys),
+        )
+    }
+
+    pub(super) fn new(tree: &Tree, clusters: usize, openings: &[Opening], reach: Option<Reach>) -> Self {
+        let center = (tree.bounds.center() / 1024.0).round() * 1024.0;
         let narrow = |plane: Plane| (plane.normal.as_vec3(), plane.moved(-center).dist as f32);
 
         let mut faces = FxHashMap::default();
         let mut gates = Vec::new();
-        for portal in world.portals.iter().filter(|portal| portal.kind != PortalKind::Antiportal) {
+        for portal in openings {
             let next = faces.len() as u32;
             let face = *faces.entry(portal.plane.positive().key()).or_insert(next);
-            let [front, back] = world.clusters_of(portal);
+            let Opening { clusters: [front, back], is_sky, .. } = *portal;
             let corners: Vec<Vec3> =
                 portal.winding.iter().map(|&corner: &DVec3| (corner - center).as_vec3()).collect();
             // A portal with more corners than there are lanes is cut along diagonals.
@@ -61,28 +118,28 @@ impl Graph {
                 let ((normal, dist), reversed): (_, Vec<Vec3>) = (narrow(portal.plane), part().collect());
                 gates.push((
                     back,
-                    Gate { normal, dist, to: front, face },
+                    Gate { normal, dist, to: front, face, is_sky },
                     Polygon::new(reversed.into_iter().rev()),
                 ));
                 gates.push((
                     front,
-                    Gate { normal: -normal, dist: -dist, to: back, face },
+                    Gate { normal: -normal, dist: -dist, to: back, face, is_sky },
                     Polygon::new(part()),
                 ));
             }
         }
         gates.sort_by_key(|(from, gate, _)| (*from, gate.face));
-        let first_gate = (0..=world.clusters.len() as u32)
+        let first_gate = (0..=clusters as u32)
             .map(|cluster| gates.partition_point(|gate| gate.0 < cluster) as u32)
             .collect();
         let (gates, polygons) = gates.into_iter().map(|(_, gate, polygon)| (gate, polygon)).unzip();
 
         let mut forks = Vec::new();
-        let mut pruned: Vec<Option<Child>> = vec![None; world.tree.nodes.len()];
-        for (index, node) in world.tree.nodes.iter().enumerate().rev() {
+        let mut pruned: Vec<Option<Child>> = vec![None; tree.nodes.len()];
+        for (index, node) in tree.nodes.iter().enumerate().rev() {
             let children = node.children.map(|child| match child {
                 Child::Node(node) => pruned[node as usize],
-                Child::Leaf(leaf) => world.tree.leaf(leaf).cluster.map(Child::Leaf),
+                Child::Leaf(leaf) => tree.leaf(leaf).cluster.map(Child::Leaf),
             });
             pruned[index] = match children {
                 [Some(front), Some(back)] => {
@@ -93,7 +150,7 @@ impl Graph {
                 [front, back] => front.or(back),
             };
         }
-        Self { gates, polygons, first_gate, forks }
+        Self { gates, polygons, first_gate, forks, center, reach }
     }
 
     pub fn clusters(&self) -> usize {

@@ -13,6 +13,7 @@ mod flow;
 mod graph;
 mod polygon;
 mod separators;
+mod stored;
 
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;

@@ -196,6 +196,12 @@ impl Polygon {
         (0..self.count).map(|lane| self.corner(lane))
     }
 
+    /// The mean of its corners, and how far the furthest is from that.
+    pub fn sphere(&self) -> (Vec3, f32) {
+        let middle = self.corners().sum::<Vec3>() / self.count as f32;
+        (middle, self.corners().map(|corner| corner.distance(middle)).fold(0.0, f32::max))
+    }
+
     pub fn area(&self) -> f32 {
         let first = self.corner(0);
         (2..self.count)

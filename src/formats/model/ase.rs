@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec2, DVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::{Model, Node, Part, shader_name};
+use super::{Look, Model, Node, Part, shader_name};
 use crate::formats::lexer::{Lexer, Syntax, require_text, text};
 use crate::geometry::{Mesh, Vertex, triangle_normal};
 use crate::problem::{Code, Fallible, Problem};
@@ -16,6 +16,7 @@ const DEEPEST: u32 = 64;
 struct Material {
     name: String,
     bitmap: Option<String>,
+    color: Option<Vec3>,
     subs: Vec<Material>,
 }
 
@@ -71,6 +72,7 @@ pub fn parse(bytes: &[u8], folder: &str) -> Fallible<Model> {
             model_from_node: object
                 .rows
                 .map_or(DAffine3::IDENTITY, |[x, y, z, at]| DAffine3::from_cols(x, y, z, at)),
+            text: String::new(),
             parts: object.parts(materials.get(object.material), folder)?,
         });
     }
@@ -153,6 +155,9 @@ impl Reader<'_> {
         self.block(&mut |reader, keyword| {
             match keyword {
                 b"*MATERIAL_NAME" => material.name = reader.name(),
+                b"*MATERIAL_DIFFUSE" => {
+                    material.color = reader.lexer.numbers().ok().map(|own| DVec3::from(own).as_vec3())
+                }
                 b"*MATERIAL" | b"*SUBMATERIAL" => {
                     reader.index()?;
                     material.subs.push(reader.material()?);
@@ -311,10 +316,15 @@ impl Object {
         }
 
         let shader = |part: usize| match subs.get(part) {
-            Some(material) => shader_name(&material.name, material.bitmap.as_deref(), folder),
-            None => shader_name("default", None, folder),
+            Some(Material { name, bitmap, color, .. }) => {
+                (shader_name(name, bitmap.as_deref(), folder), Look::colored(*color))
+            }
+            None => (shader_name("default", None, folder), Look::plain()),
         };
         let used = meshes.into_iter().enumerate().filter(|(_, mesh)| !mesh.triangles.is_empty());
-        Ok(used.map(|(part, mesh)| Part { shader: shader(part), mesh }).collect())
+        Ok(used
+            .map(|(part, mesh)| (shader(part), mesh))
+            .map(|((shader, look), mesh)| Part { shader, look, mesh })
+            .collect())
     }
 }

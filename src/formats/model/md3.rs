@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, DVec3, Vec2, Vec3};
 
-use super::{Model, Node, Part, shader_name};
+use super::{Look, Model, Node, Part, shader_name};
 use crate::formats::bsp::Name;
 use crate::geometry::{Mesh, Vertex};
 use crate::problem::{Code, Fallible, Problem};
@@ -82,7 +82,11 @@ fn read(bytes: &[u8], folder: &str) -> Option<Model> {
         let (own, after) = rest.split_at_checked((surface.end as usize).max(size_of::<Surface>()))?;
         let shader =
             records::<Name>(own, surface.shaders_at, surface.shaders.min(1))?.pop().unwrap_or(surface.name);
-        let part = Part { shader: shader_name(&shader.text(), None, folder), mesh: mesh(own, &surface)? };
+        let part = Part {
+            shader: shader_name(&shader.text(), None, folder),
+            look: Look::default(),
+            mesh: mesh(own, &surface)?,
+        };
         nodes.push(Node { name: surface.name.text().into_owned(), parts: vec![part], ..Node::default() });
         rest = after;
     }

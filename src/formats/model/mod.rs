@@ -1,13 +1,23 @@
 //! Model files, read into one kind of node tree with Z up.
 
 pub mod ase;
+pub mod fbx;
+pub mod gltf;
 pub mod md3;
 pub mod obj;
 
-use glam::DAffine3;
+use std::sync::Arc;
+
+use glam::{DAffine3, Vec3};
 
 use super::{name_key, without_extension};
-use crate::geometry::Mesh;
+use crate::geometry::{Bounds, Mesh};
+use crate::problem::{Code, Fallible, Problem};
+
+pub const EXTENSIONS: [&str; 6] = ["ase", "md3", "obj", "fbx", "gltf", "glb"];
+/// The property in which 3ds Max exports a node's user buffer.
+const USER_TEXT: &str = "UDP3DSMAX";
+const MOST_TRIANGLES: usize = 8 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
@@ -21,6 +31,8 @@ pub struct Node {
     pub parent: Option<usize>,
     /// The node's own axes and pivot. Its vertices are already in the model's space.
     pub model_from_node: DAffine3,
+    /// Its user buffer, with plain line ends.
+    pub text: String,
     pub parts: Vec<Part>,
 }
 
@@ -28,22 +40,139 @@ pub struct Node {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Part {
     pub shader: String,
+    pub look: Look,
     pub mesh: Mesh,
 }
 
+/// What a model's own file says of a material. The game never sees this.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Look {
+    pub color: Option<Vec3>,
+    /// An image file that is packed in the model.
+    pub image: Option<Arc<[u8]>>,
+    pub is_cut_out: bool,
+    pub is_two_sided: bool,
+}
+
+impl Look {
+    fn colored(color: Option<Vec3>) -> Self {
+        Self { color, ..Self::default() }
+    }
+
+    /// For what has no material.
+    fn plain() -> Self {
+        Self::colored(Some(Vec3::splat(0.75)))
+    }
+}
+
+/// Where in the game a model lies.
+pub struct Place<'a> {
+    pub folder: &'a str,
+    /// Gives a file by its path in the game.
+    pub read: &'a dyn Fn(&str) -> Option<Vec<u8>>,
+}
+
+impl Place<'_> {
+    /// The game's path for one that starts at the model's folder.
+    fn path(&self, relative: &str) -> Option<String> {
+        let mut steps = Vec::new();
+        for step in self.folder.split('/').chain(relative.split(['/', '\\'])) {
+            match step {
+                "" | "." => {}
+                ".." => _ = steps.pop()?,
+                _ => steps.push(step),
+            }
+        }
+        Some(steps.join("/"))
+    }
+
+    fn read(&self, relative: &str) -> Option<Vec<u8>> {
+        (self.read)(&self.path(relative)?)
+    }
+
+    /// As [`shader_name`], for formats that say where an image is from the model.
+    fn shader(&self, material: &str, bitmap: Option<&str>) -> String {
+        match bitmap
+            .and_then(|bitmap| self.path(bitmap))
+            .filter(|path| !names_shader(material) && (self.read)(path).is_some())
+        {
+            Some(path) => without_extension(&path).to_owned(),
+            // A material's name can end in a dot and a number, which is no extension.
+            None if bitmap.is_none() && !names_shader(material) => {
+                shader_name(&material.replace('.', "_"), None, self.folder)
+            }
+            None => shader_name(material, bitmap, self.folder),
+        }
+    }
+}
+
+/// Nodes can share a mesh, so a small file could stand for any number of triangles.
+#[derive(Default)]
+struct Budget(usize);
+
+impl Budget {
+    fn spend(&mut self, triangles: usize) -> Fallible<()> {
+        self.0 += triangles;
+        if self.0 > MOST_TRIANGLES {
+            return Err(Problem::error(
+                Code::Limit,
+                format!("The model has more than {MOST_TRIANGLES} triangles"),
+            )
+            .into());
+        }
+        Ok(())
+    }
+}
+
+fn unreadable(format: &str, reason: impl std::fmt::Display) -> Box<Problem> {
+    Problem::error(Code::Syntax, format!("This {format} model cannot be read: {reason}")).into()
+}
+
+impl Node {
+    pub fn bounds(&self) -> Bounds {
+        self.parts.iter().map(|part| part.mesh.bounds()).collect()
+    }
+
+    pub fn triangles(&self) -> usize {
+        self.parts.iter().map(|part| part.mesh.triangles.len()).sum()
+    }
+}
+
 impl Model {
+    fn checked(nodes: Vec<Node>, format: &str) -> Fallible<Self> {
+        let model = Self { nodes };
+        let are_finite = model
+            .parts()
+            .flat_map(|(_, part)| &part.mesh.vertices)
+            .all(|own| own.position.is_finite() && own.uv.is_finite());
+        if are_finite && model.nodes.iter().all(|node| node.model_from_node.is_finite()) {
+            return Ok(model);
+        }
+        Err(unreadable(format, "a coordinate is not a finite number"))
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        self.nodes.iter().map(Node::bounds).collect()
+    }
+
     /// Every part, with the index of its node.
     pub fn parts(&self) -> impl Iterator<Item = (u32, &Part)> {
         (0..).zip(&self.nodes).flat_map(|(index, node)| node.parts.iter().map(move |part| (index, part)))
     }
 }
 
+const ROOTS: [&str; 2] = ["models/", "textures/"];
+
+fn names_shader(material: &str) -> bool {
+    ROOTS.iter().any(|root| name_key(material).starts_with(root))
+}
+
 /// The shader that a material stands for, in a model that lies in `folder`.
 fn shader_name(material: &str, bitmap: Option<&str>, folder: &str) -> String {
-    const ROOTS: [&str; 2] = ["models/", "textures/"];
-    let names_shader = ROOTS.iter().any(|root| name_key(material).starts_with(root));
-    let path =
-        bitmap.filter(|bitmap| !names_shader && !bitmap.is_empty()).unwrap_or(material).replace('\\', "/");
+    let path = bitmap
+        .filter(|bitmap| !names_shader(material) && !bitmap.is_empty())
+        .unwrap_or(material)
+        .replace('\\', "/");
     let path = without_extension(&path);
     let file = path.rsplit('/').next().unwrap_or(path);
     // Exporters write paths on the artist's own disk.

@@ -4,13 +4,12 @@ use std::path::Path;
 
 use glam::{DVec2, Vec3};
 
-use super::{Model, Node, Part, shader_name};
+use super::{Look, Model, Node, Part, Place, shader_name};
 use crate::formats::lexer::{require_text, text};
 use crate::geometry::{Mesh, Vertex};
 use crate::problem::{Code, Fallible, Problem};
 
-/// `read_beside` gives the bytes of a material library that the model names.
-pub fn parse(bytes: &[u8], folder: &str, read_beside: impl Fn(&str) -> Option<Vec<u8>>) -> Fallible<Model> {
+pub fn parse(bytes: &[u8], place: &Place) -> Fallible<Model> {
     require_text(bytes)?;
     let source = tidy(bytes);
     // Many models have no library and name their shaders directly, but tobj forgets names that no
@@ -21,7 +20,7 @@ pub fn parse(bytes: &[u8], folder: &str, read_beside: impl Fn(&str) -> Option<Ve
     let library: String =
         named("usemtl").filter(|name| !name.is_empty()).map(|name| format!("newmtl {name}\n")).collect();
     let real: Vec<tobj::Material> = named("mtllib")
-        .filter_map(|name| tobj::load_mtl_buf(&mut tidy(&read_beside(name)?).as_bytes()).ok())
+        .filter_map(|name| tobj::load_mtl_buf(&mut tidy(&place.read(name)?).as_bytes()).ok())
         .flat_map(|(materials, _)| materials)
         .collect();
 
@@ -40,9 +39,11 @@ pub fn parse(bytes: &[u8], folder: &str, read_beside: impl Fn(&str) -> Option<Ve
     for object in objects.into_iter().filter(|object| !object.mesh.indices.is_empty()) {
         let material =
             object.mesh.material_id.and_then(|id| materials.get(id)).map_or("default", |m| &m.name);
-        let bitmap =
-            real.iter().find(|real| real.name == material).and_then(|real| real.diffuse_texture.as_deref());
-        let part = Part { shader: shader_name(material, bitmap, folder), mesh: mesh(&object.mesh)? };
+        let real = real.iter().find(|real| real.name == material);
+        let shader =
+            shader_name(material, real.and_then(|real| real.diffuse_texture.as_deref()), place.folder);
+        let look = real.map_or_else(Look::plain, |real| Look::colored(real.diffuse.map(Vec3::from)));
+        let part = Part { shader, look, mesh: mesh(&object.mesh)? };
         match nodes.last_mut() {
             Some(node) if node.name == object.name => node.parts.push(part),
             _ => nodes.push(Node { name: object.name, parts: vec![part], ..Node::default() }),

@@ -8,6 +8,7 @@ use egui::{Id, Key, Modal, RichText, Ui};
 
 use crate::assets::{MapFile, SAMPLES, game_folders, sample_files};
 use crate::edit::write_under;
+use crate::formats::model;
 use crate::ui::app::{Action, Document, SHORTCUTS, Settings, absolute, controls, theme};
 
 /// No one cancels a dialog this quickly, so it was never shown.
@@ -72,7 +73,9 @@ impl Dialogs {
             let chosen = dialog.pick_folder();
             std::thread::spawn(move || answer(pollster::block_on(chosen)));
         } else {
-            let chosen = dialog.add_filter("Quake 3 map", &["map", "bsp", "pk3"]).pick_file();
+            let chosen = dialog
+                .add_filter("Maps and models", &[&["map", "bsp", "pk3"][..], &model::EXTENSIONS].concat())
+                .pick_file();
             std::thread::spawn(move || answer(pollster::block_on(chosen)));
         }
         self.browsing = Some((receiver, Instant::now()));

@@ -13,7 +13,6 @@ use crate::worker::Snapshot;
 use crate::world::Shape;
 
 pub fn show(ui: &mut Ui, document: &Document, selection: Option<&Selection>, actions: &mut Vec<Action>) {
-    ui.add_space(6.0);
     let Some(shown) = &document.shown else { return };
     egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         match selection {
@@ -67,8 +66,8 @@ fn surface(ui: &mut Ui, snapshot: &Snapshot, source: Source, shader: ShaderId, i
     let keys = &level.map.entity(entity).keys;
     let (title, class) = match source {
         Source::Model { node, .. } => {
-            let placed = level.models.iter().find(|placed| placed.entity == entity);
-            let name = placed.map_or("", |placed| &placed.model.nodes[node as usize].name);
+            let placed = level.placed(entity);
+            let name = placed.map_or("", |placed| &placed.asset.model.nodes[node as usize].name);
             ("Model".to_owned(), format!("mesh {name} of {}", keys.get("model").unwrap_or_default()))
         }
         Source::Surface(index) => {

@@ -13,6 +13,7 @@ const RAINBOW: [Color32; 3] =
 pub fn show(ui: &mut Ui, shown: &Shown, overlays: Overlays, shadows: ShadowView) {
     let has_content = |overlay: &Overlay| match overlay {
         Overlay::Leaks | Overlay::Caulk => shown.problems.iter().any(|problem| overlay.draws(problem)),
+        Overlay::Lod => !shown.snapshot.world.instances.is_empty(),
         _ => true,
     };
     let keys: Vec<&Key> =

@@ -19,7 +19,7 @@ use super::theme;
 use crate::problem::Problem;
 
 /// Adds a message to some text. What it has between backticks stands out instead.
-fn prose(ui: &egui::Ui, mut text: LayoutJob, message: &str, color: Color32) -> LayoutJob {
+pub fn prose(ui: &egui::Ui, mut text: LayoutJob, message: &str, color: Color32) -> LayoutJob {
     for (index, part) in message.split('`').enumerate() {
         let is_name = index % 2 == 1 && !part.is_empty();
         let font = if is_name { TextStyle::Monospace } else { TextStyle::Body }.resolve(ui.style());
@@ -40,7 +40,13 @@ fn quote(ui: &mut egui::Ui, text: &str) {
 fn place(problem: &Problem) -> Option<String> {
     let file = problem.file.as_deref()?;
     let name = file.rsplit(['/', '\\']).next().unwrap_or(file);
-    Some(problem.line.map_or_else(|| name.to_owned(), |line| format!("{name}, line {line}")))
+    let node = problem
+        .node
+        .as_ref()
+        .filter(|_| !name.ends_with(".lod"))
+        .map(|node| format!(" of {node}"))
+        .unwrap_or_default();
+    Some(problem.line.map_or_else(|| name.to_owned(), |line| format!("{name}, line {line}{node}")))
 }
 
 /// A problem in full: what is wrong, what to do, and where it is written.

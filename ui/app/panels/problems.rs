@@ -6,7 +6,7 @@ use egui::text::LayoutJob;
 use egui::{Button, RichText, TextFormat, TextStyle, Ui};
 use rustc_hash::FxHashMap;
 
-use crate::assets::MapFile;
+use crate::assets::{Kind, MapFile};
 use crate::problem::{Code, Problem, Severity, counted, grouped, rows};
 use crate::ui::app::{Action, Document, theme};
 use crate::world::Seal;
@@ -87,11 +87,12 @@ impl ProblemList {
             choice_of_map(ui, &document.map, &shown.neighbours, actions);
         }
         let seal = shown.snapshot.world.seal;
-        ui.label(match (shown.snapshot.has_source(), seal, &shown.snapshot.pvs) {
-            (true, Seal::Sealed, _) => RichText::new("✔ Sealed").color(theme::GOOD),
-            (true, ..) => RichText::new("✖ Not sealed").color(theme::ERROR),
-            (false, _, Some(_)) => RichText::new("Compiled, with vis").weak(),
-            (false, _, None) => RichText::new("Compiled, without vis").color(theme::WARNING),
+        ui.label(match (&shown.snapshot.level.kind, seal, &shown.snapshot.pvs) {
+            (Kind::Model, ..) => RichText::new("A model by itself").weak(),
+            (Kind::Source, Seal::Sealed, _) => RichText::new("✔ Sealed").color(theme::GOOD),
+            (Kind::Source, ..) => RichText::new("✖ Not sealed").color(theme::ERROR),
+            (Kind::Compiled(_), _, Some(_)) => RichText::new("Compiled, with vis").weak(),
+            (Kind::Compiled(_), _, None) => RichText::new("Compiled, without vis").color(theme::WARNING),
         });
         if seal == Seal::Plugged {
             ui.label(

@@ -40,6 +40,9 @@ pub fn show(
             if let Some(seconds) = frame_seconds {
                 ui.weak(format!("frame {:.0} ms", seconds * 1000.0));
             }
+            if viewport.workbench.has_unsaved_changes() {
+                ui.label(RichText::new("LOD changes are not saved").color(theme::WARNING));
+            }
             let troubles = [
                 ("Saves go unnoticed: press F5", &document.not_watching),
                 ("Settings are not being stored", &settings.trouble),

@@ -11,8 +11,8 @@ const SPANS: [f64; 2] = [8.0, 120.0];
 
 pub fn show(ui: &mut Ui, world: &World, clock: &Clock, actions: &mut Vec<Action>) {
     if ui.button("⏮").on_hover_text("Back to the start.").clicked() {
- actions.push(Action::StopAt(Moment::default()));
-}
+        actions.push(Action::StopAt(Moment::default()));
+    }
     let text = if clock.is_playing { "⏸ Pause" } else { "▶ Play" };
     let about = format!("Runs movers and animated shaders ({}).", Action::Play.shortcut(ui));
     if ui.add(Button::new(text).min_size(egui::vec2(72.0, 0.0))).on_hover_text(about).clicked() {

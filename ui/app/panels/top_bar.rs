@@ -27,8 +27,8 @@ pub fn show(ui: &mut Ui, document: &Document, settings: &Settings, actions: &mut
             item(ui, Action::PreviousProblem, actions);
             ui.separator();
             for action in [Action::Toggle(Overlay::Ghost), Action::Smear, Action::MoveMovers] {
- item(ui, action, actions);
-}
+                item(ui, action, actions);
+            }
             if ui.checkbox(&mut { settings.brighten }, Action::Brighten.title()).clicked() {
                 actions.push(Action::Brighten);
             }

@@ -5,11 +5,11 @@ use glam::dcamera::rh::{proj::directx, view};
 use glam::{DVec2, DVec3};
 
 use crate::geometry::WORLD_EXTENT;
-use crate::scene::{Camera, Vantage};
+use crate::scene::{Camera, Focus, Vantage};
 use crate::ui::app::canvas::Canvas;
 use crate::ui::app::document::Shown;
 use crate::ui::app::theme;
-use crate::ui::render::{Extras, Gpu, Overlay, Overlays, View};
+use crate::ui::render::{Extras, Gpu, Overlay, Overlays, View, level_color};
 
 const SIDE: f32 = 150.0;
 /// The cut moves in steps, so that flying level does not redraw the plan.
@@ -34,12 +34,15 @@ impl TopView {
         shown: &Shown,
         camera: Camera,
         overlays: Overlays,
+        focus: Option<Focus>,
     ) -> Option<Camera> {
         let (rect, response) = ui.allocate_exact_size(vec2(SIDE, SIDE), Sense::CLICK);
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Top view"));
         let bounds = shown.snapshot.world.bounds();
-        let (middle, reach) =
-            (bounds.center().truncate(), bounds.size().truncate().max_element().max(64.0) * 0.53);
+        let (middle, reach) = (
+            bounds.center().truncate(),
+            bounds.size().truncate().max_element().max(64.0 * camera.scale) * 0.53,
+        );
         let (eye, forward, up) = (middle.extend(2.0 * WORLD_EXTENT), DVec3::NEG_Z, DVec3::Y);
         // Lines are clipped where `w` is small, so it is scaled up. The picture stays the same.
         let projection = directx::orthographic(-reach, reach, -reach, reach, 4.0 * WORLD_EXTENT, 0.0) * 16.0;
@@ -47,6 +50,7 @@ impl TopView {
         self.0.paint(ui, rect, gpu, shown, Extras::default(), |target| View {
             vantage: Vantage { clip_from_world, eye, forward, up },
             vis_from: None,
+            baked: true,
             cut: Some((camera.eye.z.clamp(bounds.min.z, bounds.max.z) / CUT_STEP).ceil() * CUT_STEP + 1.0),
             brighten: shown.scene.is_dark(),
             pixels_per_point: 0.5 * ui.pixels_per_point(),
@@ -66,6 +70,20 @@ impl TopView {
             theme::BRIGHT.gamma_multiply(0.35),
             Stroke::NONE,
         ));
+        if let Some(Focus { at: dummy, ranges, .. }) = focus {
+            // From above, a switch plane is a line across the view at the dummy's height.
+            let place = |point: DVec2| rect.center() + on_plan((point - middle) / reach) * SIDE / 2.0;
+            let (forward, ahead) = (camera.forward(), DVec2::from_angle(camera.yaw));
+            for (level, range) in ranges.iter().enumerate() {
+                let along = (range.end - forward.z * (dummy.z - camera.eye.z))
+                    / forward.truncate().length().max(1e-3);
+                let ends = [-1.0, 1.0].map(|side| {
+                    place(camera.eye.truncate() + ahead * along + ahead.perp() * side * (along + reach))
+                });
+                painter.line_segment(ends, (1.5, theme::opaque(level_color(level))));
+            }
+            painter.circle(place(dummy.truncate()), 3.0, egui::Color32::BLACK, (1.5, theme::BRIGHT));
+        }
         painter.circle(at, 3.5, theme::BRIGHT, (1.0, egui::Color32::BLACK));
         painter.rect_stroke(rect, 0, (1.0, egui::Color32::from_gray(80)), StrokeKind::Inside);
 

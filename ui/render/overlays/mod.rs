@@ -6,12 +6,15 @@ mod clusters;
 mod detail;
 mod entities;
 mod leaks;
+mod lod;
 mod outline;
 mod portals;
 mod shadows;
 mod wireframe;
 
 pub(super) use clusters::ClusterTint;
+pub use lod::level_color;
+pub(super) use lod::{LEVEL_COLORS, sketch_focus};
 pub use outline::outline_of;
 pub use shadows::ShadowView;
 pub(super) use shadows::{HEAT, sketch_hulls};
@@ -31,6 +34,7 @@ pub enum Overlay {
     Caulk,
     Ghost,
     Shadows,
+    Lod,
     Wireframe,
     Entities,
     Portals,
@@ -55,13 +59,14 @@ pub enum Swatch {
 }
 
 impl Overlay {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Clusters,
         Self::Detail,
         Self::Classes,
         Self::Caulk,
         Self::Ghost,
         Self::Shadows,
+        Self::Lod,
         Self::Wireframe,
         Self::Entities,
         Self::Portals,
@@ -73,6 +78,7 @@ impl Overlay {
         match code {
             Code::Leak => Some(Self::Leaks),
             Code::CaulkVisible | Code::TranslucentOnOpaque => Some(Self::Caulk),
+            _ if code.is_lod() => Some(Self::Lod),
             _ => code.is_shadow().then_some(Self::Shadows),
         }
     }
@@ -89,6 +95,7 @@ impl Overlay {
             Self::Caulk => "Caulk",
             Self::Ghost => "Ghost the rest",
             Self::Shadows => "Shadows",
+            Self::Lod => "LOD",
             Self::Classes => "Classes",
             Self::Detail => "Detail",
             Self::Wireframe => "Wireframe",
@@ -106,6 +113,9 @@ impl Overlay {
             Self::Shadows => {
                 "Shadow volumes: their hulls, each pass alone, how they stack, and what fails to cancel."
             }
+            Self::Lod => {
+                "Tints models by their level of detail, and opens the workbench that tunes their ranges."
+            }
             Self::Classes => "What solid, trans and nodraw make of each brush.",
             Self::Detail => "Which faces seal the map and block vis, and which do not.",
             Self::Wireframe => "The triangles that the engine gets.",
@@ -121,6 +131,7 @@ impl Overlay {
             Self::Caulk => caulk::LEGEND,
             Self::Ghost => caulk::GHOST_LEGEND,
             Self::Shadows => shadows.legend(),
+            Self::Lod => lod::LEGEND,
             Self::Classes => classes::LEGEND,
             Self::Detail => detail::LEGEND,
             Self::Wireframe => wireframe::LEGEND,
@@ -138,6 +149,7 @@ impl Overlay {
             Self::Caulk => caulk::sketch(&mut sketch, snapshot),
             Self::Ghost => caulk::sketch_ghost(&mut sketch, snapshot),
             Self::Shadows => shadows::sketch(&mut sketch, snapshot),
+            Self::Lod => lod::sketch(&mut sketch, &snapshot.world),
             Self::Classes => classes::sketch(&mut sketch, &snapshot.world),
             Self::Detail => detail::sketch(&mut sketch, &snapshot.world),
             Self::Wireframe => wireframe::sketch(&mut sketch, &snapshot.world),

@@ -29,7 +29,7 @@ pub fn outline_of(world: &World, source: Source) -> Vec<Winding> {
         }
         Source::Patch(_) | Source::Model { .. } | Source::Surface(_) => {
             let own =
-                world.drawn_surfaces().filter(|(_, surface, _)| surface.sources.first() == Some(&source));
+                world.live_surfaces().filter(|(_, surface, _)| surface.sources.first() == Some(&source));
             boxed(own.map(|(_, surface, model)| surface.mesh.bounds().moved(model.origin)).collect())
         }
     }

@@ -1,0 +1,72 @@
+//! Changes to a LOD container, and saving them beside its model.
+
+use std::path::Path;
+
+use super::write_under;
+use crate::assets::{Asset, Container, read_file};
+use crate::formats::lod::{Block, Element, Key, Level, LodFile, Section};
+use crate::formats::model::Model;
+use crate::problem::Fallible;
+
+/// Writes containers into a model's `.lod` file, and leaves its other sections alone.
+pub fn save_containers<'a>(
+    path: &Path,
+    asset: &Asset,
+    containers: impl IntoIterator<Item = &'a Container>,
+) -> Fallible<()> {
+    // One in an archive is overridden whole, so its sections are carried over.
+    let on_disk = path.exists().then(|| read_file(path)).transpose()?;
+    let old = on_disk.as_ref().or(asset.beside.as_ref());
+    let mut bytes = old.map(|file| file.bytes.clone()).unwrap_or_default();
+    for Container { name, node, block, .. } in containers {
+        let file = LodFile::parse(&bytes)
+            .map_err(|problem| old.map_or(*problem.clone(), |file| problem.in_file(file)))?;
+        let overrides = Some(node.map(|node| asset.model.nodes[node].text.clone()).unwrap_or_default());
+        bytes = file.with(&Section {
+            node: name.clone(),
+            text: block.to_string(),
+            overrides,
+            is_new: node.is_none(),
+        });
+    }
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    write_under(path.parent().unwrap_or(path), &name, &bytes).map(drop)
+}
+
+/// The block with a mesh put in another level, or in none. A group that turns moves as one.
+pub fn with_mesh_moved(container: &Container, model: &Model, node: usize, to: Option<usize>) -> Block {
+    let mut block = container.block.clone();
+    let named = |node: usize| Element { key: Key::Mesh, name: model.nodes[node].name.clone(), line: 0 };
+    let mut moved = named(node);
+    let mut levels = container.members.iter().enumerate();
+    if let Some((from, member)) =
+        levels.find_map(|(level, own)| Some((level, own.iter().find(|own| own.node == node)?)))
+    {
+        // A wildcard or a hierarchy is spelled out, so that the rest of it stays.
+        let rest = container.members[from]
+            .iter()
+            .filter(|other| other.element == member.element && other.node != node && !other.key.turns());
+        let old = block.levels[from]
+            .elements
+            .splice(member.element..=member.element, rest.map(|other| named(other.node)))
+            .next();
+        moved = old.filter(|old| old.key.turns()).unwrap_or(moved);
+    }
+    to.into_iter().for_each(|to| block.levels[to].elements.push(moved.clone()));
+    block
+}
+
+/// The block with an empty level after its last.
+pub fn with_level_added(block: &Block, model: &Model) -> Block {
+    let (mut block, start) = (block.clone(), block.levels.iter().map(|level| level.end).fold(0.0, f64::max));
+    block.levels.push(Level {
+        start,
+        end: if start > 0.0 {
+            start * 2.0
+        } else {
+            (model.bounds().size().length() * 8.0).ceil().clamp(1.0, 1e6)
+        },
+        ..Level::default()
+    });
+    block
+}
