@@ -22,7 +22,9 @@ struct Stage {
     theirs: &'static [&'static [&'static str]],
     /// Whether we run on the map's planted leaks, where the slowest counts, and not on the map.
     on_leaks: bool,
-    /// The best of this many tries counts.
+    /// Whether both start from q3map2's own `.bsp` and `.prt`.
+    on_its_bsp: bool,
+    /// The best of this many of q3map2's tries counts, and of three of ours.
     tries: usize,
     /// Maps that q3map2 does not finish in a quarter of an hour.
     skipped: &'static [&'static str],
@@ -33,6 +35,7 @@ const BSP: Stage = Stage {
     ours: &["compile", "--until", "bsp"],
     theirs: &[&["-meta"]],
     on_leaks: false,
+    on_its_bsp: false,
     tries: 3,
     skipped: &[],
 };
@@ -43,8 +46,9 @@ const STAGES: [Stage; 4] = [
     Stage { name: "check", ours: &["check"], ..BSP },
     Stage {
         name: "vis",
-        ours: &["compile", "--until", "vis"],
-        theirs: &[&["-meta"], &["-vis", "-saveprt"]],
+        ours: &["vis"],
+        theirs: &[&["-vis", "-saveprt"]],
+        on_its_bsp: true,
         tries: 1,
         skipped: &["oacmpdm10"],
         ..BSP
@@ -141,33 +145,34 @@ fn compare(stage: &Stage, maps: &[PathBuf], peer: &Path, game: &Path) -> Result<
         // Both write beside the map.
         let copy = scratch.path().join(map.file_name().unwrap_or_default());
         std::fs::copy(map, &copy)?;
+        let q3map2 = |run: &[&str]| {
+            let mut command = Command::new(peer);
+            command
+                .args(["-game", "quake3", "-threads", &threads, "-fs_basepath"])
+                .arg(game.parent().unwrap_or(game));
+            Cost::of(
+                command.arg("-fs_basegame").arg(game.file_name().unwrap_or_default()).args(run).arg(&copy),
+                0,
+            )
+        };
+        let input = if stage.on_its_bsp {
+            q3map2(&["-meta"]).map(|_| copy.with_extension("bsp"))?
+        } else {
+            copy.clone()
+        };
         let mut ours = Cost::default();
-        for input in if stage.on_leaks { planted_leaks(map)? } else { vec![copy.clone()] } {
+        for input in if stage.on_leaks { planted_leaks(map)? } else { vec![input] } {
             let mut command = Command::new(env!("CARGO_BIN_EXE_portalscope"));
             command.args(stage.ours).arg(input).args(["--threads", &threads, "--game"]).arg(game);
             // Status 1 from `check` is a verdict on the map.
-            let cost =
-                Cost::best_of(stage.tries, || Cost::of(&mut command, i32::from(stage.ours[0] == "check")))?;
+            let cost = Cost::best_of(3, || Cost::of(&mut command, i32::from(stage.ours[0] == "check")))?;
             ours = if cost.seconds > ours.seconds { cost } else { ours };
         }
         if ours.seconds == 0.0 {
             continue;
         }
         let theirs = Cost::best_of(stage.tries, || {
-            stage.theirs.iter().try_fold(Cost::default(), |cost, run| {
-                let mut command = Command::new(peer);
-                command
-                    .args(["-game", "quake3", "-threads", &threads, "-fs_basepath"])
-                    .arg(game.parent().unwrap_or(game));
-                Ok(cost.then(Cost::of(
-                    command
-                        .arg("-fs_basegame")
-                        .arg(game.file_name().unwrap_or_default())
-                        .args(*run)
-                        .arg(&copy),
-                    0,
-                )?))
-            })
+            stage.theirs.iter().try_fold(Cost::default(), |cost, run| Ok(cost.then(q3map2(run)?)))
         })?;
         row(&name(map), ours, theirs);
         total = (total.0.then(ours), total.1.then(theirs));

@@ -2,6 +2,8 @@
 
 const HIDDEN = 0u;
 const OWN = 2u;
+// This and the next three are the steps of a heat map.
+const HEAT = 3u;
 
 // One texel for each cluster, in rows of 256.
 @group(1) @binding(0) var states: texture_2d<u32>;
@@ -24,6 +26,9 @@ fn vertex(@location(0) built: vec3f, @location(1) color: vec4f, @location(2) tag
 fn fragment(in: Fragment) -> @location(0) vec4f {
     if in.height > frame.cut {
         discard;
+    }
+    if in.state >= HEAT {
+        return heat(in.state - HEAT, in.clip.xy) * vec4f(vec3f(max(in.color.r, max(in.color.g, in.color.b))), in.color.a * 2.0);
     }
     if in.state == HIDDEN {
         return vec4f(vec3f(0.07), mix(0.55, 0.8, stripes(in.clip.xy)));

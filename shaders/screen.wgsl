@@ -20,12 +20,6 @@ fn bytes(picture: texture_2d<f32>, pixel: vec2f) -> vec3f {
     return round(textureLoad(picture, vec2u(pixel), 0).rgb * 255.0);
 }
 
-// One of four steps. Each is lighter than the last, and the top two are patterned.
-fn heat(step: u32, pixel: vec2f) -> vec4f {
-    let pattern = array(1.0, 1.0, 1.0 - 0.5 * dots(pixel), 0.5 + 0.5 * stripes(pixel));
-    return vec4f(frame.heat[step].rgb * pattern[step], 0.85);
-}
-
 const DIMMED = vec4f(0.0, 0.0, 0.0, 0.45);
 
 @fragment

@@ -3,6 +3,7 @@
 //! The BSP stage has two halves. [`survey`] finds out whether the map is sealed, and [`finish`]
 //! builds the world. Between them, the holes of a map that leaks can be found and plugged.
 
+mod best_tree;
 mod brushes;
 mod clusters;
 mod flood;
@@ -16,8 +17,10 @@ pub mod vis;
 
 use glam::DVec3;
 
+pub use self::best_tree::best_tree;
 pub use self::layout::{Layout, Occupant};
 pub use self::space::Space;
+use self::tree::Rule;
 use crate::assets::Level;
 use crate::geometry::{Plane, Winding};
 use crate::problem::{EntityId, Problem};
@@ -30,7 +33,7 @@ pub struct Survey<'a> {
     pub layout: Layout<'a>,
     pub space: Space,
     pub seal: Seal,
-    block_size: DVec3,
+    rule: Rule,
     problems: Vec<Problem>,
 }
 
@@ -50,20 +53,29 @@ pub struct Compiled {
 }
 
 pub fn survey<'a>(level: &'a Level, progress: &Progress) -> Result<Survey<'a>, Cancelled> {
+    survey_by(level, |block_size| Rule { block_size, area_weight: 0.0 }, progress)
+}
+
+/// `rule` is given the map's own block size.
+fn survey_by<'a>(
+    level: &'a Level,
+    rule: impl FnOnce(DVec3) -> Rule,
+    progress: &Progress,
+) -> Result<Survey<'a>, Cancelled> {
     progress.begin(Stage::Bsp, 6);
     let mut problems = unsupported::keys(level);
     let layout = Layout::of(level, &mut problems);
-    let block_size = tree::block_size(level.map.world(), layout.world().bounds, &mut problems);
+    let rule = rule(tree::block_size(level.map.world(), layout.world().bounds, &mut problems));
     progress.step()?;
-    let mut space = Space::divide(level, &layout, block_size, None, progress)?;
+    let mut space = Space::divide(level, &layout, rule, None, progress)?;
     let seal = flood::fill_outside(&mut space, &layout, &mut problems);
     progress.step()?;
-    Ok(Survey { level, layout, space, seal, block_size, problems })
+    Ok(Survey { level, layout, space, seal, rule, problems })
 }
 
 /// A broken map gives a partial world and problems, never nothing.
 pub fn finish(survey: Survey, mending: &Mending, progress: &Progress) -> Result<Compiled, Cancelled> {
-    let Survey { level, mut layout, mut space, mut seal, block_size, mut problems } = survey;
+    let Survey { level, mut layout, mut space, mut seal, rule, mut problems } = survey;
     // Only the part of a side that faces open space is drawn, or needs to split anything.
     let drawn = hulls::visible(level, &layout.world().brushes, &space.tree);
     progress.step()?;
@@ -72,7 +84,7 @@ pub fn finish(survey: Survey, mending: &Mending, progress: &Progress) -> Result<
     let (own_brushes, mut plugged_hulls) = (layout.world().brushes.len(), None);
     if seal == Seal::Leaks {
         layout.mend(level, mending);
-        let mut plugged = Space::divide(level, &layout, block_size, None, progress)?;
+        let mut plugged = Space::divide(level, &layout, rule, None, progress)?;
         if flood::fill_outside(&mut plugged, &layout, &mut Vec::new()) == Seal::Sealed {
             plugged_hulls = Some(hulls::visible(level, &layout.world().brushes, &plugged.tree));
             (space, seal) = (plugged, Seal::Plugged);
@@ -81,13 +93,8 @@ pub fn finish(survey: Survey, mending: &Mending, progress: &Progress) -> Result<
 
     // A second tree, from the visible parts alone, has far fewer clusters.
     if seal.has_inside() {
-        let mut tighter = Space::divide(
-            level,
-            &layout,
-            block_size,
-            Some(plugged_hulls.as_ref().unwrap_or(&drawn)),
-            progress,
-        )?;
+        let mut tighter =
+            Space::divide(level, &layout, rule, Some(plugged_hulls.as_ref().unwrap_or(&drawn)), progress)?;
         // Slivers can open the second tree where the first was shut, or shut it where it was open.
         if flood::fill_outside(&mut tighter, &layout, &mut Vec::new()) == Seal::Sealed
             && tighter.keeps_open(&space)

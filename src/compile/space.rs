@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::hulls::Hulls;
 use super::layout::Layout;
-use super::tree::{self, Splitter};
+use super::tree::{self, Rule, Splitter};
 use crate::assets::Level;
 use crate::formats::shader::Parms;
 use crate::geometry::Bounds;
@@ -24,7 +24,7 @@ impl Space {
     pub(super) fn divide(
         level: &Level,
         layout: &Layout,
-        block_size: DVec3,
+        rule: Rule,
         hulls: Option<&Hulls>,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
@@ -41,7 +41,7 @@ impl Space {
                 }));
             }
         }
-        let mut tree = tree::build(&splitters, block_size, world.bounds, progress)?;
+        let mut tree = tree::build(&splitters, rule, world.bounds, progress)?;
         let filled: Vec<Vec<LeafId>> = world
             .brushes
             .par_iter()

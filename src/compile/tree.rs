@@ -26,6 +26,15 @@ const MOST_BLOCKS: f64 = 8.0 * MOST_CLUSTERS as f64;
 /// The gap between the outermost faces and the box around the tree.
 const SIDE_SPACE: f64 = 8.0;
 
+/// How planes are chosen. q3map2's rule gives area no weight.
+#[derive(Clone, Copy, Default)]
+pub struct Rule {
+    /// The spacing of the block grid on each axis, or zero where there is none.
+    pub block_size: DVec3,
+    /// A plane's score goes up by this much for each unit of the side of a square as large as its faces.
+    pub area_weight: f64,
+}
+
 /// A face that may split space.
 pub struct Splitter<'a> {
     pub winding: &'a Winding,
@@ -83,7 +92,7 @@ pub fn block_size(world: &Keys, bounds: Bounds, problems: &mut Vec<Problem>) -> 
 /// `fallback` bounds a tree that has no splitters.
 pub fn build(
     splitters: &[Splitter],
-    block_size: DVec3,
+    rule: Rule,
     fallback: Bounds,
     progress: &Progress,
 ) -> Result<Tree, Cancelled> {
@@ -100,7 +109,7 @@ pub fn build(
         leaves: vec![outside],
         bounds: bounds.grown(SIDE_SPACE),
     };
-    grow(tree, vec![(None, Cell { fragments, bounds })], block_size, progress)
+    grow(tree, vec![(None, Cell { fragments, bounds })], rule, progress)
 }
 
 /// Cuts a tree's open leaves further. Those that are cut stay in its list, unused.
@@ -137,7 +146,7 @@ pub fn refine(mut tree: Tree, splitters: &[Splitter], progress: &Progress) -> Re
         (!fragments.is_empty()).then_some((slot, Cell { fragments, bounds: tree.bounds }))
     });
     let cells = cells.collect();
-    grow(tree, cells, DVec3::ZERO, progress)
+    grow(tree, cells, Rule::default(), progress)
 }
 
 fn whole<'a>(splitters: &'a [Splitter]) -> impl Iterator<Item = Fragment<'a>> {
@@ -153,13 +162,13 @@ fn whole<'a>(splitters: &'a [Splitter]) -> impl Iterator<Item = Fragment<'a>> {
 fn grow(
     mut tree: Tree,
     mut level: Vec<(Option<(NodeId, usize)>, Cell)>,
-    block_size: DVec3,
+    rule: Rule,
     progress: &Progress,
 ) -> Result<Tree, Cancelled> {
     while !level.is_empty() {
         let divided = level
             .into_par_iter()
-            .map(|(parent, cell)| progress.check().map(|()| (parent, cell.divide(block_size))));
+            .map(|(parent, cell)| progress.check().map(|()| (parent, cell.divide(rule))));
         let divided: Vec<_> = divided.collect();
         level = Vec::with_capacity(divided.len() * 2);
         for division in divided {
@@ -191,8 +200,8 @@ fn grow(
 }
 
 impl Cell<'_> {
-    fn divide(self, block_size: DVec3) -> Option<(Plane, Cut, [Self; 2])> {
-        let (plane, cut) = self.block_cut(block_size).or_else(|| self.best_face())?;
+    fn divide(self, rule: Rule) -> Option<(Plane, Cut, [Self; 2])> {
+        let (plane, cut) = self.block_cut(rule.block_size).or_else(|| self.best_face(rule.area_weight))?;
         let [mut front, mut back] = [(); 2].map(|()| Self { fragments: Vec::new(), bounds: self.bounds });
         if let Some(axis) = plane.axis() {
             (front.bounds.min[axis], back.bounds.max[axis]) = (plane.dist, plane.dist);
@@ -227,7 +236,7 @@ impl Cell<'_> {
         })
     }
 
-    fn best_face(&self) -> Option<(Plane, Cut)> {
+    fn best_face(&self, area_weight: f64) -> Option<(Plane, Cut)> {
         // The score of each plane's best face if it cut nothing. Few planes then need a real count.
         let mut by_plane: Vec<(u32, usize)> =
             self.fragments.iter().enumerate().map(|(i, fragment)| (fragment.plane_id, i)).collect();
@@ -235,7 +244,10 @@ impl Cell<'_> {
         let hopes = by_plane.chunk_by(|a, b| a.0 == b.0).filter_map(|coplanar| {
             let (bonus, first) =
                 coplanar.iter().map(|&(_, i)| (self.fragments[i].bonus(), Reverse(i))).max()?;
-            Some((5 * coplanar.len() as i64 + bonus, first))
+            let area = || coplanar.iter().map(|&(_, i)| self.fragments[i].winding().area()).sum::<f64>();
+            // No wall is large enough to outrank a hint.
+            let size = if area_weight > 0.0 { (area().sqrt() * area_weight).min(400.0) as i64 } else { 0 };
+            Some((5 * coplanar.len() as i64 + bonus + size, first))
         });
         let mut hopes: Vec<(i64, Reverse<usize>)> = hopes.collect();
         hopes.sort_unstable();

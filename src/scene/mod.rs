@@ -21,4 +21,4 @@ pub use mirrors::{Mirror, Mirrors};
 pub use paint::{Paint, TextureMotion};
 pub use passes::{Pass, Texels, passes};
 pub use sky::sky_layers;
-pub use visible::{Culler, Vantage};
+pub use visible::{Areaportals, Culler, Lookout, Vantage};

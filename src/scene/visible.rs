@@ -5,7 +5,7 @@ use glam::{DAffine3, DMat4, DVec3};
 use super::{Camera, Showing};
 use crate::formats::shader::Cull;
 use crate::geometry::{Bounds, Groups, Plane};
-use crate::world::{Leaf, LeafId, Moment, Pvs, Shape, World};
+use crate::world::{Leaf, LeafId, Model, Moment, Pvs, Shape, World};
 
 /// The engine keeps a face until the eye is this far behind it.
 const BACK_FACE_SLACK: f64 = 8.0;
@@ -30,6 +30,11 @@ impl Vantage {
         }
     }
 
+    /// One that has no edges to its view.
+    pub fn all_round(eye: DVec3) -> Self {
+        Self { clip_from_world: DMat4::ZERO, eye, forward: DVec3::X, up: DVec3::Z }
+    }
+
     /// The same in other coordinates, which `placement` takes to these.
     pub fn within(&self, placement: DAffine3) -> Self {
         let back = placement.inverse();
@@ -49,11 +54,30 @@ impl Vantage {
     }
 }
 
+/// Which areaportals are open, if not just those whose doors are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Areaportals {
+    /// Whether all are open or all shut.
+    pub all: Option<bool>,
+    /// A bit for each of [`Culler::joins`] that is the other way.
+    pub flipped: u128,
+}
+
+/// What vis is asked.
+#[derive(Clone, Copy)]
+pub struct Lookout<'a> {
+    pub pvs: &'a Pvs,
+    pub from: DVec3,
+    pub areaportals: Areaportals,
+}
+
 /// What each frame needs to know of the surfaces, side by side in memory.
 pub struct Culler {
     extents: Vec<Extent>,
     /// No leaf lists a spare, so these are each one and a leaf that it touches.
     spares: Vec<(u32, LeafId)>,
+    /// The pairs of areas that have an areaportal between them.
+    pub joins: Vec<[u32; 2]>,
 }
 
 struct Extent {
@@ -79,19 +103,23 @@ impl Culler {
         let spares = world.models[0].spares.clone().flat_map(|spare| {
             world.tree.leaves_in(extents[spare].bounds).map(move |leaf| (spare as u32, leaf))
         });
-        Self { spares: spares.collect(), extents }
+        let mut joins: Vec<[u32; 2]> =
+            world.portals.iter().filter_map(|portal| world.areas_joined_by(portal)).collect();
+        joins.sort_unstable();
+        joins.dedup();
+        Self { spares: spares.collect(), extents, joins }
     }
 
-    /// How far away each surface is, if it is drawn. `vis` is a PVS and the place to ask it about.
+    /// How far away each surface is, if it is drawn.
     pub fn visible(
         &self,
         world: &World,
-        vis: Option<(&Pvs, DVec3)>,
+        vis: Option<Lookout>,
         vantage: &Vantage,
         moment: Moment,
         showing: &[Showing],
     ) -> Vec<Option<f32>> {
-        let reaches = vis.and_then(|(pvs, from)| reaches(world, pvs, from, moment));
+        let reaches = vis.and_then(|vis| self.reaches(world, vis, moment));
         let mut drawn = vec![reaches.is_none(); self.extents.len()];
         if let Some(reaches) = &reaches {
             let in_view = vantage.frustum();
@@ -137,22 +165,44 @@ impl Culler {
         }
         distances
     }
-}
 
-/// A test of whether a leaf is in the PVS of a place, and not behind a shut areaportal. An eye in
-/// solid has none, and sees everything.
-fn reaches(world: &World, pvs: &Pvs, from: DVec3, moment: Moment) -> Option<impl Fn(&Leaf) -> bool> {
-    let own = world.tree.leaf(world.tree.leaf_at(from));
-    let cluster = own.cluster?;
-    let mut joined = Groups::new(world.areas);
-    for door in world.models.iter().filter(|model| world.areas > 1 && model.is_ajar(moment)) {
-        let leaves = world.tree.leaves_in(door.bounds.moved(door.origin).grown(2.0));
-        let areas: Vec<u32> = leaves.filter_map(|leaf| world.tree.leaf(leaf).area).collect();
-        areas.iter().for_each(|&area| joined.join(areas[0] as usize, area as usize));
+    /// Whether each of [`Culler::joins`] is open.
+    pub fn open_joins(&self, world: &World, areaportals: Areaportals, moment: Moment) -> Vec<bool> {
+        let doors = world.models.iter().filter(|model| !self.joins.is_empty() && model.is_ajar(moment));
+        let touched = |door: &Model| {
+            let leaves = world.tree.leaves_in(door.bounds.moved(door.origin).grown(2.0));
+            leaves.filter_map(|leaf| world.tree.leaf(leaf).area).collect()
+        };
+        let ajar: Vec<Vec<u32>> = doors.map(touched).collect();
+        let is_open = |(place, pair): (u32, &[u32; 2])| {
+            let by_door = || ajar.iter().any(|touched| pair.iter().all(|area| touched.contains(area)));
+            areaportals.all.unwrap_or_else(by_door) != (areaportals.flipped.unbounded_shr(place) & 1 != 0)
+        };
+        (0..).zip(&self.joins).map(is_open).collect()
     }
-    let groups: Vec<usize> = (0..world.areas).map(|area| joined.of(area)).collect();
-    Some(move |leaf: &Leaf| {
-        leaf.cluster.is_some_and(|other| pvs.sees(cluster, other))
-            && own.area.zip(leaf.area).is_none_or(|(a, b)| groups[a as usize] == groups[b as usize])
-    })
+
+    /// A test of whether a leaf is in the PVS, and not behind a shut areaportal. An eye in solid has
+    /// none, and sees everything.
+    pub fn reaches<'a>(
+        &self,
+        world: &'a World,
+        vis: Lookout<'a>,
+        moment: Moment,
+    ) -> Option<impl Fn(&Leaf) -> bool + use<'a>> {
+        let own = world.tree.leaf(world.tree.leaf_at(vis.from));
+        let (cluster, mut joined) = (own.cluster?, Groups::new(world.areas));
+        for ([a, b], _) in self
+            .joins
+            .iter()
+            .zip(self.open_joins(world, vis.areaportals, moment))
+            .filter(|(_, is_open)| *is_open)
+        {
+            joined.join(*a as usize, *b as usize);
+        }
+        let groups: Vec<usize> = (0..world.areas).map(|area| joined.of(area)).collect();
+        Some(move |leaf: &Leaf| {
+            leaf.cluster.is_some_and(|other| vis.pvs.sees(cluster, other))
+                && own.area.zip(leaf.area).is_none_or(|(a, b)| groups[a as usize] == groups[b as usize])
+        })
+    }
 }

@@ -22,7 +22,7 @@ const QUIET: Duration = Duration::from_millis(25);
 /// One compile sends `Started`, then its results as they come, then `Finished` or `Stopped`.
 pub enum Event {
     Started(Arc<Progress>),
-    /// Geometry, and whether it leaks.
+    /// Geometry, and whether it leaks. It comes again if a better tree is looked for.
     Bsp(Snapshot),
     /// The same, with every problem.
     Checked(Snapshot),
@@ -37,6 +37,16 @@ pub enum Event {
 enum Request {
     Compile,
     Quit,
+}
+
+/// What a worker compiles, and how.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Task {
+    pub map: MapFile,
+    /// Later ones win.
+    pub games: Vec<PathBuf>,
+    /// Whether to look for a better tree once the rest is done.
+    pub best_tree: bool,
 }
 
 /// Dropping it cancels its compile and ends its thread.
@@ -66,11 +76,11 @@ impl Remote {
 
 impl Worker {
     /// `on_event` runs on the worker's thread, and so may take its time.
-    pub fn start(map: MapFile, games: Vec<PathBuf>, on_event: impl FnMut(Event) + Send + 'static) -> Self {
+    pub fn start(task: Task, on_event: impl FnMut(Event) + Send + 'static) -> Self {
         let (requests, inbox) = channel();
         let remote = Remote { requests, running: Arc::default() };
         let own = remote.clone();
-        std::thread::spawn(move || serve(&map, &games, &own, &inbox, on_event));
+        std::thread::spawn(move || serve(&task, &own, &inbox, on_event));
         Self { remote }
     }
 
@@ -91,8 +101,7 @@ impl Drop for Worker {
 }
 
 fn serve(
-    map: &MapFile,
-    games: &[PathBuf],
+    Task { map, games, best_tree }: &Task,
     remote: &Remote,
     inbox: &Receiver<Request>,
     mut on_event: impl FnMut(Event),
@@ -116,7 +125,12 @@ fn serve(
             let snapshot = snapshot.with_checks(|_| true, &progress)?;
             on_event(Event::Checked(snapshot.clone()));
             if snapshot.can_run_vis() {
-                on_event(Event::Vis(snapshot.with_vis(&mut cache, &progress)?));
+                let snapshot = snapshot.with_vis(&mut cache, &progress)?;
+                on_event(Event::Vis(snapshot.clone()));
+                if *best_tree {
+                    let snapshot = snapshot.with_best_tree(&progress)?;
+                    [Event::Bsp, Event::Vis].into_iter().for_each(|event| on_event(event(snapshot.clone())));
+                }
             }
             Ok(())
         });

@@ -164,6 +164,22 @@ impl Snapshot {
         Ok(self)
     }
 
+    /// With the tree that draws least, if vis has run and there is a better one than q3map2's.
+    pub fn with_best_tree(self, progress: &Progress) -> Result<Self, Cancelled> {
+        let Some(pvs) = self.pvs.as_ref().filter(|_| self.has_source() && self.world.is_sealed()) else {
+            return Ok(self);
+        };
+        let start = Instant::now();
+        let best = compile::best_tree(&self.level, &self.world, pvs, progress)?;
+        let seconds = Seconds { vis: self.seconds.vis + start.elapsed().as_secs_f64(), ..self.seconds };
+        Ok(match best {
+            Some((Compiled { world, .. }, pvs)) => {
+                Self { world: world.into(), pvs: Some(pvs.into()), seconds, ..self }
+            }
+            None => Self { seconds, ..self },
+        })
+    }
+
     /// The largest hole first.
     pub fn leaks(&self) -> impl Iterator<Item = &Problem> {
         self.problems.iter().filter(|problem| problem.code == Code::Leak)

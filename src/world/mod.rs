@@ -1,6 +1,7 @@
 //! The compiled world. Every node, portal, brush and triangle in it has a [`Source`].
 
 mod brush;
+mod cost;
 mod export;
 mod import;
 mod lighting;
@@ -19,6 +20,7 @@ use glam::{DAffine3, DVec3};
 use serde::Serialize;
 
 pub use brush::{Brush, BrushClass, BrushSide};
+pub use cost::{Cost, costs};
 pub use lighting::{GridLight, LightGrid, Lighting, overbright};
 pub use movers::{GRAVITY, Moment, Motion, Pose};
 pub use portal::{Portal, PortalKind};
@@ -198,6 +200,22 @@ impl World {
     /// The clusters in front of and behind one of [`World::portals`].
     pub fn clusters_of(&self, portal: &Portal) -> [ClusterId; 2] {
         portal.leaves.map(|leaf| self.tree.leaf(leaf).cluster.expect("a portal joins two clusters"))
+    }
+
+    /// The two areas on either side of an areaportal, the lower first.
+    pub fn areas_joined_by(&self, portal: &Portal) -> Option<[u32; 2]> {
+        let [a, b] = portal.leaves.map(|leaf| self.tree.leaf(leaf).area);
+        (portal.kind == PortalKind::Areaportal && a != b).then_some([a?.min(b?), a?.max(b?)])
+    }
+
+    /// A place well inside a cluster.
+    pub fn middle_of(&self, cluster: ClusterId) -> DVec3 {
+        let faces: Vec<DVec3> = self.cluster_faces(cluster).map(|face| face.winding.center()).collect();
+        if faces.is_empty() {
+            self.cluster(cluster).bounds.center()
+        } else {
+            faces.iter().sum::<DVec3>() / faces.len() as f64
+        }
     }
 
     /// Each brush, with the model that it belongs to.

@@ -36,7 +36,11 @@ impl Pvs {
     }
 
     pub fn seen_from(&self, from: ClusterId) -> impl Iterator<Item = ClusterId> {
-        (0..self.clusters as ClusterId).filter(move |&to| self.sees(from, to))
+        let row = &self.bits[from as usize * self.row_words()..][..self.row_words()];
+        (0..).step_by(64).zip(row).flat_map(|(first, &word)| {
+            let left = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
+            left.take_while(|&word| word != 0).map(move |word| first + word.trailing_zeros())
+        })
     }
 
     /// How many clusters all of them see, added up.

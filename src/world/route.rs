@@ -113,7 +113,12 @@ impl<'a> Routes<'a> {
     }
 
     /// The way from a start to a point in a leaf, pulled taut.
-    pub fn path_to(&self, mut leaf: LeafId, end: DVec3) -> Option<Vec<DVec3>> {
+    pub fn path_to(&self, leaf: LeafId, end: DVec3) -> Option<Vec<DVec3>> {
+        self.way_to(leaf).map(|(start, gates)| taut(start, &gates, end))
+    }
+
+    /// The start from which a leaf is reached, and the portals on the way.
+    fn way_to(&self, mut leaf: LeafId) -> Option<(DVec3, Vec<&'a Portal>)> {
         let mut gates = Vec::new();
         let mut arrival = self.arrivals[leaf as usize]?;
         while let Some(portal) = arrival.through.map(|index| &self.portals[index]) {
@@ -122,7 +127,7 @@ impl<'a> Routes<'a> {
             arrival = self.arrivals[leaf as usize]?;
         }
         gates.reverse();
-        Some(taut(arrival.at, &gates, end))
+        Some((arrival.at, gates))
     }
 }
 
@@ -169,11 +174,16 @@ fn crossing(plane: &Plane, before: DVec3, after: DVec3) -> DVec3 {
 impl World {
     /// The shortest way between two points in open space. Like vis, it ignores detail and doors.
     pub fn path(&self, from: DVec3, to: DVec3, areaportals_shut: bool) -> Option<Vec<DVec3>> {
-        let [start, end] =
-            [from, to].map(|point| self.cluster_at(point).map(|cluster| self.clusters[cluster as usize]));
+        self.portals_between(from, to, areaportals_shut).map(|gates| taut(from, &gates, to))
+    }
+
+    /// The portals on that way.
+    pub fn portals_between(&self, from: DVec3, to: DVec3, areaportals_shut: bool) -> Option<Vec<&Portal>> {
+        let [start, end] = [from, to].map(|point| self.cluster_at(point).map(|_| self.tree.leaf_at(point)));
         let toll = |portal: &Portal, _| (!areaportals_shut || !portal.divides_areas()).then_some(1.0);
-        Routes::spread(&self.portals, &Exits::new(&self.tree, &self.portals), [(start?, from)], toll)
-            .path_to(end?, to)
+        let routes =
+            Routes::spread(&self.portals, &Exits::new(&self.tree, &self.portals), [(start?, from)], toll);
+        routes.way_to(end?).map(|(_, gates)| gates)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Checks against real maps. `docs/testing.md` says how to lay them out.
 
 mod engine;
+mod vis;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -48,6 +49,23 @@ fn portalscope(command: &str, map: &Path) -> Command {
     program
 }
 
+fn probes(name: &str) -> PathBuf {
+    folder("SHARED").join(format!("corpus/probes/{name}.json.gz"))
+}
+
+fn bspcheck(bsp: &Path, name: &str) -> (i32, Value) {
+    let tool = folder("SHARED").join("tools/bspcheck");
+    json_of(
+        Command::new("python3")
+            .arg("-B")
+            .arg(tool)
+            .arg("check")
+            .arg(bsp)
+            .arg(probes(name))
+            .args(["geometry", "vis"]),
+    )
+}
+
 /// Tries every case, and then fails with all that went wrong.
 fn all_pass<T: Sync>(cases: &[T], least: usize, check: impl Fn(&T) -> Result<(), String> + Sync) {
     assert!(cases.len() >= least, "only {} cases were found", cases.len());
@@ -86,16 +104,7 @@ fn every_map_seals_and_matches_q3map2_on_one_thread_and_two() {
         if files(&one) != files(&two) {
             return Err(format!("{name} differs between one thread and two"));
         }
-        let probes = folder("SHARED").join(format!("corpus/probes/{name}.json.gz"));
-        let mut bspcheck = Command::new("python3");
-        match json_of(
-            bspcheck
-                .arg("-B")
-                .arg(folder("SHARED").join("tools/bspcheck"))
-                .arg("check")
-                .args([one, probes])
-                .args(["geometry", "vis"]),
-        ) {
+        match bspcheck(&one, name) {
             (0, _) => Ok(()),
             (_, figures) => Err(format!("{name}: {figures}")),
         }

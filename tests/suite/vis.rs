@@ -1,8 +1,10 @@
 use glam::DVec3;
 use portalscope::compile::vis::{self, Graph};
+use portalscope::formats::bsp::Bsp;
 use portalscope::progress::{Cancelled, Progress};
 use proptest::prelude::*;
 
+use crate::cli::{run, run_in};
 use crate::draft::*;
 
 /// Walls from alternate sides, so that the way through the room is a zigzag.
@@ -35,6 +37,120 @@ fn a_cancelled_run_stops() {
     let progress = Progress::default();
     progress.cancel();
     assert_eq!(vis::solve(&Graph::of(&zigzag().compile().world), &progress), Err(Cancelled));
+}
+
+#[test]
+fn the_far_plane_hides_what_is_beyond_it() {
+    let sees = |keys: &str| {
+        let mut draft = Draft::room();
+        draft.world_keys = format!("\"_blocksize\" \"64 1024 1024\"\n{keys}");
+        let built = draft.compile();
+        [-100., 240.].map(|x| built.sees([-240., 64., 64.], [x, 64., 64.]))
+    };
+    assert_eq!([sees(""), sees("\"_farplanedist\" \"200o\"\n")], [[true, true], [true, false]]);
+}
+
+#[test]
+fn the_vis_command_adds_a_pvs_and_changes_nothing_else() {
+    let draft = zigzag();
+    let bsp = |name: &str| Bsp::parse(&std::fs::read(draft.folder.path().join(name)).unwrap()).unwrap();
+    run(&draft, "compile maps/test.map -o maps/whole.bsp");
+    run(&draft, "compile maps/test.map --until bsp");
+    assert!(bsp("maps/test.bsp").visibility.is_empty());
+    assert_eq!(run(&draft, "vis maps/test.bsp").status, 0);
+    let [whole, staged] = ["whole", "test"]
+        .map(|name| std::fs::read(draft.folder.path().join(format!("maps/{name}.bsp"))).unwrap());
+    assert!(whole == staged && !bsp("maps/test.bsp").visibility.is_empty());
+}
+
+#[test]
+fn the_vis_command_refuses_a_portal_file_that_is_stale_broken_or_missing() {
+    let (draft, other) = (zigzag(), Draft::two_rooms());
+    for draft in [&draft, &other] {
+        run(draft, "compile maps/test.map --until bsp");
+    }
+    let path =
+        |draft: &Draft, extension: &str| draft.folder.path().join("maps/test").with_extension(extension);
+    let (before, own) =
+        (std::fs::read(path(&draft, "bsp")).unwrap(), std::fs::read_to_string(path(&draft, "prt")).unwrap());
+    let cases = [
+        (Some(std::fs::read_to_string(path(&other, "prt")).unwrap()), "not this .bsp's"),
+        (Some(own.replace("-120", "-80")), "not this .bsp's"),
+        (Some(own.replacen('(', "( x", 1)), "test.prt:5"),
+        (None, "-saveprt"),
+    ];
+    for (text, message) in cases {
+        std::fs::remove_file(path(&draft, "prt")).unwrap();
+        text.into_iter().for_each(|text| std::fs::write(path(&draft, "prt"), text).unwrap());
+        let ran = run_in(draft.folder.path(), "vis maps/test.bsp");
+        assert!(ran.status == 2 && ran.err.contains(message), "{message}: {}", ran.err);
+        assert_eq!(std::fs::read(path(&draft, "bsp")).unwrap(), before);
+    }
+}
+
+#[test]
+fn why_finds_a_sight_line_from_elsewhere_in_the_cluster() {
+    let why =
+        run(&Draft::two_rooms(), "why maps/test.map --from=-200,200,200 --to=200,200,200 --json").json();
+    let [start, end]: [DVec3; 2] = serde_json::from_value(why["sight_line"].clone()).unwrap();
+    let in_doorway = |x: f64| {
+        let at = start.lerp(end, (x - start.x) / (end.x - start.x));
+        at.y.abs() <= 32.0 && at.z <= 96.0
+    };
+    assert!(
+        why["visible"] == true && start.x < -8.0 && end.x > 8.0 && in_doorway(-8.0) && in_doorway(8.0),
+        "{why}"
+    );
+    assert_eq!([&why["clusters"], &why["beams"]].map(|list| list.as_array().unwrap().len()), [3, 2]);
+}
+
+#[test]
+fn why_says_where_the_beam_dies() {
+    let line = "why maps/test.map --from=-200,-200,64 --to=200,-200,64";
+    let why = run(&zigzag(), &format!("{line} --json")).json();
+    let missed: Vec<DVec3> = serde_json::from_value(why["missed"].clone()).unwrap();
+    assert!(
+        why["visible"] == false
+            && why["sight_line"].is_null()
+            && missed.iter().all(|corner| corner.x > -120.0),
+        "{why}"
+    );
+    assert!(run(&zigzag(), line).out.contains("dies after"));
+}
+
+#[test]
+fn the_best_tree_draws_less_and_obeys_hints() {
+    let mut draft =
+        zigzag().brush(block_of([-256., -256., 100.], [256., 256., 108.], one_side(UP, "common/hint", SKIP)));
+    draft.world_keys.clear();
+    let built = draft.compile();
+    let best = Built(built.0.clone().with_best_tree(&Progress::default()).unwrap());
+    let places: Vec<[f64; 3]> = (0..400)
+        .map(|i| [f64::from(i % 20) * 25. - 238., f64::from(i / 20) * 25. - 238., 64.])
+        .filter(|&place| built.is_open(place))
+        .collect();
+    let pairs = |built: &Built| {
+        places.iter().map(|&from| places.iter().filter(|&&to| built.sees(from, to)).count()).sum::<usize>()
+    };
+    assert!(pairs(&best) < pairs(&built), "{} {}", pairs(&best), pairs(&built));
+    let cluster = |[x, y, _]: [f64; 3], z| best.world.cluster_at(DVec3::new(x, y, z)).unwrap();
+    assert!(places.iter().all(|&place| cluster(place, 107.) != cluster(place, 109.)));
+}
+
+#[test]
+fn an_open_map_loses_no_sight_line_where_clusters_share_a_flow() {
+    let mut draft = Draft::two_rooms();
+    draft.world_keys = "\"_blocksize\" \"28 28 32\"\n".into();
+    let built = draft.compile();
+    assert!(built.world.clusters.len() > 3000);
+    let middles: Vec<DVec3> = (0..built.world.clusters.len() as u32)
+        .step_by(3)
+        .map(|cluster| built.world.middle_of(cluster))
+        .collect();
+    for (&a, &b) in middles.iter().flat_map(|a| middles.iter().map(move |b| (a, b))) {
+        assert!(built.sees(a.into(), b.into()) || !built.world.tree.is_clear(a, b), "{a} to {b}");
+    }
+    assert!(!built.sees([-30., 240., 240.], [30., 240., 240.]));
 }
 
 fn pillar() -> impl Strategy<Value = String> {

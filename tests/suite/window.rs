@@ -163,6 +163,49 @@ fn a_click_inspects_a_surface_and_a_problem_flies_there() {
     );
 }
 
+#[test]
+fn vis_is_locked_switched_off_costed_and_explained() {
+    let mut window = Window::open(Some(hall().save()), None);
+    window.click("3D view");
+    window.click("Why is it drawn");
+    window.wait_for("a sight line joins the two clusters, through 2 portals");
+    window.click("Stand at its start");
+    assert!(window.eye().x < -8.0);
+    window.press(Key::Escape);
+
+    window.click("Portals");
+    window.click("3D view");
+    assert!(window.shows("the plane of") && window.shows("64"));
+    window.press(Key::Escape);
+    window.click("Portals");
+
+    let plain = window.picture();
+    window.click("Cost");
+    window.wait_for("Drawn from each cluster");
+    assert!(window.picture() != plain);
+    window.press(Key::L);
+    window.click("Go to cluster 0");
+    window.wait_until("the flight", |window| window.eye().x > 8.0);
+    assert!(window.shows("PVS locked") && window.shows("Cluster 2 sees"));
+    window.press(Key::L);
+    window.press(Key::H);
+    window.wait_for("hidden all round");
+    assert!(window.shows("Cluster 0 sees"));
+}
+
+#[test]
+fn a_shut_areaportal_hides_the_next_room_unless_vis_is_off() {
+    let draft = hall().brush(block([-2., -32., 0.], [2., 32., 96.], "common/areaportal"));
+    let mut window = Window::open(Some(draft.save()), None);
+    window.click("Clusters");
+    window.click("Open");
+    let open = window.picture();
+    window.click("Shut");
+    assert!(window.picture() != open);
+    window.click("Vis off");
+    assert!(window.picture() == open);
+}
+
 #[derive(Debug)]
 struct Dropped(PathBuf);
 

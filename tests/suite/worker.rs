@@ -4,13 +4,19 @@ use std::time::Duration;
 
 use portalscope::assets::MapFile;
 use portalscope::problem::Code;
-use portalscope::worker::{Event, Snapshot, Worker};
+use portalscope::worker::{Event, Snapshot, Task, Worker};
 
 use crate::draft::*;
 
 fn start(draft: &Draft) -> (Worker, Receiver<Event>) {
     let (sender, events) = channel();
-    (Worker::start(MapFile::Disk(draft.save()), Vec::new(), move |event| drop(sender.send(event))), events)
+    (
+        Worker::start(
+            Task { map: MapFile::Disk(draft.save()), games: Vec::new(), best_tree: false },
+            move |event| drop(sender.send(event)),
+        ),
+        events,
+    )
 }
 
 /// The next result with a PVS that meets a condition.

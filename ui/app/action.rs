@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use crate::assets::MapFile;
+use crate::scene::Areaportals;
 use crate::ui::render::{Overlay, ShadowView};
-use crate::world::Moment;
+use crate::world::{ClusterId, Moment};
 
 /// What a menu, a button or a key asks for. Panels only collect these, and the app does them.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +38,13 @@ pub enum Action {
     ViewShadows(ShadowView),
     MakeShadow,
     Undo,
+    LockPvs,
+    SwitchVisOff,
+    BestTree,
+    SetAreaportals(Areaportals),
+    AskWhy,
+    StandAtSightLine,
+    GoToCluster(ClusterId),
     Redo,
     StartTrace,
     ShutAreaportals,
@@ -69,11 +77,16 @@ pub const SHORTCUTS: &[(KeyboardShortcut, Action)] = &[
     (key(Key::Num4), Action::Toggle(Overlay::Caulk)),
     (key(Key::Num5), Action::Toggle(Overlay::Shadows)),
     (key(Key::Num6), Action::Toggle(Overlay::Lod)),
+    (key(Key::Num7), Action::Toggle(Overlay::Cost)),
     (key(Key::Num8), Action::Toggle(Overlay::Detail)),
     (key(Key::Num9), Action::Toggle(Overlay::Classes)),
     (key(Key::Num0), Action::Toggle(Overlay::Entities)),
     (key(Key::X), Action::Toggle(Overlay::Wireframe)),
     (key(Key::Space), Action::Play),
+    (key(Key::L), Action::LockPvs),
+    (key(Key::V), Action::SwitchVisOff),
+    (key(Key::H), Action::Toggle(Overlay::Hidden)),
+    (key(Key::Y), Action::AskWhy),
     (key(Key::P), Action::FlyAlong),
     (key(Key::T), Action::StartTrace),
     (key(Key::M), Action::Smear),
@@ -106,6 +119,13 @@ impl Action {
             Self::StopAt(_) => "Go to a time",
             Self::ViewShadows(view) => view.title(),
             Self::MakeShadow => "Make a shadow for it",
+            Self::LockPvs => "Lock the PVS",
+            Self::SwitchVisOff => "Vis off",
+            Self::BestTree => "Best tree",
+            Self::SetAreaportals(_) => "Open or shut it",
+            Self::AskWhy => "Why is it drawn, or not?",
+            Self::StandAtSightLine => "Stand at its start",
+            Self::GoToCluster(_) => "Go to a cluster",
             Self::Undo => "Undo",
             Self::Redo => "Redo",
             Self::StartTrace => "Trace a path from here",

@@ -5,18 +5,19 @@ use egui_wgpu::RenderState;
 use glam::UVec2;
 
 use super::document::Shown;
-use crate::ui::render::{self, Extras, Gpu, Target, View};
+use crate::ui::render::{self, Extras, Gpu, Tally, Target, View};
 
 pub struct Canvas {
     state: RenderState,
     target: Option<(Target, TextureId)>,
     /// What the picture shows. It is drawn again only when that changes.
     drawn: Option<View>,
+    pub tally: Tally,
 }
 
 impl Canvas {
     pub fn new(state: &RenderState) -> Self {
-        Self { state: state.clone(), target: None, drawn: None }
+        Self { state: state.clone(), target: None, drawn: None, tally: Tally::default() }
     }
 
     /// For when the scene or the highlight has changed.
@@ -51,7 +52,11 @@ impl Canvas {
         });
         let view = view(target);
         if self.drawn.replace(view) != Some(view) {
-            render::draw(gpu, target, &shown.scene, &view, extras);
+            let tally = render::draw(gpu, target, &shown.scene, &view, extras);
+            // The status line was laid out before this.
+            if std::mem::replace(&mut self.tally, tally) != tally {
+                ui.request_repaint();
+            }
         }
         ui.painter().image(
             *texture,

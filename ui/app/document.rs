@@ -12,7 +12,7 @@ use crate::problem::Problem;
 use crate::progress::Progress;
 use crate::trace::Scenery;
 use crate::ui::render::{Gpu, Overlay, Scene, SceneBuilder};
-use crate::worker::{Event, Snapshot, Stopped, Worker};
+use crate::worker::{Event, Snapshot, Stopped, Task, Worker};
 
 pub struct Document {
     pub map: MapFile,
@@ -41,7 +41,6 @@ pub struct Shown {
     pub neighbours: Arc<[MapFile]>,
     pub gauges: Vec<Gauge>,
     pub lumps: Vec<LumpSize>,
-    pub triangles: usize,
 }
 
 pub enum Status {
@@ -73,7 +72,7 @@ impl Preparer {
                 let (scene, scenery) = rayon::join(|| self.builder.build(&snapshot), || Scenery::live(world));
                 self.builder.warm_up(&scene);
                 let volumes = volumes(world).into();
-                let (triangles, gauges) = (world.counts().triangles, limits::of_world(world));
+                let gauges = limits::of_world(world);
                 let lumps = self.latest.take().map(|old| old.lumps).unwrap_or_default();
                 let shown = self.latest.insert(Shown {
                     snapshot,
@@ -84,7 +83,6 @@ impl Preparer {
                     neighbours: neighbours(&self.map),
                     gauges,
                     lumps,
-                    triangles,
                 });
                 shown.gather_problems();
                 publish(shown);
@@ -130,8 +128,8 @@ impl Shown {
 }
 
 impl Document {
-    pub fn open(map: MapFile, games: Vec<PathBuf>, gpu: &Arc<Gpu>, ctx: &egui::Context) -> Self {
-        let (sender, updates) = channel();
+    pub fn open(task: Task, gpu: &Arc<Gpu>, ctx: &egui::Context) -> Self {
+        let ((sender, updates), Task { map, games, .. }) = (channel(), task.clone());
         let (ctx, mut preparer) = (
             ctx.clone(),
             Preparer {
@@ -141,7 +139,7 @@ impl Document {
                 latest: None,
             },
         );
-        let worker = Worker::start(map.clone(), games.clone(), move |event| {
+        let worker = Worker::start(task, move |event| {
             preparer.handle(event, |update| {
                 sender.send(update).ok();
                 ctx.request_repaint();

@@ -12,6 +12,7 @@ mod settings;
 mod shadow_maker;
 mod theme;
 mod viewport;
+mod vis_probe;
 mod workbench;
 
 use std::path::PathBuf;
@@ -23,6 +24,7 @@ pub use document::{Document, Status};
 pub use settings::Settings;
 
 use self::action::{Action, SHORTCUTS};
+use self::panels::cost_table::CostTable;
 use self::panels::dialogs::Dialogs;
 use self::panels::problems::ProblemList;
 use self::selection::Selection;
@@ -76,6 +78,7 @@ pub struct App {
     document: Document,
     viewport: Viewport,
     problems: ProblemList,
+    costs: CostTable,
     dialogs: Dialogs,
 }
 
@@ -90,11 +93,11 @@ impl App {
         let gpu = Arc::new(Gpu::new(&state.adapter, state.device.clone(), state.queue.clone()));
         theme::apply(&context.egui_ctx);
         let map = file.map_or(MapFile::Sample(&SAMPLES[0]), absolute);
-        let games = [&settings.games[..], &given_games].concat();
         Self {
-            document: Document::open(map.clone(), games, &gpu, &context.egui_ctx),
+            document: Document::open(settings.task(map.clone(), &given_games), &gpu, &context.egui_ctx),
             viewport: Viewport::new(state, settings.camera(&map)),
             problems: ProblemList::default(),
+            costs: CostTable::default(),
             dialogs: Dialogs::default(),
             gpu,
             settings,
@@ -112,8 +115,7 @@ impl App {
 
     fn open(&mut self, map: MapFile, ctx: &egui::Context) {
         self.remember();
-        let games = [&self.settings.games[..], &self.given_games].concat();
-        let mut document = Document::open(map, games, &self.gpu, ctx);
+        let mut document = Document::open(self.settings.task(map, &self.given_games), &self.gpu, ctx);
         if document.map == self.document.map {
             document.shown = self.document.shown.take();
         } else {
@@ -159,6 +161,25 @@ impl App {
             Action::Undo | Action::Redo => shown.into_iter().for_each(|shown| {
                 self.viewport.workbench.step(&shown.snapshot.world, action == Action::Undo)
             }),
+            Action::LockPvs => {
+                self.viewport.probe.locked =
+                    self.camera().filter(|_| self.viewport.probe.locked.is_none()).map(|camera| camera.eye)
+            }
+            Action::SwitchVisOff => self.viewport.probe.is_off = !self.viewport.probe.is_off,
+            Action::SetAreaportals(areaportals) => self.viewport.probe.areaportals = areaportals,
+            Action::BestTree => {
+                self.settings.best_tree = !self.settings.best_tree;
+                self.open(self.document.map.clone(), ctx);
+            }
+            Action::AskWhy => shown.into_iter().for_each(|shown| self.viewport.ask_why(shown)),
+            Action::GoToCluster(cluster) => {
+                shown.into_iter().for_each(|shown| self.viewport.go_to_cluster(shown, cluster))
+            }
+            Action::StandAtSightLine => {
+                if let Some(&[start, end]) = self.viewport.selection().and_then(Selection::path) {
+                    self.viewport.controls.fly_to(Camera::looking(start, end));
+                }
+            }
             Action::Play => self.viewport.clock.play_or_pause(),
             Action::StopAt(moment) => self.viewport.clock.stop_at(moment),
             Action::ViewShadows(view) => {
@@ -296,17 +317,26 @@ impl eframe::App for App {
             ui.add_space(6.0);
             let game = || game_folders(document.map.path()?, &[]).pop();
             let is_tuning = self.viewport.is_tuning(overlays);
+            let shows_costs = overlays.has(Overlay::Cost) && self.viewport.selection().is_none();
             match (&mut self.viewport.maker, &document.shown) {
                 (Some(maker), _) => maker.show(ui, game(), &mut actions),
                 (None, Some(shown)) if is_tuning => {
                     self.viewport.workbench.panel(ui, &shown.snapshot, game().as_deref(), &mut actions)
                 }
-                (None, _) => panels::inspector::show(ui, document, self.viewport.selection(), &mut actions),
+                (None, Some(shown)) if shows_costs && let Some(costs) = &shown.scene.costs => {
+                    let own = self
+                        .viewport
+                        .controls
+                        .camera
+                        .and_then(|camera| shown.snapshot.world.cluster_at(camera.eye));
+                    self.costs.show(ui, costs, own, &mut actions)
+                }
+                (None, _) => panels::inspector::show(ui, document, &self.viewport, &mut actions),
             }
         });
         if let Some(shown) = &document.shown {
             Panel::bottom("tools").show(ui, |ui| {
-                panels::tools::show(ui, shown, &self.viewport, overlays, &mut actions);
+                panels::tools::show(ui, shown, &self.viewport, &self.settings, &mut actions);
                 let Viewport { workbench, controls, clock, .. } = &mut self.viewport;
                 if let Some(camera) = controls.camera.as_mut().filter(|_| overlays.has(Overlay::Lod)) {
                     workbench.range_bar(ui, &shown.snapshot.world, clock.moment, camera);

@@ -3,13 +3,15 @@
 use glam::DVec3;
 
 use super::document::Shown;
+use crate::analysis::why::{Why, explain};
+use crate::compile::vis::Graph;
 use crate::formats::map::ShaderId;
 use crate::geometry::{Bounds, Winding};
 use crate::problem::{Cause, Code, EntityId, Problem, Source};
-use crate::scene::{Camera, Marker, MarkerKind, Showing};
+use crate::scene::{Areaportals, Camera, Lookout, Marker, MarkerKind, Showing};
 use crate::trace::{Drawn, Hit, Tracer};
-use crate::ui::render::{Color, Overlay, Overlays, Pattern, Sketch, outline_of};
-use crate::world::{Moment, World, length_of};
+use crate::ui::render::{Color, Overlay, Overlays, Pattern, Sketch, outline_of, sketch_why};
+use crate::world::{Moment, Portal, World, length_of};
 
 const HIGHLIGHT: Color = Color::rgb(255, 235, 90);
 /// How far one stands from a thing that has no size.
@@ -17,7 +19,17 @@ const STAND_OFF: f64 = 160.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Selection {
-    Surface { source: Source, shader: ShaderId, at: DVec3, front: DVec3 },
+    Surface {
+        index: usize,
+        source: Source,
+        shader: ShaderId,
+        at: DVec3,
+        front: DVec3,
+    },
+    /// One of the world's, and its middle.
+    Portal(usize, DVec3),
+    /// The answer for two places, and whether a shut areaportal hides the second anyway.
+    Why(Box<Why>, [DVec3; 2], bool),
     Entity(EntityId),
     Problem(Box<Problem>),
     Trace(Trace),
@@ -89,6 +101,20 @@ impl Sight<'_> {
         ) {
             return Some(Selection::Problem(found.what.clone().into()));
         }
+        // The nearest portals fade from view, so they are not picked either.
+        let portals = world.portals.iter().enumerate().filter(|_| overlays.has(Overlay::Portals)).filter_map(
+            |(index, portal)| {
+                let distance = -portal.plane.distance(self.from) / portal.plane.normal.dot(self.direction);
+                let at = self.from + self.direction * distance;
+                let is_in_sight =
+                    distance > 48.0 && hit.is_none_or(|hit| distance < hit.distance) && at.z <= self.cut;
+                (is_in_sight && portal.winding.nearest_point(at, &portal.plane).distance(at) < 0.01)
+                    .then_some((distance, index))
+            },
+        );
+        if let Some((_, index)) = portals.min_by(|a, b| a.0.total_cmp(&b.0)) {
+            return Some(Selection::Portal(index, world.portals[index].winding.center()));
+        }
         let entities =
             world.entities.iter().filter(|_| overlays.has(Overlay::Entities)).filter_map(|entity| {
                 let marker = Some(Marker::of(entity, world))
@@ -103,6 +129,7 @@ impl Sight<'_> {
                 let surface = &world.surfaces[hit.what.surface];
                 let front = if hit.from_front { hit.normal } else { -hit.normal };
                 Selection::Surface {
+                    index: hit.what.surface,
                     source: surface.sources[hit.what.triangle],
                     shader: surface.shader,
                     at: hit.at,
@@ -114,6 +141,28 @@ impl Sight<'_> {
 }
 
 impl Selection {
+    /// Why it is drawn from where vis is asked about, or is not.
+    pub fn why(&self, shown: &Shown, lookout: Lookout, moment: Moment) -> Option<Self> {
+        let world = &shown.snapshot.world;
+        let reaches = shown.scene.culler.reaches(world, lookout, moment)?;
+        let is_drawn = |place: &DVec3| reaches(world.tree.leaf(world.tree.leaf_at(*place)));
+        let own = if let Self::Why(_, [_, to], _) = self { Some(*to) } else { self.point(world) };
+        // A surface is drawn whole if any cluster that it touches is.
+        let touched = || {
+            let Self::Surface { index, .. } = self else { return None };
+            let leaf = world
+                .tree
+                .leaves
+                .iter()
+                .find(|leaf| reaches(leaf) && leaf.surfaces.contains(&(*index as u32)))?;
+            Some(world.middle_of(leaf.cluster?))
+        };
+        let ends = [lookout.from, own.filter(is_drawn).or_else(touched).or(own)?];
+        let why = explain(world, &Graph::of(world), lookout.pvs, ends)?;
+        let is_shut_off = why.visible && !is_drawn(&ends[1]);
+        Some(Self::Why(why.into(), ends, is_shut_off))
+    }
+
     /// The same thing in a newer compile, if it is still there. Numbers may have changed.
     pub fn carried_to(self, shown: &Shown, moment: Moment) -> Option<Self> {
         match self {
@@ -130,6 +179,16 @@ impl Selection {
                 again.filter(
                     |again| matches!(again, Self::Surface { at: found, .. } if found.distance(at) < 0.5),
                 )
+            }
+            Self::Portal(index, middle) => shown
+                .snapshot
+                .world
+                .portals
+                .get(index)
+                .filter(|own| own.winding.center() == middle)
+                .map(|_| self),
+            Self::Why(_, [from, _], _) => {
+                self.why(shown, shown.scene.lookout(from, Areaportals::default())?, moment)
             }
             Self::Entity(id) => shown.snapshot.world.entity(id).map(|_| self),
             // Caulk is not searched for until after the geometry is shown.
@@ -154,7 +213,10 @@ impl Selection {
             Self::Surface { at, front, .. } => [16.0, 0.5].map(|off| at + front * off),
             Self::Entity(id) => [world.entity(*id)?.keys.origin() + DVec3::Z; 2],
             Self::Problem(problem) => [problem.at?, problem.eye.or(problem.at)?],
-            Self::Trace(_) => return None,
+            Self::Portal(index, middle) => {
+                [0.5, -0.5].map(|off| middle + world.portals[*index].plane.normal * off)
+            }
+            Self::Trace(_) | Self::Why(..) => return None,
         };
         near.into_iter().find(|&point| world.cluster_at(point).is_some())
     }
@@ -171,7 +233,8 @@ impl Selection {
                 hole.map_or(&problem.path[..], |hole| &problem.path[..=hole])
             }
             Self::Trace(trace) => trace.path.as_deref()?,
-            Self::Surface { .. } | Self::Entity(_) => return None,
+            Self::Why(why, ..) => why.sight_line.as_ref()?,
+            Self::Surface { .. } | Self::Entity(_) | Self::Portal(..) => return None,
         };
         (path.len() > 1).then_some(path)
     }
@@ -188,6 +251,11 @@ impl Selection {
             Self::Surface { source, .. } => {
                 (of(*source), source.brush().map(Source::Brush).map(of).unwrap_or_default())
             }
+            Self::Portal(index, _) => {
+                let Portal { winding, cut, .. } = &world.portals[*index];
+                (vec![winding.clone()], cut.map(|cut| of(cut.source)).unwrap_or_default())
+            }
+            Self::Why(why, ..) => (why.portals.iter().chain(&why.missed).cloned().collect(), Vec::new()),
             Self::Entity(id) => (of(Source::Entity(*id)), Vec::new()),
             Self::Problem(problem) => {
                 let own: Vec<Winding> = row_of(problem, &shown.problems)
@@ -209,6 +277,9 @@ impl Selection {
     }
 
     pub fn sketch(&self, shown: &Shown, moment: Moment) -> Sketch {
+        if let Self::Why(why, ..) = self {
+            return sketch_why(why);
+        }
         let (mut sketch, (main, around)) = (Sketch::default(), self.outlines(shown, moment));
         around.iter().for_each(|face| sketch.line_around(face, Color::WHITE, 1.2));
         match self {
@@ -216,7 +287,9 @@ impl Selection {
             _ => main.iter().for_each(|face| sketch.line_around(face, HIGHLIGHT, 2.5)),
         }
         match (self, &main[..]) {
-            (Self::Surface { .. }, [face]) => sketch.veil(face, HIGHLIGHT.alpha(0.18), Pattern::Plain),
+            (Self::Surface { .. } | Self::Portal(..), [face]) => {
+                sketch.veil(face, HIGHLIGHT.alpha(0.18), Pattern::Plain)
+            }
             // The leaks overlay has drawn it.
             (Self::Problem(problem), _) if problem.code == Code::Leak => {}
             _ => sketch.path(self.path().unwrap_or_default(), HIGHLIGHT),
@@ -238,9 +311,7 @@ impl Selection {
                     at,
                 ))
             }
-            Self::Surface { .. } | Self::Entity(_) | Self::Trace(_) => {
-                (!outline.is_empty()).then(|| now.framing(outline))
-            }
+            _ => (!outline.is_empty()).then(|| now.framing(outline)),
         }
     }
 }

@@ -8,6 +8,7 @@ use crate::assets::MapFile;
 use crate::edit::write_file;
 use crate::scene::Camera;
 use crate::ui::render::{Overlay, Overlays};
+use crate::worker::Task;
 
 const MOST_RECENT: usize = 50;
 
@@ -19,6 +20,7 @@ pub struct Settings {
     /// Later ones win.
     pub games: Vec<PathBuf>,
     pub brighten: bool,
+    pub best_tree: bool,
     overlays: Vec<String>,
     /// What another release stored, and this one passes on.
     #[serde(flatten)]
@@ -47,6 +49,7 @@ impl Default for Settings {
             recent: Vec::new(),
             games: Vec::new(),
             brighten: false,
+            best_tree: false,
             overlays,
             unknown: Default::default(),
             file: None,
@@ -88,6 +91,11 @@ impl Settings {
             Some(place) => drop(self.overlays.remove(place)),
             None => self.overlays.push(name(overlay)),
         }
+    }
+
+    /// `given_games` win over the stored ones.
+    pub fn task(&self, map: MapFile, given_games: &[PathBuf]) -> Task {
+        Task { map, games: [&self.games, given_games].concat(), best_tree: self.best_tree }
     }
 
     pub fn camera(&self, map: &MapFile) -> Option<Camera> {

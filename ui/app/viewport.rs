@@ -13,18 +13,20 @@ use super::panels::top_view::TopView;
 use super::panels::{banner, legend};
 use super::selection::{Selection, Sight, Trace};
 use super::shadow_maker::ShadowMaker;
+use super::vis_probe::VisProbe;
 use super::workbench::Workbench;
 use super::{Settings, theme};
 use crate::problem::{Problem, Source};
-use crate::scene::{Camera, Vantage};
-use crate::ui::render::{Drawing, Extras, Gpu, Overlay, Overlays, ShadowView, View};
-use crate::world::Moment;
+use crate::scene::{Camera, Lookout, Vantage};
+use crate::ui::render::{Drawing, Extras, Gpu, Overlay, Overlays, ShadowView, Tally, View, WHY_LEGEND};
+use crate::world::{ClusterId, Moment};
 
 pub struct Viewport {
     pub controls: Controls,
     /// The second is for a level of detail that is being compared.
     canvases: [Canvas; 2],
     pub workbench: Workbench,
+    pub probe: VisProbe,
     top_view: TopView,
     selection: Option<Selection>,
     /// The selection's outline, made when it is first drawn at a moment.
@@ -45,6 +47,7 @@ impl Viewport {
             controls: Controls::at(camera),
             canvases: [(); 2].map(|()| Canvas::new(state)),
             workbench: Workbench::default(),
+            probe: VisProbe::default(),
             top_view: TopView::new(state),
             selection: None,
             highlight: None,
@@ -61,7 +64,7 @@ impl Viewport {
     pub fn reset(&mut self, camera: Option<Camera>) {
         (self.controls, self.cut, self.clock, self.maker) =
             (Controls::at(camera), None, Clock::default(), None);
-        self.workbench = Workbench::default();
+        (self.workbench, self.probe) = Default::default();
         self.select(None);
     }
 
@@ -72,6 +75,7 @@ impl Viewport {
         self.maker.iter_mut().for_each(ShadowMaker::world_changed);
         self.select(selection);
         self.workbench.world_changed(&shown.snapshot.world);
+        self.probe.world_changed();
         self.top_view.invalidate();
     }
 
@@ -120,6 +124,33 @@ impl Viewport {
         }
     }
 
+    pub fn tally(&self) -> Tally {
+        self.canvases[0].tally
+    }
+
+    pub fn ask_why(&mut self, shown: &Shown) {
+        let spot = self.probe.spot(self.controls.camera.unwrap_or_default().eye);
+        let lookout = shown.snapshot.pvs.as_deref().map(|pvs| Lookout {
+            pvs,
+            from: spot,
+            areaportals: self.probe.areaportals,
+        });
+        if let Some(why) =
+            lookout.and_then(|lookout| self.selection.as_ref()?.why(shown, lookout, self.clock.moment))
+        {
+            self.select(Some(why));
+        }
+    }
+
+    /// Stands in a cluster, facing the middle of what it sees.
+    pub fn go_to_cluster(&mut self, shown: &Shown, cluster: ClusterId) {
+        let (world, eye) = (&shown.snapshot.world, shown.snapshot.world.middle_of(cluster));
+        let seen = shown.snapshot.pvs.iter().flat_map(|pvs| pvs.seen_from(cluster));
+        let toward: DVec3 =
+            seen.map(|other| (world.cluster(other).bounds.center() - eye).normalize_or_zero()).sum();
+        self.controls.fly_to(Camera::looking(eye, eye + toward));
+    }
+
     fn click(&mut self, shown: &Shown, picked: Option<Selection>) {
         let world = &shown.snapshot.world;
         match (self.tracing_from, picked.as_ref().and_then(|picked| picked.point(world))) {
@@ -164,7 +195,12 @@ impl Viewport {
             let (world, moment) = (&shown.snapshot.world, self.clock.moment);
             let vantage = Vantage::of(&self.controls.camera.unwrap_or_default(), 1.0);
             let has_new_levels = self.workbench.update(world, overlays.has(Overlay::Lod), &vantage, moment);
-            if self.maker.as_mut().is_some_and(|maker| maker.update(ui, gpu, shown)) || has_new_levels {
+            let has_new_tint =
+                self.probe.update(ui, gpu, shown, (vantage.eye, moment), overlays.has(Overlay::Hidden));
+            if self.maker.as_mut().is_some_and(|maker| maker.update(ui, gpu, shown))
+                || has_new_levels
+                || has_new_tint
+            {
                 self.canvases.iter_mut().for_each(Canvas::invalidate);
                 ui.request_repaint();
             }
@@ -183,7 +219,8 @@ impl Viewport {
                     "The camera is inside a shadow volume, so the picture is brightened, as it is in the game.",
                 );
             }
-            legend::show(&mut corner(ui, Layout::bottom_up(Align::Min)), shown, overlays, self.shadows);
+            let more = if matches!(self.selection, Some(Selection::Why(..))) { WHY_LEGEND } else { &[] };
+            legend::show(&mut corner(ui, Layout::bottom_up(Align::Min)), shown, overlays, self.shadows, more);
             let focus = overlays.has(Overlay::Lod).then(|| self.workbench.focus(world, moment)).flatten();
             if let Some(goal) = self.top_view.show(
                 &mut corner(ui, Layout::bottom_up(Align::Max)),
@@ -252,10 +289,20 @@ impl Viewport {
         });
         for (place, (&pane, canvas)) in panes.iter().zip(&mut self.canvases).enumerate() {
             let preview = self.maker.as_ref().and_then(ShadowMaker::preview);
-            let extras = Extras { board: self.workbench.boards().get(place), preview, highlight };
+            let extras = Extras {
+                board: self.workbench.boards().get(place),
+                preview,
+                hidden: self.probe.drawing(),
+                highlight,
+            };
             canvas.paint(ui, pane, gpu, shown, extras, |target| View {
                 // With its roofs cut off, one sees more of a map than its PVS allows for.
-                vis_from: self.cut.is_none().then_some(camera.eye),
+                vis_from: self
+                    .probe
+                    .locked
+                    .or(self.cut.is_none().then_some(camera.eye))
+                    .filter(|_| !self.probe.is_off),
+                areaportals: self.probe.areaportals,
                 cut: self.cut,
                 moment,
                 overlays,

@@ -11,12 +11,13 @@ mod render;
 mod report;
 mod shadow;
 mod vis;
+mod why;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use glam::DVec3;
 
 use crate::assets::{MapFile, choice_of, find_map, has_extension, maps_in};
@@ -49,6 +50,8 @@ enum Command {
     Info(info::Info),
     /// List the LOD containers of a model or a map, and what a camera is shown
     Lod(lod::Lod),
+    /// Say whether one place's cluster draws another's, and why
+    Why(why::Why),
     /// Find the shortest way between two points
     Path(path::TracePath),
     /// Draw one frame of a map, without a display
@@ -71,6 +74,17 @@ struct Options {
     /// Which of a .pk3's maps is meant, if it has several
     #[arg(long = "map", global = true, value_name = "NAME")]
     packed_map: Option<String>,
+    /// How splitting planes are chosen
+    #[arg(long, global = true, value_enum, default_value = "q3map2")]
+    tree: TreeChoice,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum TreeChoice {
+    /// By q3map2's rule, so that the figures hold for its compile too
+    Q3map2,
+    /// By whichever of several rules draws least
+    Best,
 }
 
 /// What a command that ran to its end has found.
@@ -138,6 +152,7 @@ impl Cli {
             Some(Command::Check(command)) => command.run(options),
             Some(Command::Info(command)) => command.run(options),
             Some(Command::Lod(command)) => command.run(options),
+            Some(Command::Why(command)) => command.run(options),
             Some(Command::Path(command)) => command.run(options),
             Some(Command::Shadow(command)) => command.run(options),
             Some(Command::Render(command)) => command.run(options),
@@ -182,7 +197,15 @@ impl Options {
             } else {
                 snapshot.with_checks(|code| work.checks.contains(&code), progress)?
             };
-            Ok(if work.vis { snapshot.with_vis(&mut VisCache::default(), progress)? } else { snapshot })
+            let is_best = self.tree == TreeChoice::Best;
+            let snapshot = if work.vis || is_best {
+                snapshot.with_vis(&mut VisCache::default(), progress)?
+            } else {
+                snapshot
+            };
+            let snapshot = if is_best { snapshot.with_best_tree(progress)? } else { snapshot };
+            let is_wanted = work.vis || !snapshot.has_source();
+            Ok(Snapshot { pvs: snapshot.pvs.filter(|_| is_wanted), ..snapshot })
         });
         match compiled {
             Ok(snapshot) => Ok(Box::leak(Box::new(snapshot))),

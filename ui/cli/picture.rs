@@ -14,6 +14,7 @@ use crate::edit::write_file;
 use crate::problem::{Code, Fallible, Problem};
 use crate::progress::Progress;
 use crate::scene::Camera;
+use crate::trace::Scenery;
 use crate::ui::render::{self, Extras, Gpu, Overlay, Preview, SceneBuilder, ShadowView, Target, View};
 use crate::worker::Snapshot;
 use crate::world::{Moment, Pose};
@@ -102,12 +103,18 @@ impl Picture {
             shadows: self.shadows.unwrap_or_default(),
             ..View::new(&self.camera(snapshot), &target)
         };
+        let hidden = view.overlays.has(Overlay::Hidden).then(|| {
+            scene
+                .hidden_from(&Scenery::live(&snapshot.world), view.vantage.eye, view.moment, view.areaportals)
+                .0
+                .finish(&gpu)
+        });
         render::draw(
             &gpu,
             &target,
             &scene,
             &view,
-            Extras { preview: preview(&gpu).as_ref(), ..Extras::default() },
+            Extras { preview: preview(&gpu).as_ref(), hidden: hidden.as_ref(), ..Extras::default() },
         );
         let picture = target.read(&gpu)?;
         write_file(output, |out| {

@@ -14,7 +14,7 @@ use crate::analysis::shadows::Facing;
 use crate::formats::shader::{Blend, BlendFactor};
 use crate::geometry::Plane;
 use crate::problem::EntityId;
-use crate::scene::{Camera, Switchboard, Vantage};
+use crate::scene::{Areaportals, Camera, Switchboard, Vantage};
 use crate::world::{Model, Moment, World};
 
 const BACKGROUND: wgpu::Color = wgpu::Color { r: 0.085, g: 0.095, b: 0.115, a: 1.0 };
@@ -34,6 +34,7 @@ pub struct View {
     pub vantage: Vantage,
     /// The place whose PVS is drawn. With none, everything is.
     pub vis_from: Option<DVec3>,
+    pub areaportals: Areaportals,
     /// Nothing above this height is drawn.
     pub cut: Option<f64>,
     pub moment: Moment,
@@ -58,6 +59,7 @@ impl View {
         Self {
             vantage: Vantage::of(camera, f64::from(target.size().x) / f64::from(target.size().y)),
             vis_from: Some(camera.eye),
+            areaportals: Areaportals::default(),
             cut: None,
             moment: Moment::default(),
             smear: false,
@@ -78,6 +80,8 @@ pub struct Extras<'a> {
     /// In place of the scene's own.
     pub board: Option<&'a Switchboard>,
     pub preview: Option<&'a Preview>,
+    /// What [`Scene::hidden_from`] gives.
+    pub hidden: Option<&'a Drawing>,
     /// It goes on top of everything.
     pub highlight: Option<&'a Drawing>,
 }
@@ -160,8 +164,11 @@ pub fn draw(gpu: &Gpu, target: &Target, scene: &Scene, view: &View, extras: Extr
             pass.set_bind_group(1, &target.aside(gpu).group, &[]);
             pass.draw(0..3, 0..1);
         }
-        if let Some(clusters) = scene.clusters.as_ref().filter(|_| view.overlays.has(Overlay::Clusters)) {
-            clusters.draw(gpu, pass, &scene.world, scene.pvs.as_deref(), view.vantage.eye);
+        let costs = scene.costs.as_deref().filter(|_| view.overlays.has(Overlay::Cost));
+        if let Some(clusters) =
+            scene.clusters.as_ref().filter(|_| costs.is_some() || view.overlays.has(Overlay::Clusters))
+        {
+            clusters.draw(gpu, pass, scene, costs, view.vis_from.unwrap_or(view.vantage.eye));
         }
         let is_on = |overlay| match overlay {
             Overlay::Caulk if view.smear => false,
@@ -179,6 +186,7 @@ pub fn draw(gpu: &Gpu, target: &Target, scene: &Scene, view: &View, extras: Extr
         overlays
             .chain(hulls)
             .chain(&focus)
+            .chain(extras.hidden)
             .chain(extras.highlight)
             .for_each(|drawing| drawing.draw(gpu, pass));
     })
@@ -210,7 +218,16 @@ impl Painter<'_> {
             } else {
                 self.board.choose(world, vantage, moment)
             };
-            (scene.culler.visible(world, scene.culling_pvs().zip(from), vantage, moment, &showing), showing)
+            (
+                scene.culler.visible(
+                    world,
+                    from.and_then(|from| scene.lookout(from, view.areaportals)),
+                    vantage,
+                    moment,
+                    &showing,
+                ),
+                showing,
+            )
         };
         let (drawn, showing) = look(view.vis_from, &vantage);
         let shot = Shot {

@@ -17,7 +17,9 @@ mod textures;
 
 pub use frame::{Extras, View, draw};
 pub use gpu::Gpu;
-pub use overlays::{Key, Overlay, Overlays, ShadowView, Swatch, level_color, outline_of};
+pub use overlays::{
+    Key, Overlay, Overlays, ShadowView, Swatch, WHY_LEGEND, level_color, outline_of, sketch_why,
+};
 pub use scene::{Preview, Scene, SceneBuilder};
 pub use sketch::{Color, Drawing, Pattern, Sketch};
 pub use surfaces::Tally;

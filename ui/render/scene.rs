@@ -2,21 +2,24 @@
 
 use std::sync::Arc;
 
+use glam::DVec3;
 use rayon::prelude::*;
 
 use super::frame::BRIGHTEN;
 use super::gpu::Gpu;
-use super::overlays::{ClusterTint, Overlay, Overlays, sketch_hulls};
+use super::overlays::{ClusterTint, Overlay, Overlays, sketch_hidden, sketch_hulls};
 use super::passes::mask_state;
 use super::sketch::{Drawing, Sketch};
 use super::surfaces::Surfaces;
 use super::textures::Textures;
+use crate::analysis::hidden::hidden_from;
 use crate::assets::Files;
 use crate::problem::Problem;
 use crate::progress::{Cancelled, Progress};
-use crate::scene::{Culler, Mirrors, Switchboard};
+use crate::scene::{Areaportals, Culler, Lookout, Mirrors, Switchboard, Vantage};
+use crate::trace::Scenery;
 use crate::worker::Snapshot;
-use crate::world::{Pvs, Seal, World};
+use crate::world::{Cost, Moment, Pvs, Seal, World, costs};
 
 /// It is cheap to clone.
 #[derive(Clone)]
@@ -24,7 +27,9 @@ pub struct Scene {
     pub(super) world: Arc<World>,
     pub(super) pvs: Option<Arc<Pvs>>,
     pub(super) surfaces: Arc<Surfaces>,
-    pub(super) culler: Arc<Culler>,
+    /// By cluster, once there is a PVS.
+    pub costs: Option<Arc<[Cost]>>,
+    pub culler: Arc<Culler>,
     pub board: Arc<Switchboard>,
     pub(super) mirrors: Arc<Mirrors>,
     pub(super) textures: Textures,
@@ -39,8 +44,37 @@ impl Scene {
     }
 
     /// A map that leaks is drawn whole, whatever its provisional PVS says.
-    pub(super) fn culling_pvs(&self) -> Option<&Pvs> {
-        self.pvs.as_deref().filter(|_| self.world.seal != Seal::Plugged)
+    pub fn lookout(&self, from: DVec3, areaportals: Areaportals) -> Option<Lookout<'_>> {
+        self.pvs.as_deref().filter(|_| self.world.seal != Seal::Plugged).map(|pvs| Lookout {
+            pvs,
+            from,
+            areaportals,
+        })
+    }
+
+    /// The surfaces that are drawn from a spot and cannot be seen from it, and how many triangles they have.
+    pub fn hidden_from(
+        &self,
+        scenery: &Scenery,
+        spot: DVec3,
+        moment: Moment,
+        areaportals: Areaportals,
+    ) -> (Sketch, usize) {
+        let (world, lookout) = (&self.world, self.lookout(spot, areaportals));
+        let drawn = self.culler.visible(
+            world,
+            lookout,
+            &Vantage::all_round(spot),
+            moment,
+            &Switchboard::baked(world),
+        );
+        let drawn: Vec<bool> = drawn.iter().map(Option::is_some).collect();
+        let mut hidden = hidden_from(world, &scenery.at(world, moment), moment, spot, &drawn);
+        hidden.sort_unstable();
+        (
+            sketch_hidden(world, &hidden),
+            hidden.iter().map(|&surface| world.surfaces[surface].sources.len()).sum(),
+        )
     }
 
     pub fn is_dark(&self) -> bool {
@@ -96,7 +130,10 @@ impl SceneBuilder {
             || {
                 rayon::join(
                     || Surfaces::new(gpu, world, &board),
-                    || self.overlays.has(Overlay::Clusters).then(|| ClusterTint::new(gpu, world).into()),
+                    || {
+                        (self.overlays.has(Overlay::Clusters) || self.overlays.has(Overlay::Cost))
+                            .then(|| ClusterTint::new(gpu, world).into())
+                    },
                 )
             },
             drawings,
@@ -104,6 +141,7 @@ impl SceneBuilder {
         Scene {
             world: world.clone(),
             pvs: snapshot.pvs.clone(),
+            costs: self.costs(snapshot),
             surfaces: surfaces.into(),
             culler: Culler::new(world).into(),
             board: board.into(),
@@ -112,6 +150,14 @@ impl SceneBuilder {
             clusters,
             drawings,
         }
+    }
+
+    fn costs(&self, snapshot: &Snapshot) -> Option<Arc<[Cost]>> {
+        snapshot
+            .pvs
+            .as_ref()
+            .filter(|_| self.overlays.has(Overlay::Cost))
+            .map(|pvs| costs(&snapshot.world, pvs).into())
     }
 
     /// Makes the pipelines that any view of a scene needs, so that no frame has to.
@@ -124,7 +170,9 @@ impl SceneBuilder {
 
     /// Brings a scene up to date with a snapshot of the same world that knows more.
     pub fn refresh(&self, scene: &mut Scene, snapshot: &Snapshot, has_new_problems: bool) {
-        scene.pvs = snapshot.pvs.clone();
+        if scene.pvs.is_none() {
+            (scene.pvs, scene.costs) = (snapshot.pvs.clone(), self.costs(snapshot));
+        }
         for (overlay, drawing) in &mut scene.drawings {
             if has_new_problems && matches!(overlay, Overlay::Caulk | Overlay::Shadows) {
                 *drawing = overlay.sketch(snapshot).finish(&self.gpu).into();

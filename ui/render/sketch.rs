@@ -69,6 +69,7 @@ pub struct Sketch {
     solids: Vec<FillVertex>,
     tints: Vec<FillVertex>,
     veils: Vec<FillVertex>,
+    x_rays: Vec<FillVertex>,
     hairlines: Vec<FillVertex>,
     ghosts: Vec<FillVertex>,
     nearby_ghosts: Vec<FillVertex>,
@@ -118,6 +119,11 @@ impl Sketch {
     /// A wash over a face of the world, seen from its front.
     pub fn tint(&mut self, corners: &[DVec3], color: Color, pattern: Pattern) {
         add_polygon(&mut self.tints, corners, color, self.tag | pattern as u32);
+    }
+
+    /// The same, through walls.
+    pub fn x_ray(&mut self, corners: &[DVec3], color: Color, pattern: Pattern) {
+        add_polygon(&mut self.x_rays, corners, color, self.tag | pattern as u32);
     }
 
     /// A see-through polygon, seen from both sides.
@@ -191,6 +197,7 @@ impl Sketch {
             (SOLID, &self.solids),
             (TINT, &self.tints),
             (VEIL, &self.veils),
+            (State { depth_test: CompareFunction::Always, ..TINT }, &self.x_rays),
             (HAIRLINE, &self.hairlines),
             (GHOST, &self.ghosts),
             (State { program: Program::NearbyHairline, ..GHOST }, &self.nearby_ghosts),

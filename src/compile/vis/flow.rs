@@ -1,24 +1,43 @@
 //! The flow of beams from one cluster.
 
+use std::ops::Range;
+
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use super::EPSILON;
 use super::graph::{Gate, Graph};
 use super::polygon::{ALL_LANES, LANES, Polygon, above};
 use super::separators::{Hinges, Separators};
+use crate::geometry::Winding;
+use crate::world::ClusterId;
 
 /// Neighbouring portals act as one source while their hull is at most this much larger than they are.
 const SOURCE_GROWTH: f32 = 1.2;
+/// Clusters that share a flow see so much that the shape of a source hardly matters.
+const GROUP_GROWTH: f32 = 16.0;
 /// A beam that keeps growing is given its whole portal, so that the flow is sure to end.
 const MOST_GROWTHS: u8 = 32;
 const NONE: u32 = u32::MAX;
 
+/// What one source sees of one portal.
+#[derive(Clone, Debug)]
+pub struct Beam {
+    pub from: ClusterId,
+    pub to: ClusterId,
+    /// The way that it leads.
+    pub normal: DVec3,
+    pub portal: Winding,
+    pub polygon: Winding,
+}
+
 /// Scratch space that one thread reuses for many clusters.
 pub struct Flow<'a> {
     graph: &'a Graph,
+    /// The clusters that no beam may enter.
+    pub shut: Vec<bool>,
     /// For each gate, how far the current source has got with it.
     passages: Vec<Passage>,
     /// The beams of the gates that it has reached, and those gates.
@@ -58,6 +77,7 @@ impl<'a> Flow<'a> {
         let clusters = graph.clusters();
         Self {
             graph,
+            shut: vec![false; clusters],
             passages: vec![UNREACHED; graph.gates.len()],
             beams: Vec::new(),
             first_dirty: vec![NONE; clusters],
@@ -70,12 +90,23 @@ impl<'a> Flow<'a> {
         }
     }
 
-    /// Sets the bit of each cluster that a line from this one may reach.
+    /// Sets the bit of each cluster that a line from one of these may reach. `watch` sees each source's result.
     #[simd]
-    pub fn look_from<S: Simd>(&mut self, simd: S, cluster: usize, row: &mut [u64]) {
-        row[cluster / 64] |= 1 << (cluster % 64);
-        let graph = self.graph;
-        let mut unused: Vec<usize> = graph.exits(cluster).collect();
+    pub fn look_from<S: Simd>(
+        &mut self,
+        simd: S,
+        clusters: Range<usize>,
+        row: &mut [u64],
+        watch: &mut dyn FnMut(&Self),
+    ) {
+        clusters.clone().for_each(|cluster| row[cluster / 64] |= 1 << (cluster % 64));
+        let (graph, growth) = (self.graph, if clusters.len() == 1 { SOURCE_GROWTH } else { GROUP_GROWTH });
+        let leaves = |gate: &usize| {
+            !clusters.contains(&(graph.gates[*gate].to as usize))
+                && !self.shut[graph.gates[*gate].to as usize]
+        };
+        let mut unused: Vec<usize> = graph.exits(clusters.clone()).filter(leaves).collect();
+        unused.sort_by_key(|&gate| graph.gates[gate].face);
         if unused.is_empty() {
             return;
         }
@@ -96,8 +127,9 @@ impl<'a> Flow<'a> {
             while i > 0 && graph.gates[unused[i - 1]].face == gate.face {
                 i -= 1;
                 let (mut hull, polygon) = (source, &graph.polygons[unused[i]]);
-                if hull.absorb(simd, polygon, gate.normal).is_some()
-                    && hull.area() <= SOURCE_GROWTH * (area + polygon.area())
+                if graph.gates[unused[i]].normal == gate.normal
+                    && hull.absorb(simd, polygon, gate.normal).is_some()
+                    && hull.area() <= growth * (area + polygon.area())
                 {
                     (source, area) = (hull, area + polygon.area());
                     self.store(unused.remove(i), *polygon, true);
@@ -105,7 +137,26 @@ impl<'a> Flow<'a> {
                 }
             }
             self.spread(simd, &source, gate, row);
+            watch(self);
+            for (_, gate) in self.beams.drain(..) {
+                self.passages[gate as usize] = UNREACHED;
+            }
         }
+    }
+
+    pub fn beams(&self) -> Vec<Beam> {
+        let graph = self.graph;
+        let wide =
+            |polygon: &Polygon| polygon.corners().map(|corner| corner.as_dvec3() + graph.center).collect();
+        let beams =
+            self.beams.iter().map(|(polygon, gate)| (polygon, *gate as usize)).map(|(polygon, gate)| Beam {
+                from: graph.source_of(gate),
+                to: graph.gates[gate].to,
+                normal: graph.gates[gate].normal.as_dvec3(),
+                portal: wide(&graph.polygons[gate]),
+                polygon: wide(polygon),
+            });
+        beams.collect()
     }
 
     /// Visits clusters from near to far until no beam from this source grows any more.
@@ -133,9 +184,10 @@ impl<'a> Flow<'a> {
                 (dirty, passage.dirty) = (passage.next_dirty, false);
             }
 
-            for exit in graph.exits(cluster) {
+            for exit in graph.exits(cluster..cluster + 1) {
                 let gate = &graph.gates[exit];
                 if self.passages[exit].full
+                    || self.shut[gate.to as usize]
                     || above(-source.wide(simd).dot_one(gate.normal) + gate.dist, EPSILON) == 0
                 {
                     continue;
@@ -148,9 +200,6 @@ impl<'a> Flow<'a> {
                     self.pass_through(simd, exit, &opening);
                 }
             }
-        }
-        for (_, gate) in self.beams.drain(..) {
-            self.passages[gate as usize] = UNREACHED;
         }
     }
 

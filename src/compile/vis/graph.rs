@@ -77,6 +77,15 @@ struct Fork {
     dist: f32,
     /// Here a leaf is a cluster.
     children: [Child; 2],
+    /// The lowest and the highest under it. Compilers number them so that none between is elsewhere.
+    clusters: Range<usize>,
+}
+
+fn clusters_under(forks: &[Fork], child: Child) -> Range<usize> {
+    match child {
+        Child::Node(fork) => forks[fork as usize].clusters.clone(),
+        Child::Leaf(cluster) => cluster as usize..cluster as usize + 1,
+    }
 }
 
 impl Graph {
@@ -134,17 +143,23 @@ impl Graph {
             .collect();
         let (gates, polygons) = gates.into_iter().map(|(_, gate, polygon)| (gate, polygon)).unzip();
 
-        let mut forks = Vec::new();
+        let (mut forks, mut is_placed) = (Vec::new(), vec![false; clusters]);
         let mut pruned: Vec<Option<Child>> = vec![None; tree.nodes.len()];
         for (index, node) in tree.nodes.iter().enumerate().rev() {
             let children = node.children.map(|child| match child {
                 Child::Node(node) => pruned[node as usize],
-                Child::Leaf(leaf) => tree.leaf(leaf).cluster.map(Child::Leaf),
+                Child::Leaf(leaf) => tree
+                    .leaf(leaf)
+                    .cluster
+                    .filter(|&cluster| !std::mem::replace(&mut is_placed[cluster as usize], true))
+                    .map(Child::Leaf),
             });
             pruned[index] = match children {
                 [Some(front), Some(back)] => {
                     let (normal, dist) = narrow(node.plane);
-                    forks.push(Fork { normal, dist, children: [front, back] });
+                    let [a, b] = [front, back].map(|child| clusters_under(&forks, child));
+                    let clusters = a.start.min(b.start)..a.end.max(b.end);
+                    forks.push(Fork { normal, dist, children: [front, back], clusters });
                     Some(Child::Node(forks.len() as u32 - 1))
                 }
                 [front, back] => front.or(back),
@@ -157,8 +172,38 @@ impl Graph {
         self.first_gate.len() - 1
     }
 
-    pub(super) fn exits(&self, cluster: usize) -> Range<usize> {
-        self.first_gate[cluster] as usize..self.first_gate[cluster + 1] as usize
+    pub(super) fn exits(&self, clusters: Range<usize>) -> Range<usize> {
+        self.first_gate[clusters.start] as usize..self.first_gate[clusters.end] as usize
+    }
+
+    /// The cluster that a gate leaves.
+    pub(super) fn source_of(&self, gate: usize) -> ClusterId {
+        self.first_gate.partition_point(|&first| first as usize <= gate) as ClusterId - 1
+    }
+
+    /// Cuts a run of clusters into the largest branches of the tree that have no more than `most`.
+    pub(super) fn groups(&self, all: Range<usize>, most: usize) -> Vec<Range<usize>> {
+        let mut ends: Vec<usize> = all.clone().map(|cluster| cluster + 1).collect();
+        for own in self
+            .forks
+            .iter()
+            .map(|fork| &fork.clusters)
+            .filter(|own| own.len() <= most && all.start <= own.start && own.end <= all.end)
+        {
+            ends[own.start - all.start] = ends[own.start - all.start].max(own.end);
+        }
+        let from = |start: usize| ends.get(start - all.start).map(|&end| start..end);
+        std::iter::successors(from(all.start), |last| from(last.end)).collect()
+    }
+
+    /// The one of some clusters whose portals have the median area.
+    pub(super) fn middling(&self, clusters: Range<usize>) -> usize {
+        let area = |cluster: usize| {
+            self.polygons[self.exits(cluster..cluster + 1)].iter().map(Polygon::area).sum::<f32>()
+        };
+        let mut all: Vec<usize> = clusters.collect();
+        all.sort_by_cached_key(|&cluster| area(cluster).to_bits());
+        all[all.len() / 2]
     }
 
     /// Lists the clusters so that none can hide an earlier one from `eye`.

@@ -24,10 +24,12 @@ impl Graph {
                 places.extend(tree.leaf(leaf).cluster.map(|cluster| (cluster, (node, side))));
             }
         }
+        // A cluster can be a whole branch, and then any of its leaves will do.
         places.sort_unstable();
+        places.dedup_by_key(|place| place.0);
         if !places.iter().map(|place| place.0 as usize).eq(0..file.clusters) {
             return Err(stale(format!(
-                "it has {} clusters, and the tree has {} open leaves",
+                "it has {} clusters, and the tree has {}",
                 file.clusters,
                 places.len()
             ))

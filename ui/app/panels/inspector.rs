@@ -4,24 +4,33 @@ use egui::Ui;
 use glam::DVec3;
 
 use super::table;
+use crate::analysis::why::Why;
 use crate::assets::MapFile;
 use crate::formats::map::{Keys, ShaderId};
-use crate::problem::{BrushId, EntityId, NamedBrush, Problem, Source, coordinates, sentence};
+use crate::problem::{
+    BrushId, EntityId, NamedBrush, Problem, Source, coordinates, sentence, size_of_opening,
+};
+use crate::scene::Areaportals;
+use crate::ui::app::document::Shown;
 use crate::ui::app::selection::{Selection, row_of};
+use crate::ui::app::viewport::Viewport;
 use crate::ui::app::{Action, Document, theme};
 use crate::worker::Snapshot;
-use crate::world::Shape;
+use crate::world::{Cut, CutKind, Shape};
 
-pub fn show(ui: &mut Ui, document: &Document, selection: Option<&Selection>, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, document: &Document, viewport: &Viewport, actions: &mut Vec<Action>) {
+    let selection = viewport.selection();
     let Some(shown) = &document.shown else { return };
     egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         match selection {
             None => return super::summary::show(ui, shown),
-            Some(&Selection::Surface { source, shader, at, front }) => {
+            Some(&Selection::Surface { source, shader, at, front, .. }) => {
                 surface(ui, &shown.snapshot, source, shader, at + front * 0.5)
             }
             Some(&Selection::Entity(id)) => entity(ui, &shown.snapshot, id),
             Some(Selection::Problem(selected)) => problem(ui, selected, &shown.problems),
+            Some(&Selection::Portal(index, _)) => portal(ui, shown, index, viewport, actions),
+            Some(Selection::Why(answer, _, is_shut_off)) => why(ui, answer, *is_shut_off),
             Some(Selection::Trace(trace)) => {
                 ui.label(theme::heading("Path"));
                 table(ui, "trace", ["From", "To"].into_iter().zip(trace.ends.map(coordinates)));
@@ -41,6 +50,9 @@ pub fn show(ui: &mut Ui, document: &Document, selection: Option<&Selection>, act
             !matches!(selection, Selection::Problem(_)) && selection.point(&shown.snapshot.world).is_some();
         let offered = [
             Some(Action::FrameSelection),
+            matches!(selection, Selection::Why(why, ..) if why.sight_line.is_some())
+                .then_some(Action::StandAtSightLine),
+            (can_trace && shown.snapshot.pvs.is_some()).then_some(Action::AskWhy),
             selection.path().map(|_| Action::FlyAlong),
             can_trace.then_some(Action::StartTrace),
             (shown.snapshot.has_source() && matches!(selection, Selection::Surface { .. }))
@@ -119,6 +131,64 @@ fn surface(ui: &mut Ui, snapshot: &Snapshot, source: Source, shader: ShaderId, i
     if snapshot.has_source() {
         copy_button(ui, source.brush().unwrap_or(BrushId { entity, brush: 0 }), "Copy its numbers");
     }
+}
+
+fn portal(ui: &mut Ui, shown: &Shown, index: usize, viewport: &Viewport, actions: &mut Vec<Action>) {
+    let (Snapshot { level, world, .. }, culler) = (&shown.snapshot, &shown.scene.culler);
+    let (portal, Some(Cut { kind, source })) = (&world.portals[index], world.portals[index].cut) else {
+        return;
+    };
+    let maker = match (kind, source) {
+        (_, Source::Node(_)) => format!("{source} of the stored tree"),
+        (CutKind::Block, _) => "a cut along the block grid (_blocksize)".into(),
+        (CutKind::Hint, _) => format!("a hint: {source}"),
+        (CutKind::Areaportal, _) => format!("an areaportal: {source}"),
+        (CutKind::Antiportal, _) => format!("an antiportal: {source}"),
+        (CutKind::Structural | CutKind::Sky, _) => format!("the plane of {source}"),
+    };
+    let ([front, back], line) = (world.clusters_of(portal), level.lines.line(source));
+    ui.label(theme::heading(format!("Portal {index}")));
+    let rows = [
+        ("Made by", maker),
+        ("Clusters", format!("{front} and {back}")),
+        ("Size", size_of_opening(portal.width(), portal.winding.area())),
+    ];
+    table(ui, "portal", rows.into_iter().chain(line.map(|line| ("Line", line.to_string()))));
+    line.and_then(|line| level.file.line(line)).into_iter().for_each(|text| super::quote(ui, &text));
+    source.brush().into_iter().for_each(|brush| copy_button(ui, brush, "Copy its numbers"));
+    if let Some(join) =
+        world.areas_joined_by(portal).and_then(|areas| culler.joins.binary_search(&areas).ok())
+    {
+        let now = viewport.probe.areaportals;
+        let mut is_open = culler.open_joins(world, now, viewport.clock.moment)[join];
+        if ui.checkbox(&mut is_open, "The areaportal is open").clicked() {
+            actions.push(Action::SetAreaportals(Areaportals {
+                flipped: now.flipped ^ 1u128.unbounded_shl(join as u32),
+                ..now
+            }));
+        }
+    }
+}
+
+fn why(ui: &mut Ui, why: &Why, is_shut_off: bool) {
+    ui.label(theme::heading(if why.visible && !is_shut_off {
+        "Why it is drawn"
+    } else {
+        "Why it is not drawn"
+    }));
+    let shut = "The PVS has it, but a shut areaportal is in the way.";
+    ui.label(egui::RichText::new(if is_shut_off { shut.into() } else { why.verdict() }).color(theme::BRIGHT));
+    let steps = why.clusters.iter().skip(1).zip(why.portals.iter().zip(&why.beams)).take(40);
+    let steps = steps.map(|(cluster, (portal, beam))| {
+        (
+            "Into",
+            format!(
+                "cluster {cluster}, by {:.0}% of the portal",
+                (100.0 * beam.area() / portal.area()).ceil().min(100.0)
+            ),
+        )
+    });
+    table(ui, "why", [("From", format!("cluster {}", why.clusters[0]))].into_iter().chain(steps));
 }
 
 fn entity(ui: &mut Ui, snapshot: &Snapshot, id: EntityId) {

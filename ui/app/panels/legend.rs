@@ -10,14 +10,15 @@ const RAINBOW: [Color32; 3] =
     [Color32::from_rgb(220, 90, 90), Color32::from_rgb(90, 190, 110), Color32::from_rgb(100, 130, 230)];
 
 /// `ui` lays out from the bottom up.
-pub fn show(ui: &mut Ui, shown: &Shown, overlays: Overlays, shadows: ShadowView) {
+pub fn show(ui: &mut Ui, shown: &Shown, overlays: Overlays, shadows: ShadowView, more: &[Key]) {
     let has_content = |overlay: &Overlay| match overlay {
         Overlay::Leaks | Overlay::Caulk => shown.problems.iter().any(|problem| overlay.draws(problem)),
         Overlay::Lod => !shown.snapshot.world.instances.is_empty(),
+        Overlay::Clusters => !overlays.has(Overlay::Cost) || shown.scene.costs.is_none(),
         _ => true,
     };
     let keys: Vec<&Key> =
-        overlays.iter().filter(has_content).flat_map(|overlay| overlay.legend(shadows)).collect();
+        overlays.iter().filter(has_content).flat_map(|overlay| overlay.legend(shadows)).chain(more).collect();
     if keys.is_empty() {
         return;
     }

@@ -1,6 +1,7 @@
 //! The parts of the window. They read state and ask for actions, and change nothing of the map's.
 
 pub mod banner;
+pub mod cost_table;
 pub mod dialogs;
 pub mod inspector;
 pub mod legend;

@@ -5,6 +5,7 @@ use egui::{Align, Layout, RichText};
 use crate::problem::{coordinates, counted, grouped};
 use crate::ui::app::viewport::Viewport;
 use crate::ui::app::{Document, Settings, theme};
+use crate::ui::render::Tally;
 use crate::world::Seal;
 
 pub fn show(
@@ -17,7 +18,7 @@ pub fn show(
     ui.horizontal(|ui| {
         if let (Some(shown), Some(camera)) = (&document.shown, viewport.controls.camera) {
             let world = &shown.snapshot.world;
-            ui.label(match (world.cluster_at(camera.eye), &shown.snapshot.pvs) {
+            ui.label(match (world.cluster_at(viewport.probe.spot(camera.eye)), &shown.snapshot.pvs) {
                 (Some(cluster), Some(pvs)) => {
                     format!(
                         "Cluster {cluster} sees {} of {}",
@@ -32,7 +33,22 @@ pub fn show(
                 ui.label(RichText::new("provisional").color(theme::WARNING));
             }
             ui.separator();
-            ui.label(format!("{} in the map", counted(shown.triangles, "triangle")));
+            let Tally { surfaces, triangles, .. } = viewport.tally();
+            ui.label(format!(
+                "{} and {} drawn",
+                counted(surfaces, "surface"),
+                counted(triangles, "triangle")
+            ));
+            if let Some(hidden) = viewport.probe.hidden_triangles() {
+                ui.weak(format!("{} hidden all round", grouped(hidden)));
+            }
+            for (text, _) in
+                [("PVS locked", viewport.probe.locked.is_some()), ("vis off", viewport.probe.is_off)]
+                    .into_iter()
+                    .filter(|own| own.1)
+            {
+                ui.label(RichText::new(text).color(theme::WARNING));
+            }
             ui.separator();
             ui.label(coordinates(camera.eye)).on_hover_text("The camera's x, y and z");
         }

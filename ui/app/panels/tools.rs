@@ -3,14 +3,17 @@
 use egui::{RichText, Ui};
 
 use crate::problem::{Code, grouped};
+use crate::scene::Areaportals;
 use crate::ui::app::document::Shown;
 use crate::ui::app::selection::Selection;
 use crate::ui::app::viewport::Viewport;
-use crate::ui::app::{Action, theme};
-use crate::ui::render::{Overlay, Overlays, ShadowView};
+use crate::ui::app::vis_probe::VisProbe;
+use crate::ui::app::{Action, Settings, theme};
+use crate::ui::render::{Overlay, ShadowView};
 use crate::world::Pose;
 
-pub fn show(ui: &mut Ui, shown: &Shown, viewport: &Viewport, overlays: Overlays, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, shown: &Shown, viewport: &Viewport, settings: &Settings, actions: &mut Vec<Action>) {
+    let overlays = settings.overlays();
     ui.add_space(3.0);
     ui.horizontal_wrapped(|ui| {
         super::timeline::show(ui, &shown.snapshot.world, &viewport.clock, actions);
@@ -26,14 +29,50 @@ pub fn show(ui: &mut Ui, shown: &Shown, viewport: &Viewport, overlays: Overlays,
         ];
         let shows_caulk = overlays.has(Overlay::Caulk) && shown.problems.iter().any(|problem| Overlay::Caulk.draws(problem));
 if shows_caulk || switches.iter().any(|(_, on, _)| *on) {
-            for (action, mut on, about) in switches {
-                if ui.checkbox(&mut on, action.title()).on_hover_text(about).clicked() {
-                    actions.push(action);
-                }
-            }
+            switches.into_iter().for_each(|own| switch(ui, own, actions));
+        }
+        let is_about_vis = [Overlay::Clusters, Overlay::Cost, Overlay::Hidden].into_iter().any(|overlay| overlays.has(overlay));
+        if is_about_vis || viewport.probe.is_in_use() || settings.best_tree {
+            vis(ui, shown, &viewport.probe, settings, actions);
         }
         trace(ui, viewport, actions);
     });
+}
+
+fn switch(ui: &mut Ui, (action, mut is_on, about): (Action, bool, &str), actions: &mut Vec<Action>) {
+    let key = Some(action.shortcut(ui))
+        .filter(|key| !key.is_empty())
+        .map(|key| format!(" (key {key})"))
+        .unwrap_or_default();
+    if ui.checkbox(&mut is_on, action.title()).on_hover_text(format!("{about}{key}")).clicked() {
+        actions.push(action);
+    }
+}
+
+fn vis(ui: &mut Ui, shown: &Shown, probe: &VisProbe, settings: &Settings, actions: &mut Vec<Action>) {
+    let switches = [
+        (
+            Action::LockPvs,
+            probe.locked.is_some(),
+            "Keeps drawing what this spot draws, so that you can fly out and look at it.",
+        ),
+        (Action::SwitchVisOff, probe.is_off, "Draws everything, to compare."),
+        (Action::Toggle(Overlay::Hidden), settings.overlays().has(Overlay::Hidden), Overlay::Hidden.about()),
+    ];
+    switches.into_iter().for_each(|own| switch(ui, own, actions));
+    if shown.snapshot.has_source() {
+        let about = "Tries other splitting planes after each save, as `compile --tree best` does. The figures then no longer hold for q3map2.";
+        switch(ui, (Action::BestTree, settings.best_tree, about), actions);
+    }
+    if !shown.scene.culler.joins.is_empty() {
+        ui.weak("Areaportals");
+        for (text, all) in [("By their doors", None), ("Open", Some(true)), ("Shut", Some(false))] {
+            let chosen = Areaportals { all, flipped: 0 };
+            if ui.selectable_label(probe.areaportals == chosen, text).clicked() {
+                actions.push(Action::SetAreaportals(chosen));
+            }
+        }
+    }
 }
 
 fn shadows(ui: &mut Ui, chosen: Option<ShadowView>, actions: &mut Vec<Action>) {

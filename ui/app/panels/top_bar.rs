@@ -15,8 +15,8 @@ const RECENT_SHOWN: usize = 12;
 pub fn show(ui: &mut Ui, document: &Document, settings: &Settings, actions: &mut Vec<Action>) {
     ui.add_space(2.0);
     egui::MenuBar::new().ui(ui, |ui| {
-        ui.spacing_mut().button_padding.x = 6.0;
-        ui.spacing_mut().item_spacing.x = 4.0;
+        ui.spacing_mut().button_padding.x = 5.0;
+        ui.spacing_mut().item_spacing.x = 3.0;
         ui.menu_button("File", |ui| file_menu(ui, settings, actions));
         ui.menu_button("View", |ui| {
             item(ui, Action::FrameSelection, actions);
@@ -25,6 +25,10 @@ pub fn show(ui: &mut Ui, document: &Document, settings: &Settings, actions: &mut
             ui.separator();
             item(ui, Action::NextProblem, actions);
             item(ui, Action::PreviousProblem, actions);
+            ui.separator();
+            for action in [Action::LockPvs, Action::SwitchVisOff, Action::Toggle(Overlay::Hidden)] {
+                item(ui, action, actions);
+            }
             ui.separator();
             for action in [Action::Toggle(Overlay::Ghost), Action::Smear, Action::MoveMovers] {
                 item(ui, action, actions);
@@ -37,6 +41,9 @@ pub fn show(ui: &mut Ui, document: &Document, settings: &Settings, actions: &mut
         ui.separator();
         for (_, action) in SHORTCUTS {
             let Action::Toggle(overlay) = action else { continue };
+            if *overlay == Overlay::Hidden {
+                continue;
+            }
             let button = ui.selectable_label(settings.overlays().has(*overlay), overlay.title());
             if button.on_hover_text(format!("{} (key {})", overlay.about(), action.shortcut(ui))).clicked() {
                 actions.push(action.clone());

@@ -5,13 +5,15 @@ use std::sync::{Mutex, PoisonError};
 use glam::{DVec3, UVec2};
 use rayon::prelude::*;
 
+use super::vis::heat_step;
 use super::{Key, Swatch};
 use crate::formats::shader::{Cull, Parms};
 use crate::geometry::{tolerance, triangle_normal};
 use crate::ui::render::gpu::{Gpu, Items, texture_descriptor};
 use crate::ui::render::pipelines::{Program, State};
+use crate::ui::render::scene::Scene;
 use crate::ui::render::sketch::{Color, Drawing, Pattern, Sketch, add_polygon};
-use crate::world::{ClusterId, Pvs, World};
+use crate::world::{ClusterId, Cost, Pvs, World};
 
 pub const LEGEND: &[Key] = &[
     Key(Swatch::Rainbow(Pattern::Dotted), Color::WHITE, "The camera's cluster"),
@@ -27,6 +29,8 @@ enum ClusterState {
     Hidden,
     Drawn,
     Own,
+    /// And the three after it.
+    Heat,
 }
 
 pub struct ClusterTint {
@@ -39,7 +43,8 @@ pub struct ClusterTint {
 /// What the table of states was last filled in for.
 struct Shown {
     cluster: Option<ClusterId>,
-    with_pvs: bool,
+    /// Whether there was a PVS, and whether costs were shown.
+    with: [bool; 2],
     outline: Drawing,
 }
 
@@ -96,17 +101,26 @@ impl ClusterTint {
         }
     }
 
-    pub fn draw(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass, world: &World, pvs: Option<&Pvs>, eye: DVec3) {
-        let (cluster, with_pvs) = (world.cluster_at(eye), pvs.is_some());
+    /// With `costs`, it is a heat map of those.
+    pub fn draw(
+        &self,
+        gpu: &Gpu,
+        pass: &mut wgpu::RenderPass,
+        scene: &Scene,
+        costs: Option<&[Cost]>,
+        eye: DVec3,
+    ) {
+        let (world, pvs) = (&scene.world, scene.pvs.as_deref());
+        let (cluster, with) = (world.cluster_at(eye), [pvs.is_some(), costs.is_some()]);
         let mut shown = self.shown.lock().unwrap_or_else(PoisonError::into_inner);
-        shown.take_if(|shown| (shown.cluster, shown.with_pvs) != (cluster, with_pvs));
+        shown.take_if(|shown| (shown.cluster, shown.with) != (cluster, with));
         let shown = shown.get_or_insert_with(|| {
-            self.fill_in_states(gpu, cluster, pvs);
+            self.fill_in_states(gpu, cluster, pvs, costs);
             let mut outline = Sketch::default();
             for face in cluster.into_iter().flat_map(|cluster| world.cluster_faces(cluster)) {
                 outline.hairline_around(&face.winding, Color::WHITE);
             }
-            Shown { cluster, with_pvs, outline: outline.finish(gpu) }
+            Shown { cluster, with, outline: outline.finish(gpu) }
         });
         if let Some(pieces) = &self.pieces {
             pass.set_pipeline(&gpu.pipelines.get(STATE));
@@ -117,7 +131,7 @@ impl ClusterTint {
         shown.outline.draw(gpu, pass);
     }
 
-    fn fill_in_states(&self, gpu: &Gpu, own: Option<ClusterId>, pvs: Option<&Pvs>) {
+    fn fill_in_states(&self, gpu: &Gpu, own: Option<ClusterId>, pvs: Option<&Pvs>, costs: Option<&[Cost]>) {
         let state = |cluster: ClusterId| match (own, pvs) {
             (Some(own), _) if own == cluster => ClusterState::Own,
             (Some(own), Some(pvs)) if (cluster as usize) < pvs.clusters() && !pvs.sees(own, cluster) => {
@@ -125,7 +139,12 @@ impl ClusterTint {
             }
             _ => ClusterState::Drawn,
         };
-        let states: Vec<u8> = (0..ROW * self.states.height()).map(|cluster| state(cluster) as u8).collect();
+        let mut states: Vec<u8> =
+            (0..ROW * self.states.height()).map(|cluster| state(cluster) as u8).collect();
+        let worst = costs.into_iter().flatten().map(|cost| cost.triangles).max().unwrap_or(0);
+        for (state, cost) in states.iter_mut().zip(costs.unwrap_or_default()) {
+            *state = ClusterState::Heat as u8 + heat_step(cost.triangles, worst);
+        }
         let layout =
             wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(ROW), rows_per_image: None };
         gpu.queue.write_texture(self.states.as_image_copy(), &states, layout, self.states.size());

@@ -10,6 +10,7 @@ mod lod;
 mod outline;
 mod portals;
 mod shadows;
+mod vis;
 mod wireframe;
 
 pub(super) use clusters::ClusterTint;
@@ -18,6 +19,8 @@ pub(super) use lod::{LEVEL_COLORS, sketch_focus};
 pub use outline::outline_of;
 pub use shadows::ShadowView;
 pub(super) use shadows::{HEAT, sketch_hulls};
+pub(super) use vis::sketch_hidden;
+pub use vis::{WHY_LEGEND, sketch_why};
 
 use super::sketch::{Color, Pattern, Sketch};
 use crate::geometry::Winding;
@@ -29,6 +32,8 @@ use crate::world::{Model, Moment};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Overlay {
     Clusters,
+    Cost,
+    Hidden,
     Detail,
     Classes,
     Caulk,
@@ -59,8 +64,10 @@ pub enum Swatch {
 }
 
 impl Overlay {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 13] = [
         Self::Clusters,
+        Self::Cost,
+        Self::Hidden,
         Self::Detail,
         Self::Classes,
         Self::Caulk,
@@ -96,6 +103,8 @@ impl Overlay {
             Self::Ghost => "Ghost the rest",
             Self::Shadows => "Shadows",
             Self::Lod => "LOD",
+            Self::Cost => "Cost",
+            Self::Hidden => "Tint what is hidden",
             Self::Classes => "Classes",
             Self::Detail => "Detail",
             Self::Wireframe => "Wireframe",
@@ -116,6 +125,12 @@ impl Overlay {
             Self::Lod => {
                 "Tints models by their level of detail, and opens the workbench that tunes their ranges."
             }
+            Self::Cost => {
+                "A heat map of the triangles that are drawn from each cluster, and a table of them."
+            }
+            Self::Hidden => {
+                "Shows, through walls, what is drawn though none of it can be seen from this very spot."
+            }
             Self::Classes => "What solid, trans and nodraw make of each brush.",
             Self::Detail => "Which faces seal the map and block vis, and which do not.",
             Self::Wireframe => "The triangles that the engine gets.",
@@ -132,6 +147,8 @@ impl Overlay {
             Self::Ghost => caulk::GHOST_LEGEND,
             Self::Shadows => shadows.legend(),
             Self::Lod => lod::LEGEND,
+            Self::Cost => vis::COST_LEGEND,
+            Self::Hidden => vis::HIDDEN_LEGEND,
             Self::Classes => classes::LEGEND,
             Self::Detail => detail::LEGEND,
             Self::Wireframe => wireframe::LEGEND,
@@ -142,8 +159,8 @@ impl Overlay {
     pub(super) fn sketch(self, snapshot: &Snapshot) -> Sketch {
         let mut sketch = Sketch::default();
         match self {
-            // It depends on the camera, so `ClusterTint` draws it.
-            Self::Clusters => {}
+            // These depend on the camera or on vis, and are drawn by other means.
+            Self::Clusters | Self::Cost | Self::Hidden => {}
             Self::Portals => portals::sketch(&mut sketch, &snapshot.world),
             Self::Leaks => leaks::sketch(&mut sketch, snapshot),
             Self::Caulk => caulk::sketch(&mut sketch, snapshot),

@@ -32,7 +32,7 @@ pub enum ShadowView {
     Error,
 }
 
-const fn heat([a, b, c, d]: [&'static str; 4]) -> [Key; 4] {
+pub const fn heat_legend([a, b, c, d]: [&'static str; 4]) -> [Key; 4] {
     [
         Key(Swatch::Fill(Pattern::Plain), HEAT[0], a),
         Key(Swatch::Fill(Pattern::Plain), HEAT[1], b),
@@ -67,8 +67,8 @@ impl ShadowView {
                 Key(Swatch::Fill(FAULT.1), FAULT.0, "Open, or does not cancel"),
             ],
             Self::Dark | Self::Light => &[],
-            Self::Layers => &const { heat(["1 volume", "2 volumes", "3 volumes", "4 or more"]) },
-            Self::Error => &const { heat(["Off by 1 in 255", "By 2 to 4", "By 5 to 16", "By more"]) },
+            Self::Layers => &const { heat_legend(["1 volume", "2 volumes", "3 volumes", "4 or more"]) },
+            Self::Error => &const { heat_legend(["Off by 1 in 255", "By 2 to 4", "By 5 to 16", "By more"]) },
         }
     }
 }
