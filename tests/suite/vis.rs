@@ -120,9 +120,11 @@ fn why_says_where_the_beam_dies() {
 
 #[test]
 fn the_best_tree_draws_less_and_obeys_hints() {
-    let mut draft =
-        zigzag().brush(block_of([-256., -256., 100.], [256., 256., 108.], one_side(UP, "common/hint", SKIP)));
-    draft.world_keys.clear();
+    // The door is at one end of the wall, so the far halves of the rooms need not see each other.
+    let draft = Draft::room()
+        .brush(block([-8., -256., 0.], [8., 160., 256.], WALL))
+        .brush(block([-8., 224., 0.], [8., 256., 256.], WALL))
+        .brush(block_of([-256., -256., 100.], [256., 256., 108.], one_side(UP, "common/hint", SKIP)));
     let built = draft.compile();
     let best = Built(built.0.clone().with_best_tree(&Progress::default()).unwrap());
     let places: Vec<[f64; 3]> = (0..400)

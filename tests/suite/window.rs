@@ -169,7 +169,7 @@ fn vis_is_locked_switched_off_costed_and_explained() {
     window.click("3D view");
     window.click("Why is it drawn");
     window.wait_for("a sight line joins the two clusters, through 2 portals");
-    window.click("Stand at its start");
+    window.click("Stand on the sight line");
     assert!(window.eye().x < -8.0);
     window.press(Key::Escape);
 
@@ -436,7 +436,7 @@ fn a_container_is_made_for_a_model_that_has_none() {
         window.click(label);
     }
     window.wait_for("⚠ At 725");
-    window.click("Propose");
+    window.0.get_by_role_and_label(egui::accesskit::Role::Button, "Propose ranges for").click();
     window.wait_for("✔ At 3");
     window.click("Save");
     let found = crate::cli::run(&draft, "lod models/plain.obj --json --pop").json();

@@ -124,7 +124,7 @@ impl Action {
             Self::BestTree => "Best tree",
             Self::SetAreaportals(_) => "Open or shut it",
             Self::AskWhy => "Why is it drawn, or not?",
-            Self::StandAtSightLine => "Stand at its start",
+            Self::StandAtSightLine => "Stand on the sight line",
             Self::GoToCluster(_) => "Go to a cluster",
             Self::Undo => "Undo",
             Self::Redo => "Redo",

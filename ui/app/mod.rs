@@ -17,6 +17,7 @@ mod workbench;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use egui::Panel;
 
@@ -71,7 +72,6 @@ pub fn run(map: Option<MapFile>, games: Vec<PathBuf>) -> Fallible<()> {
 }
 
 pub struct App {
-    gpu: Arc<Gpu>,
     settings: Settings,
     /// From the command line. They are not remembered.
     given_games: Vec<PathBuf>,
@@ -80,6 +80,20 @@ pub struct App {
     problems: ProblemList,
     costs: CostTable,
     dialogs: Dialogs,
+    /// Dropped last, when the workers have been told to stop.
+    gpu: LastUser,
+}
+
+/// A graphics driver can crash if the process ends while another thread is calling it.
+struct LastUser(Arc<Gpu>);
+
+impl Drop for LastUser {
+    fn drop(&mut self) {
+        let start = Instant::now();
+        while Arc::strong_count(&self.0) > 1 && start.elapsed() < Duration::from_secs(2) {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
 }
 
 impl App {
@@ -99,7 +113,7 @@ impl App {
             problems: ProblemList::default(),
             costs: CostTable::default(),
             dialogs: Dialogs::default(),
-            gpu,
+            gpu: LastUser(gpu),
             settings,
             given_games,
         }
@@ -115,7 +129,7 @@ impl App {
 
     fn open(&mut self, map: MapFile, ctx: &egui::Context) {
         self.remember();
-        let mut document = Document::open(self.settings.task(map, &self.given_games), &self.gpu, ctx);
+        let mut document = Document::open(self.settings.task(map, &self.given_games), &self.gpu.0, ctx);
         if document.map == self.document.map {
             document.shown = self.document.shown.take();
         } else {
@@ -344,7 +358,7 @@ impl eframe::App for App {
             });
         }
         egui::CentralPanel::default().frame(egui::Frame::NONE).show(ui, |ui| {
-            self.viewport.show(ui, &self.gpu, document, &self.settings, !self.dialogs.is_open());
+            self.viewport.show(ui, &self.gpu.0, document, &self.settings, !self.dialogs.is_open());
         });
         self.dialogs.show(ui, document, &mut self.settings, &mut actions);
 

@@ -8,7 +8,7 @@ use super::Workbench;
 use crate::assets::Container;
 use crate::formats::lod::Block;
 use crate::formats::model::Model;
-use crate::problem::grouped;
+use crate::problem::{counted, grouped};
 use crate::scene::{Camera, view_distance};
 use crate::ui::app::theme;
 use crate::ui::render::level_color;
@@ -174,7 +174,7 @@ fn plot(painter: &Painter, axis: &Axis, container: &Container, model: &Model, la
             };
         painter.rect_filled(across, 0, color.gamma_multiply(0.25));
         match (mark, count) {
-            ("", _) => label(painter, above, format!("{} triangles", grouped(count)), theme::BRIGHT),
+            ("", _) => label(painter, above, counted(count, "triangle"), theme::BRIGHT),
             (_, 0) => label(painter, above, mark.into(), color),
             _ => label(painter, above, format!("{mark}: {}", grouped(count)), color),
         }
