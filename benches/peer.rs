@@ -2,7 +2,7 @@
 //!
 //! `Q3MAP2=path/to/q3map2 CORPUS=path/to/baseoa cargo bench --bench peer [-- WORD…]`
 //!
-//! Words choose stages and maps by name. With no stage named, all but the slow `vis` run.
+//! Words choose stages and maps by name. With no stage named, all but the slow `vis` and `whole` run.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -40,7 +40,7 @@ const BSP: Stage = Stage {
     skipped: &[],
 };
 
-const STAGES: [Stage; 4] = [
+const STAGES: [Stage; 5] = [
     BSP,
     Stage { name: "leaks", ours: &["check", "--only", "leak"], on_leaks: true, ..BSP },
     Stage { name: "check", ours: &["check"], ..BSP },
@@ -49,6 +49,14 @@ const STAGES: [Stage; 4] = [
         ours: &["vis"],
         theirs: &[&["-vis", "-saveprt"]],
         on_its_bsp: true,
+        tries: 1,
+        skipped: &["oacmpdm10"],
+        ..BSP
+    },
+    Stage {
+        name: "whole",
+        ours: &["compile"],
+        theirs: &[&["-meta"], &["-vis", "-saveprt"], &["-light", "-fast", "-patchshadows"]],
         tries: 1,
         skipped: &["oacmpdm10"],
         ..BSP
@@ -102,9 +110,10 @@ fn main() -> Result<()> {
             && (words.is_empty() || words.contains(&name(map)))
     });
     maps.sort();
-    for stage in STAGES.iter().filter(|stage| {
-        stages.iter().any(|name| name == stage.name) || stages.is_empty() && stage.name != "vis"
-    }) {
+    for stage in STAGES
+        .iter()
+        .filter(|stage| stages.iter().any(|name| name == stage.name) || stages.is_empty() && stage.tries > 1)
+    {
         compare(stage, &maps, &peer, &game)?;
     }
     Ok(())

@@ -9,10 +9,11 @@ pub enum Stage {
     /// The brush rules, and the search for visible caulk.
     Check,
     Vis,
+    Light,
 }
 
 impl Stage {
-    pub const ALL: [Self; 4] = [Self::Load, Self::Bsp, Self::Check, Self::Vis];
+    pub const ALL: [Self; 5] = [Self::Load, Self::Bsp, Self::Check, Self::Vis, Self::Light];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -20,6 +21,7 @@ impl Stage {
             Self::Bsp => "bsp",
             Self::Check => "check",
             Self::Vis => "vis",
+            Self::Light => "light",
         }
     }
 }

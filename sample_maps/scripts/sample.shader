@@ -4,7 +4,8 @@ textures/sample/sky
 	surfaceparm sky
 	surfaceparm noimpact
 	surfaceparm nolightmap
-	q3map_sun 1 0.95 0.85 140 60 55
+	q3map_sun 1 0.95 0.85 50 60 55
+	q3map_skylight 40 3
 	skyparms - 512 -
 	{
 		map textures/sample/clouds.png

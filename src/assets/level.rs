@@ -197,6 +197,12 @@ impl Level {
             .map(|place| &self.models[place])
     }
 
+    /// Whether a model's mesh gets a lightmap, which spawnflag 4 asks for. Others are lit by vertex.
+    pub fn is_lightmapped(&self, source: Source, shader: ShaderId) -> bool {
+        matches!(source, Source::Model { entity, .. } if self.map.entity(entity).keys.has_spawnflag(4))
+            && self.material(shader).shader.takes_lightmap()
+    }
+
     pub fn material(&self, id: ShaderId) -> &Material {
         &self.materials[id.0 as usize]
     }

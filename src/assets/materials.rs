@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::files::Files;
-use super::images::{find_image, image_size};
+use super::images::{Image, find_image, image_size, load_image};
 use super::scripts::Scripts;
 use crate::formats::bsp::{Bsp, Name};
 use crate::formats::map::ShaderId;
@@ -75,6 +75,21 @@ impl Material {
     /// The name without the `textures/` that editors leave out.
     pub fn short_name(&self) -> &str {
         self.name.strip_prefix("textures/").unwrap_or(&self.name)
+    }
+
+    /// The image whose colour it glows in, and filters light by.
+    pub fn light_image(&self, files: &Files) -> Option<Image> {
+        let Shader { editor_image, light_image, sky, .. } = &self.shader;
+        let sky_box = sky.as_ref().and_then(|sky| sky.outer_box.as_deref()).map(sky_box_images);
+        let sky_top = sky_box.as_ref().map(|[.., up, _]| up.as_str());
+        let own = [
+            light_image.as_deref(),
+            sky_top,
+            editor_image.as_deref(),
+            Some(&self.name),
+            self.shader.stage_images().next(),
+        ];
+        own.into_iter().flatten().find_map(|name| load_image(files, name)?.ok())
     }
 
     fn measure(&self, files: &Files) -> UVec2 {

@@ -9,6 +9,7 @@ mod clusters;
 mod flood;
 mod hulls;
 mod layout;
+pub mod light;
 mod space;
 mod surfaces;
 mod tree;

@@ -1,9 +1,11 @@
 //! Rays against triangles.
 
+mod blockers;
 mod scenery;
 
 use glam::DVec3;
 
+pub use blockers::{Blocker, Blockers, Bundle, Filter};
 pub use scenery::{Drawn, Posed, Scenery};
 
 use crate::geometry::{Bounds, BoxTree, triangle_normal};

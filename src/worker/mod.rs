@@ -22,12 +22,14 @@ const QUIET: Duration = Duration::from_millis(25);
 /// One compile sends `Started`, then its results as they come, then `Finished` or `Stopped`.
 pub enum Event {
     Started(Arc<Progress>),
-    /// Geometry, and whether it leaks. It comes again if a better tree is looked for.
+    /// Geometry, and whether it leaks.
     Bsp(Snapshot),
     /// The same, with every problem.
     Checked(Snapshot),
     /// The same, with a PVS.
     Vis(Snapshot),
+    /// The same map as another world: one with a better tree, or with light.
+    Remade(Snapshot),
     Finished,
     Stopped(Stopped),
     /// Saves will go unnoticed, for this reason.
@@ -47,6 +49,8 @@ pub struct Task {
     pub games: Vec<PathBuf>,
     /// Whether to look for a better tree once the rest is done.
     pub best_tree: bool,
+    /// Whether to leave out the light stage.
+    pub fullbright: bool,
 }
 
 /// Dropping it cancels its compile and ends its thread.
@@ -101,7 +105,7 @@ impl Drop for Worker {
 }
 
 fn serve(
-    Task { map, games, best_tree }: &Task,
+    Task { map, games, best_tree, fullbright }: &Task,
     remote: &Remote,
     inbox: &Receiver<Request>,
     mut on_event: impl FnMut(Event),
@@ -124,13 +128,16 @@ fn serve(
             on_event(Event::Bsp(snapshot.clone()));
             let snapshot = snapshot.with_checks(|_| true, &progress)?;
             on_event(Event::Checked(snapshot.clone()));
+            let mut snapshot = snapshot.with_vis(&mut cache, &progress)?;
             if snapshot.can_run_vis() {
-                let snapshot = snapshot.with_vis(&mut cache, &progress)?;
                 on_event(Event::Vis(snapshot.clone()));
-                if *best_tree {
-                    let snapshot = snapshot.with_best_tree(&progress)?;
-                    [Event::Bsp, Event::Vis].into_iter().for_each(|event| on_event(event(snapshot.clone())));
-                }
+            }
+            if *best_tree && snapshot.can_run_vis() {
+                snapshot = snapshot.with_best_tree(&progress)?;
+                on_event(Event::Remade(snapshot.clone()));
+            }
+            if !fullbright && snapshot.can_be_lit() {
+                on_event(Event::Remade(snapshot.with_light(&progress)?));
             }
             Ok(())
         });

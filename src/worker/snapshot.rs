@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::analysis::{self, Marks, leaks, limits};
 use crate::assets::{Kind, Level, MapFile};
-use crate::compile::{self, Compiled, vis};
+use crate::compile::{self, Compiled, light, vis};
 use crate::formats::bsp::LumpSize;
 use crate::geometry::Bounds;
 use crate::problem::{Code, Problem};
@@ -124,6 +124,7 @@ impl Snapshot {
             Stage::Bsp => Some(self.seconds.bsp),
             Stage::Check => self.seconds.check,
             Stage::Vis => self.pvs.as_ref().map(|_| self.seconds.vis),
+            Stage::Light => self.world.lighting.as_ref().map(|_| self.seconds.light),
         }
     }
 
@@ -178,6 +179,23 @@ impl Snapshot {
             }
             None => Self { seconds, ..self },
         })
+    }
+
+    /// Whether it is a source with an inside, and something that would light that.
+    pub fn can_be_lit(&self) -> bool {
+        self.has_source() && self.world.seal.has_inside() && light::has_light(&self.world)
+    }
+
+    /// Adds lightmaps, vertex light and the grid, if the map can have them.
+    pub fn with_light(mut self, progress: &Progress) -> Result<Self, Cancelled> {
+        if self.can_be_lit() {
+            let start = Instant::now();
+            self.world =
+                light::light(&self.level, Arc::unwrap_or_clone(self.world), self.pvs.as_deref(), progress)?
+                    .into();
+            self.seconds.light = start.elapsed().as_secs_f64();
+        }
+        Ok(self)
     }
 
     /// The largest hole first.

@@ -5,7 +5,7 @@ use glam::IVec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Brush, Child, CutKind, Entity, Fog, PortalKind, Pvs, Shape, Surface, World};
+use super::{Brush, Child, CutKind, Entity, Fog, Lighting, PortalKind, Pvs, Shape, Surface, World};
 use crate::formats::bsp::{self, Bsp, Name, Span};
 use crate::formats::map::ShaderId;
 use crate::formats::portal_file::{self, PortalFile};
@@ -39,7 +39,15 @@ impl World {
             brushes: span(&model.brushes),
         });
         let visibility = pvs.map_or_else(Vec::new, Pvs::to_lump);
-        Bsp { entities: self.entity_text(), models: models.collect(), visibility, ..writer.bsp }
+        let Lighting { lightmaps, grid: light_grid } = self.lighting.clone().unwrap_or_default();
+        Bsp {
+            entities: self.entity_text(),
+            models: models.collect(),
+            visibility,
+            lightmaps,
+            light_grid,
+            ..writer.bsp
+        }
     }
 
     pub fn to_portal_file(&self) -> PortalFile {
@@ -199,7 +207,7 @@ impl Writer<'_> {
             shader: self.shader(Some(surface.shader)),
             fog: index_or_none(surface.fog),
             kind: bsp::SURFACE_SOUP,
-            lightmap: bsp::VERTEX_LIT,
+            lightmap: surface.lightmap.map_or(bsp::VERTEX_LIT, |page| page as i32),
             ..Zeroable::zeroed()
         };
         let (mut vertices, mut triangles) = (&surface.mesh.vertices, &surface.mesh.triangles[..]);
@@ -213,6 +221,8 @@ impl Writer<'_> {
                 (record.vectors[0], record.vectors[1]) = (lod_group.min.as_vec3(), lod_group.max.as_vec3());
                 (vertices, triangles) = (&controls.points, &[]);
             }
+            // The engine gives a soup no lightmap. It never culls a face that has no normal.
+            Shape::Soup if surface.lightmap.is_some() => record.kind = bsp::SURFACE_PLANAR,
             Shape::Soup => {}
         }
         let vertices = vertices.iter().map(|vertex| bsp::Vertex {

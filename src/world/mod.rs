@@ -35,6 +35,7 @@ use crate::formats::shader::Parms;
 use crate::geometry::{Bounds, Plane, tolerance};
 use crate::problem::{EntityId, Source};
 
+#[derive(Clone)]
 pub struct World {
     /// Indexed by [`ShaderId`].
     pub materials: Arc<[Material]>,

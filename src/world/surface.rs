@@ -30,6 +30,14 @@ pub enum Shape {
 
 impl Surface {
     /// The mesh's vertices, and a patch's control points too.
+    pub fn vertices(&self) -> impl Iterator<Item = &Vertex> {
+        let controls = match &self.shape {
+            Shape::Patch { controls, .. } => &controls.points[..],
+            Shape::Planar(_) | Shape::Soup => &[],
+        };
+        self.mesh.vertices.iter().chain(controls)
+    }
+
     pub fn vertices_mut(&mut self) -> impl Iterator<Item = &mut Vertex> {
         let controls = match &mut self.shape {
             Shape::Patch { controls, .. } => &mut controls.points[..],

@@ -53,17 +53,9 @@ fn probes(name: &str) -> PathBuf {
     folder("SHARED").join(format!("corpus/probes/{name}.json.gz"))
 }
 
-fn bspcheck(bsp: &Path, name: &str) -> (i32, Value) {
+fn bspcheck(bsp: &Path, name: &str, groups: &[&str]) -> (i32, Value) {
     let tool = folder("SHARED").join("tools/bspcheck");
-    json_of(
-        Command::new("python3")
-            .arg("-B")
-            .arg(tool)
-            .arg("check")
-            .arg(bsp)
-            .arg(probes(name))
-            .args(["geometry", "vis"]),
-    )
+    json_of(Command::new("python3").arg("-B").arg(tool).arg("check").arg(bsp).arg(probes(name)).args(groups))
 }
 
 /// Tries every case, and then fails with all that went wrong.
@@ -89,7 +81,7 @@ fn faults(code: &str) -> Vec<Value> {
 
 #[test]
 fn every_map_seals_and_matches_q3map2_on_one_thread_and_two() {
-    let out = tempfile::tempdir().unwrap();
+    let (out, lit_otherwise) = (tempfile::tempdir().unwrap(), std::sync::Mutex::new(Vec::new()));
     all_pass(&map_names(), 40, |name| {
         let [one, two] = ["1", "2"].map(|threads| {
             let bsp = out.path().join(format!("{name}-{threads}.bsp"));
@@ -104,11 +96,16 @@ fn every_map_seals_and_matches_q3map2_on_one_thread_and_two() {
         if files(&one) != files(&two) {
             return Err(format!("{name} differs between one thread and two"));
         }
-        match bspcheck(&one, name) {
+        if let (1.., figures) = bspcheck(&one, name, &["light"]) {
+            lit_otherwise.lock().unwrap().push(format!("{name}: {figures}"));
+        }
+        match bspcheck(&one, name, &["geometry", "vis"]) {
             (0, _) => Ok(()),
             (_, figures) => Err(format!("{name}: {figures}")),
         }
     });
+    let lit_otherwise = lit_otherwise.into_inner().unwrap();
+    assert!(lit_otherwise.len() <= 3, "{}", lit_otherwise.join("\n"));
 }
 
 fn point(value: &Value) -> DVec3 {

@@ -110,10 +110,13 @@ fn the_best_tree_shows_a_twentieth_less_than_q3map2s() {
     let ratios = |rule: &str| {
         let ratios = map_names().into_par_iter().filter_map(|name| {
             let bsp = out.path().join(format!("{name}.bsp"));
-            json_of(portalscope("compile", &map(&name)).args(["--tree", rule, "-o"]).arg(&bsp));
-            let (status, figures) = bspcheck(&bsp, &name);
+            json_of(
+                portalscope("compile", &map(&name)).args(["--until", "vis", "--tree", rule, "-o"]).arg(&bsp),
+            );
+            let (status, figures) = bspcheck(&bsp, &name, &["geometry", "vis"]);
             assert_eq!(status, 0, "{name}: {figures}");
-            figures["visible_pairs_ratio"].as_f64()
+            // q3map2 never finished its vis.
+            figures["visible_pairs_ratio"].as_f64().filter(|_| name != "oacmpdm10")
         });
         ratios.map(f64::ln).collect::<Vec<_>>()
     };

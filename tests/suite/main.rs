@@ -9,6 +9,7 @@ mod compiling;
 mod draft;
 mod geometry;
 mod leaks;
+mod light;
 mod lod;
 mod map_text;
 mod models;

@@ -206,6 +206,21 @@ fn a_shut_areaportal_hides_the_next_room_unless_vis_is_off() {
     assert!(window.picture() == open);
 }
 
+#[test]
+fn a_map_with_a_light_is_lit_unless_fullbright_is_asked_for() {
+    let mut draft = hall().script("textures/test/lit { { map $lightmap } }");
+    draft.brushes.iter_mut().for_each(|brush| *brush = brush.replace(WALL, "test/lit"));
+    let mut window = Window::open(Some(draft.save()), None);
+    let plain = window.picture();
+    let draft = draft.entity("light", &[("origin", "-100 0 64"), ("_color", "1 0 0")], &[]);
+    draft.save();
+    window.wait_for("✔ light");
+    assert!(window.red_pixels() > 5000);
+    window.press(Key::B);
+    window.wait_until("the unlit map", |window| !window.shows("✔ light"));
+    assert!(window.picture() == plain);
+}
+
 #[derive(Debug)]
 struct Dropped(PathBuf);
 

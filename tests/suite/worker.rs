@@ -12,7 +12,7 @@ fn start(draft: &Draft) -> (Worker, Receiver<Event>) {
     let (sender, events) = channel();
     (
         Worker::start(
-            Task { map: MapFile::Disk(draft.save()), games: Vec::new(), best_tree: false },
+            Task { map: MapFile::Disk(draft.save()), games: Vec::new(), best_tree: false, fullbright: false },
             move |event| drop(sender.send(event)),
         ),
         events,

@@ -67,13 +67,14 @@ impl Preparer {
     fn handle(&mut self, event: Event, mut send: impl FnMut(Update)) {
         let mut publish = |shown: &Shown| send(Update::Shown(Box::new(shown.clone())));
         match event {
-            Event::Bsp(snapshot) => {
+            Event::Bsp(snapshot) | Event::Remade(snapshot) => {
                 let world = &snapshot.world;
                 let (scene, scenery) = rayon::join(|| self.builder.build(&snapshot), || Scenery::live(world));
                 self.builder.warm_up(&scene);
                 let volumes = volumes(world).into();
                 let gauges = limits::of_world(world);
-                let lumps = self.latest.take().map(|old| old.lumps).unwrap_or_default();
+                let old = self.latest.take().map(|old| old.lumps).unwrap_or_default();
+                let lumps = if snapshot.pvs.is_some() { snapshot.lump_table() } else { old };
                 let shown = self.latest.insert(Shown {
                     snapshot,
                     problems: Arc::default(),
@@ -175,7 +176,7 @@ impl Document {
                     (self.status, self.failure) = (Status::Failed, Some(*problem))
                 }
                 Update::Other(Event::NotWatching(reason)) => self.not_watching = Some(reason),
-                Update::Other(Event::Bsp(_) | Event::Checked(_) | Event::Vis(_)) => {}
+                Update::Other(Event::Bsp(_) | Event::Checked(_) | Event::Vis(_) | Event::Remade(_)) => {}
             }
         }
         changed

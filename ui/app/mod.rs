@@ -185,6 +185,10 @@ impl App {
                 self.settings.best_tree = !self.settings.best_tree;
                 self.open(self.document.map.clone(), ctx);
             }
+            Action::Fullbright => {
+                self.settings.fullbright = !self.settings.fullbright;
+                self.open(self.document.map.clone(), ctx);
+            }
             Action::AskWhy => shown.into_iter().for_each(|shown| self.viewport.ask_why(shown)),
             Action::GoToCluster(cluster) => {
                 shown.into_iter().for_each(|shown| self.viewport.go_to_cluster(shown, cluster))

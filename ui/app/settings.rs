@@ -21,6 +21,7 @@ pub struct Settings {
     pub games: Vec<PathBuf>,
     pub brighten: bool,
     pub best_tree: bool,
+    pub fullbright: bool,
     overlays: Vec<String>,
     /// What another release stored, and this one passes on.
     #[serde(flatten)]
@@ -50,6 +51,7 @@ impl Default for Settings {
             games: Vec::new(),
             brighten: false,
             best_tree: false,
+            fullbright: false,
             overlays,
             unknown: Default::default(),
             file: None,
@@ -95,7 +97,12 @@ impl Settings {
 
     /// `given_games` win over the stored ones.
     pub fn task(&self, map: MapFile, given_games: &[PathBuf]) -> Task {
-        Task { map, games: [&self.games, given_games].concat(), best_tree: self.best_tree }
+        Task {
+            map,
+            games: [&self.games, given_games].concat(),
+            best_tree: self.best_tree,
+            fullbright: self.fullbright,
+        }
     }
 
     pub fn camera(&self, map: &MapFile) -> Option<Camera> {

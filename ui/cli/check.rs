@@ -29,7 +29,7 @@ impl Check {
             self.only.is_empty() || self.only.iter().any(|prefix| code.name().starts_with(prefix))
         };
         let checks: Vec<Code> = Code::ALL.iter().copied().filter(|&code| wanted(code)).collect();
-        let snapshot = options.compile(&self.file, Work { checks, vis: false })?;
+        let snapshot = options.compile(&self.file, Work { checks, ..Work::default() })?;
         let found = snapshot.problems.iter().filter(|problem| wanted(problem.code));
         let (intended, problems): (Vec<&Problem>, Vec<&Problem>) =
             found.partition(|problem| problem.intended);

@@ -9,6 +9,7 @@ use crate::edit::write_file;
 use crate::formats::portal_file::write_leak_line;
 use crate::problem::counted;
 use crate::problem::{Code, Fallible, Problem, Severity};
+use crate::progress::Stage;
 use crate::worker::Snapshot;
 
 #[derive(Args)]
@@ -18,22 +19,25 @@ pub struct Compile {
     #[arg(short, long, value_name = "OUT.bsp")]
     output: Option<PathBuf>,
     /// The last stage to run
-    #[arg(long, value_enum, default_value = "vis")]
+    #[arg(long, value_enum, default_value = "light")]
     until: Until,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, PartialOrd, ValueEnum)]
 enum Until {
     Bsp,
     Vis,
+    Light,
 }
 
 impl Compile {
     pub fn run(&self, options: &Options) -> Fallible<Verdict> {
         let bsp = self.output.clone().unwrap_or_else(|| self.map.with_extension("bsp"));
         require_bsp_name(&bsp)?;
-        let snapshot =
-            options.compile(&self.map, Work { vis: matches!(self.until, Until::Vis), ..Work::default() })?;
+        let snapshot = options.compile(
+            &self.map,
+            Work { vis: self.until >= Until::Vis, light: self.until == Until::Light, ..Work::default() },
+        )?;
         if !snapshot.has_source() {
             let problem = Problem::error(Code::Syntax, "This is a compiled map or a model, not a map source");
             return Err(problem.in_file(&snapshot.level.file).into());
@@ -78,7 +82,7 @@ fn write(snapshot: &Snapshot, bsp: &Path) -> Fallible<Vec<PathBuf>> {
 }
 
 fn outcome(snapshot: &Snapshot, problems: &[&Problem], written: &[PathBuf]) -> String {
-    let (counts, seconds) = (snapshot.world.counts(), snapshot.seconds);
+    let counts = snapshot.world.counts();
     let sizes = [
         (counts.clusters, "cluster"),
         (counts.portals, "portal"),
@@ -89,13 +93,13 @@ fn outcome(snapshot: &Snapshot, problems: &[&Problem], written: &[PathBuf]) -> S
         true => format!("Sealed: {}", sizes.map(|(count, name)| counted(count, name)).join(", ")),
         false => "Not sealed, so no .bsp is written".into(),
     };
-    let vis = snapshot.pvs.as_ref().map_or_else(String::new, |_| format!(", vis {:.3} s", seconds.vis));
-    let mut text = format!(
-        "{state}; {}\nload {:.3} s, bsp {:.3} s{vis}",
-        report::tally(problems),
-        seconds.load,
-        seconds.bsp
-    );
+    let times = Stage::ALL
+        .into_iter()
+        .filter_map(|stage| Some(format!("{} {:.3} s", stage.name(), snapshot.seconds_of(stage)?)));
+    let mut text = format!("{state}; {}\n{}", report::tally(problems), times.collect::<Vec<_>>().join(", "));
+    if snapshot.world.is_sealed() && !snapshot.can_be_lit() {
+        text += "\nIt has no light of any kind, so it is left fullbright";
+    }
     text.extend(written.iter().map(|path| format!("\nWrote {}", path.display())));
     text
 }

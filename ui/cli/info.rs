@@ -44,7 +44,7 @@ impl Info {
 
 impl Table {
     fn of(path: &Path, options: &Options) -> Fallible<Self> {
-        let snapshot = options.compile(path, Work { vis: true, ..Work::default() })?;
+        let snapshot = options.compile(path, Work { vis: true, light: true, ..Work::default() })?;
         let lumps = snapshot.lump_table();
         Ok(Self {
             file: snapshot.level.file.name.clone(),

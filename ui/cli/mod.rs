@@ -106,6 +106,7 @@ struct Work {
     /// The kinds of problem to search for.
     checks: Vec<Code>,
     vis: bool,
+    light: bool,
 }
 
 const UNUSABLE: u8 = 2;
@@ -204,6 +205,7 @@ impl Options {
                 snapshot
             };
             let snapshot = if is_best { snapshot.with_best_tree(progress)? } else { snapshot };
+            let snapshot = if work.light { snapshot.with_light(progress)? } else { snapshot };
             let is_wanted = work.vis || !snapshot.has_source();
             Ok(Snapshot { pvs: snapshot.pvs.filter(|_| is_wanted), ..snapshot })
         });

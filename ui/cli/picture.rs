@@ -44,6 +44,9 @@ pub struct Picture {
     /// Show doors, lifts and buttons at the other end of their travel
     #[arg(long)]
     moved: bool,
+    /// Do not light a .map first
+    #[arg(long)]
+    fullbright: bool,
 }
 
 fn size(text: &str) -> Result<UVec2, String> {
@@ -69,7 +72,11 @@ impl Picture {
     pub fn work(&self) -> Work {
         let is_drawn =
             |code: &Code| Overlay::showing(*code).is_some_and(|overlay| self.overlays().has(overlay));
-        Work { checks: Code::ALL.iter().copied().filter(is_drawn).collect(), vis: true }
+        Work {
+            checks: Code::ALL.iter().copied().filter(is_drawn).collect(),
+            vis: true,
+            light: !self.fullbright,
+        }
     }
 
     pub fn camera(&self, snapshot: &Snapshot) -> Camera {

@@ -1,14 +1,15 @@
 //! Bakes each `misc_model` into surfaces, and into clip brushes where it asks for them.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::merge::split_to_fit;
 use super::shading::finish_uvs;
 use crate::assets::{Level, Placed};
 use crate::compile::brushes::clip_brush;
-use crate::formats::bsp::MOST_SURFACE_VERTICES;
+use crate::formats::bsp::{MOST_PLANAR_VERTICES, MOST_SURFACE_VERTICES};
 use crate::formats::shader::{Parms, contents};
-use crate::geometry::Bounds;
+use crate::geometry::{Bounds, Groups, Mesh, triangle_normal};
 use crate::problem::Source;
 use crate::world::{Brush, Shape, Surface};
 
@@ -48,12 +49,42 @@ fn bake_one(level: &Level, placed: &Placed) -> (Vec<Surface>, Vec<Brush>) {
             }
         }
         finish_uvs(material, &mut mesh.vertices);
-        let sources = vec![source; mesh.triangles.len()];
-        split_to_fit(
-            Surface { shader, fog: None, lightmap: None, shape: Shape::Soup, mesh, sources },
-            MOST_SURFACE_VERTICES,
-            &mut surfaces,
-        );
+        let is_lightmapped = level.is_lightmapped(source, shader);
+        for mesh in if is_lightmapped { islands(&mesh) } else { vec![mesh] } {
+            let sources = vec![source; mesh.triangles.len()];
+            let most = if is_lightmapped { MOST_PLANAR_VERTICES } else { MOST_SURFACE_VERTICES };
+            split_to_fit(
+                Surface { shader, fog: None, lightmap: None, shape: Shape::Soup, mesh, sources },
+                most,
+                &mut surfaces,
+            );
+        }
     }
     (surfaces, brushes)
+}
+
+/// The parts of a mesh that hang together and face along one axis, so that a lightmap can be projected on each.
+fn islands(mesh: &Mesh) -> Vec<Mesh> {
+    let (mut groups, mut first_at) = (Groups::new(mesh.triangles.len()), FxHashMap::default());
+    for (index, corners) in mesh.all_corners().enumerate() {
+        let normal = triangle_normal(corners);
+        let axis = normal.abs().max_position();
+        for corner in corners {
+            let key = (axis, normal[axis] > 0.0, (corner * 8.0).round().as_ivec3());
+            groups.join(index, *first_at.entry(key).or_insert(index));
+        }
+    }
+    let island = |members: Vec<usize>| {
+        let mut used: Vec<u32> = members.iter().flat_map(|&triangle| mesh.triangles[triangle]).collect();
+        used.sort_unstable();
+        used.dedup();
+        let renumbered = |&triangle: &usize| {
+            mesh.triangles[triangle].map(|vertex| used.partition_point(|&other| other < vertex) as u32)
+        };
+        Mesh {
+            vertices: used.iter().map(|&vertex| mesh.vertices[vertex as usize]).collect(),
+            triangles: members.iter().map(renumbered).collect(),
+        }
+    };
+    groups.into_lists().into_iter().map(island).collect()
 }

@@ -33,6 +33,8 @@ struct Object {
     /// Normals that the exporter gave, by face and vertex. Some give them by vertex alone.
     normals: FxHashMap<(Option<usize>, usize), Vec3>,
     normals_face: Option<usize>,
+    /// What the exporter says that each face's normal is.
+    stated_normals: Vec<(usize, DVec3)>,
 }
 
 /// Corners are counter-clockwise, as in the file.
@@ -207,6 +209,7 @@ impl Reader<'_> {
             b"*MESH_FACENORMAL" => {
                 // Normals follow their face in threes. Where all faces come first, they are by vertex.
                 let face = self.index()?;
+                object.stated_normals.push((face, self.lexer.numbers().unwrap_or_default().into()));
                 object.normals_face = (face == object.normals.len() / 3).then_some(face);
             }
             b"*MESH_VERTEXNORMAL" => {
@@ -272,6 +275,12 @@ impl Object {
             .iter()
             .map(|face| -triangle_normal(face.positions.map(|i| self.positions[i])))
             .collect();
+        // 3ds Max gives normals in the node's own space, and positions in the world's. Smoothing groups will do instead.
+        let is_turned = |(face, stated): &&(usize, DVec3)| {
+            face_normals.get(*face).is_some_and(|own| own.angle_between(*stated) > 0.1)
+        };
+        let are_turned =
+            self.stated_normals.iter().filter(is_turned).count() * 10 > self.stated_normals.len();
         let mut smooth: FxHashMap<usize, Vec<(u32, DVec3)>> = FxHashMap::default();
         for (face, normal) in self.faces.iter().zip(&face_normals).filter(|(face, _)| face.smoothing != 0) {
             for groups in face.positions {
@@ -295,7 +304,7 @@ impl Object {
                 let given = [Some(index), None]
                     .iter()
                     .find_map(|&face| self.normals.get(&(face, at))?.try_normalize());
-                let normal = given.unwrap_or_else(|| {
+                let normal = given.filter(|_| !are_turned).unwrap_or_else(|| {
                     let groups =
                         smooth.get(&at).into_iter().flatten().filter(|(bits, _)| bits & face.smoothing != 0);
                     let sum: DVec3 = groups.map(|(_, normal)| normal).sum();

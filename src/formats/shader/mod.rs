@@ -1,6 +1,7 @@
 //! Shader scripts: what a surface is to the compiler, and how the engine draws it.
 
 mod args;
+mod glow;
 mod parse;
 mod script;
 mod stage;
@@ -8,6 +9,7 @@ mod surfaceparm;
 
 use glam::{DAffine2, DVec3, UVec2, Vec3};
 
+pub use glow::{Glow, Sun};
 pub use script::{Definition, Script};
 pub use stage::{
     AlphaGen, AlphaTest, Blend, BlendFactor, RgbGen, Stage, TcGen, TcMod, Texture, Wave, WaveShape,
@@ -39,6 +41,7 @@ pub struct Shader {
     pub texture_axes: Option<TextureAxes>,
     pub texture_transform: DAffine2,
     pub alpha_mods: Vec<AlphaMod>,
+    pub glow: Glow,
 
     pub stages: Vec<Stage>,
     pub deforms: Vec<Deform>,
@@ -129,6 +132,7 @@ impl Default for Shader {
             texture_axes: None,
             texture_transform: DAffine2::IDENTITY,
             alpha_mods: Vec::new(),
+            glow: Glow::default(),
             stages: Vec::new(),
             deforms: Vec::new(),
             cull: Cull::ShowFront,
@@ -140,6 +144,11 @@ impl Default for Shader {
 }
 
 impl Shader {
+    pub fn takes_lightmap(&self) -> bool {
+        const NO_LIGHTMAP: u32 = 0x400;
+        self.surface_flags & NO_LIGHTMAP == 0 && !self.is(Parms::SKY | Parms::NODRAW | Parms::AUTOSPRITE)
+    }
+
     /// Whether it has any of these.
     pub fn is(&self, parms: Parms) -> bool {
         self.parms.intersects(parms)

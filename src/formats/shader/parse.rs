@@ -132,9 +132,10 @@ impl Shader {
             "tcgen" => self.texture_axes = Some(texture_axes(args)?),
             "tcmod" => self.texture_transform = texture_transform(args)? * self.texture_transform,
             "alphamod" | "alphagen" => self.add_alpha_mod(args)?,
-            "sun" | "sunext" | "skylight" => {
-                self.parms |= Parms::SKY;
-                args.skip_rest();
+            _ if self.glow.apply(keyword, args) => {
+                if matches!(keyword, "sun" | "sunext" | "skylight") {
+                    self.parms |= Parms::SKY;
+                }
             }
             // q3map2 takes any surfaceparm in this form too.
             _ if self.apply_surfaceparm(keyword) => {}

@@ -33,6 +33,13 @@ pub fn show(ui: &mut Ui, document: &Document, settings: &Settings, actions: &mut
             for action in [Action::Toggle(Overlay::Ghost), Action::Smear, Action::MoveMovers] {
                 item(ui, action, actions);
             }
+            if ui
+                .checkbox(&mut { settings.fullbright }, Action::Fullbright.title())
+                .on_hover_text("Leaves a map's source unlit (key B)")
+                .clicked()
+            {
+                actions.push(Action::Fullbright);
+            }
             if ui.checkbox(&mut { settings.brighten }, Action::Brighten.title()).clicked() {
                 actions.push(Action::Brighten);
             }

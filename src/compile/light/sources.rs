@@ -1,0 +1,233 @@
+//! Finds a map's lamps: light entities, glowing surfaces, and the sky.
+
+use glam::{DVec3, Vec2, Vec3, Vec3A};
+use rayon::prelude::*;
+
+use super::lamp::{FAINTEST, Kind, Lamp, Panel};
+use crate::assets::{Files, Image, Material, load_image, texel_at};
+use crate::formats::map::{Keys, ShaderId};
+use crate::formats::shader::{Cull, Parms, sky_box_images};
+use crate::geometry::{Plane, Split, Winding, triangle_normal};
+use crate::world::{Entity, World, targets};
+
+const LINEAR: u32 = 1;
+const NO_ANGLE: u32 = 2;
+const NOT_IN_GRID: u32 = 16;
+const UNNORMALISED: u32 = 32;
+const BULB_SCALE: f32 = 7500.0;
+const PANEL_SCALE: f32 = 0.75;
+
+/// `images` has the light image of each material that needs one.
+pub fn lamps(world: &World, files: &Files, images: &[Option<Image>]) -> Vec<Lamp> {
+    let colors: Vec<Vec3> = world
+        .materials
+        .par_iter()
+        .zip(images)
+        .map(|(material, image)| glow_color(material, image.as_ref()))
+        .collect();
+    let mut lamps: Vec<Lamp> = world.entities.iter().filter_map(|entity| of_entity(world, entity)).collect();
+    let has_suns = world.entities[0].keys.number("_noshadersun").is_none_or(|off| off == 0.0);
+    let mut is_met = vec![false; world.materials.len()];
+    for (_, surface, model) in world.drawn_surfaces() {
+        let (material, color) = (world.material(surface.shader), colors[surface.shader.0 as usize]);
+        if !std::mem::replace(&mut is_met[surface.shader.0 as usize], true) {
+            add_sky(material, surface.shader, color, has_suns, files, &mut lamps);
+        }
+        match material.shader.glow.value {
+            ..=0.0 => {}
+            // A sprite has no one way that it faces.
+            value if material.is(Parms::AUTOSPRITE) => {
+                let at = (surface.mesh.bounds().center() + model.origin).as_vec3a();
+                lamps.push(lamp(at, color, value * BULB_SCALE, Kind::Bulb { by_angle: true, cone: None }));
+            }
+            _ => surface.mesh.all_corners().for_each(|corners| {
+                add_panels(material, color, corners.map(|corner| corner + model.origin), &mut lamps)
+            }),
+        }
+    }
+    lamps.into_par_iter().filter_map(|lamp| in_the_open(world, lamp)).collect()
+}
+
+/// Scaled so that its largest channel is 1. Black is white.
+pub fn normalised(color: Vec3) -> Vec3 {
+    if color.max_element() > 0.0 { color / color.max_element() } else { Vec3::ONE }
+}
+
+pub fn first_number(keys: &Keys, names: &[&str]) -> Option<f64> {
+    names.iter().find_map(|name| keys.number(name).filter(|&number| number != 0.0))
+}
+
+fn glow_color(material: &Material, image: Option<&Image>) -> Vec3 {
+    let sum = |image: &Image| {
+        image
+            .pixels()
+            .map(|texel| DVec3::new(texel[0].into(), texel[1].into(), texel[2].into()))
+            .sum::<DVec3>()
+            .as_vec3()
+    };
+    normalised(material.shader.glow.color.or(image.map(sum)).unwrap_or_default())
+}
+
+fn lamp(at: Vec3A, color: Vec3, strength: f32, kind: Kind) -> Lamp {
+    Lamp { at, cluster: None, color, strength, kind, lights_surfaces: true, lights_grid: true }
+}
+
+fn of_entity(world: &World, Entity { keys, .. }: &Entity) -> Option<Lamp> {
+    if !keys.class_starts_with("light") {
+        return None;
+    }
+    let number =
+        |names: &[&str], default: f32| first_number(keys, names).map_or(default, |number| number as f32);
+    let (intensity, at) =
+        (number(&["_light", "light"], 300.0) * number(&["scale"], 1.0), keys.origin().as_vec3a());
+    let color = keys.vector("_color").map_or(Vec3::ONE, |color| color.as_vec3());
+    let color = if keys.has_spawnflag(UNNORMALISED) { color } else { normalised(color) };
+    let aim = keys.get("target").and_then(|_| targets(&world.entities, keys).next()).map(|target| target.keys.origin().as_vec3a() - at);
+    let (at, strength, kind) = match aim.filter(|aim| aim.length() > 0.0) {
+        Some(aim) if number(&["_sun"], 0.0) != 0.0 => (-aim.normalize(), intensity, Kind::Sun(None)),
+        Some(aim) => {
+            let cone = Some((aim.normalize(), (number(&["radius"], 64.0) + 16.0) / aim.length()));
+            (at, intensity * BULB_SCALE, Kind::Bulb { by_angle: true, cone })
+        }
+        None if keys.has_spawnflag(LINEAR) => {
+            (at, intensity * BULB_SCALE / 8000.0, Kind::Linear { fade: number(&["fade"], 1.0).max(0.01) })
+        }
+        None => {
+            (at, intensity * BULB_SCALE, Kind::Bulb { by_angle: !keys.has_spawnflag(NO_ANGLE), cone: None })
+        }
+    };
+    let is_junior = keys.class_starts_with("lightjr");
+    Some(Lamp {
+        lights_surfaces: !is_junior,
+        lights_grid: is_junior || !keys.has_spawnflag(NOT_IN_GRID),
+        ..lamp(at, color, strength, kind)
+    })
+}
+
+fn add_sky(
+    material: &Material,
+    shader: ShaderId,
+    color: Vec3,
+    has_suns: bool,
+    files: &Files,
+    lamps: &mut Vec<Lamp>,
+) {
+    let mut add = |color, strength, degrees: Vec2| {
+        lamps.push(lamp(toward(degrees).into(), color, strength, Kind::Sun(Some(shader))))
+    };
+    for sun in material.shader.glow.suns.iter().filter(|_| has_suns) {
+        let samples = if sun.jitter == 0.0 { 1 } else { sun.samples };
+        for sample in 0..samples {
+            // A sunflower's spiral covers a disc evenly.
+            let jitter = Vec2::from_angle(sample as f32 * 2.399_963)
+                * (sample as f32 / samples as f32).sqrt()
+                * sun.jitter;
+            add(
+                normalised(sun.color),
+                sun.intensity / samples as f32,
+                Vec2::new(sun.azimuth, sun.elevation) + jitter,
+            );
+        }
+    }
+    if let Some((value, steps)) = material.shader.glow.skylight.filter(|&(value, _)| value > 0.0) {
+        let (rings, around) = (steps - 1, 4 * (steps - 1));
+        let strength = value / (rings * around + 1) as f32;
+        let places = (0..rings).flat_map(|ring| (0..around).map(move |turn| (ring as f32, turn as f32)));
+        let places = places.map(|(ring, turn)| {
+            Vec2::new(
+                (turn + ring / rings as f32) * 360.0 / around as f32,
+                (ring + 0.5) * 90.0 / steps as f32,
+            )
+        });
+        let places: Vec<Vec2> = places.chain([Vec2::new(0.0, 90.0)]).collect();
+        let patches = sky_patches(material, files);
+        let seen = |degrees: &Vec2| {
+            let weights = || patches.iter().map(|(way, color)| (way.dot(toward(*degrees)).max(0.0), color));
+            weights().map(|(weight, color)| color * weight).sum::<Vec3>()
+                / weights().map(|own| own.0).sum::<f32>()
+        };
+        let colors: Vec<Vec3> =
+            places.iter().map(|place| if patches.is_empty() { color } else { seen(place) }).collect();
+        let brightest = colors.iter().map(|color| color.max_element()).fold(1e-6, f32::max);
+        places.into_iter().zip(colors).for_each(|(place, color)| add(color / brightest, strength, place));
+    }
+}
+
+/// From an azimuth and an elevation.
+fn toward(degrees: Vec2) -> Vec3 {
+    let [azimuth, elevation] = degrees.to_array().map(|angle| Vec2::from_angle(angle.to_radians()));
+    (azimuth * elevation.x).extend(elevation.y)
+}
+
+/// Directions over the upper half of a sky box, with the colours there. A skylight takes these if it can.
+fn sky_patches(material: &Material, files: &Files) -> Vec<(Vec3, Vec3)> {
+    const STEPS: u32 = 32;
+    let Some(outer_box) = material.shader.sky.as_ref().and_then(|sky| sky.outer_box.as_ref()) else {
+        return Vec::new();
+    };
+    // Each image's middle, and the way to its top.
+    let sides = [Vec3::X, -Vec3::X, Vec3::Y, -Vec3::Y]
+        .map(|ahead| (ahead, Vec3::Z))
+        .into_iter()
+        .chain([(Vec3::Z, -Vec3::X)]);
+    let sides: Vec<_> = sides.zip(sky_box_images(outer_box)).collect();
+    let sides = sides.par_iter().map(|&((ahead, up), ref name)| {
+        let image = load_image(files, name)?.ok()?;
+        let patches = (0..STEPS * STEPS).map(|index| {
+            let uv = (Vec2::new((index % STEPS) as f32, (index / STEPS) as f32) + 0.5) / STEPS as f32;
+            let way = (ahead + ahead.cross(up) * (2.0 * uv.x - 1.0) + up * (1.0 - 2.0 * uv.y)).normalize();
+            let [red, green, blue, _] = texel_at(&image, uv.as_dvec2()).0.map(f32::from);
+            (way, Vec3::new(red, green, blue) * way.dot(ahead))
+        });
+        Some(patches.filter(|(way, _)| way.z >= 0.0).collect::<Vec<_>>())
+    });
+    sides.collect::<Option<Vec<_>>>().unwrap_or_default().concat()
+}
+
+/// Faint light is dropped lamp by lamp, so a face has to be cut up as q3map2 cuts it to be as bright.
+fn add_panels(material: &Material, color: Vec3, triangle: [DVec3; 3], lamps: &mut Vec<Lamp>) {
+    let Some(normal) = triangle_normal(triangle).as_vec3a().try_normalize() else { return };
+    let (glow, is_two_sided) =
+        (&material.shader.glow, material.is(Parms::FOG) || material.shader.cull != Cull::ShowFront);
+    // No face makes more than a few thousand lamps.
+    let largest = f64::from(glow.subdivide).max((triangle_normal(triangle).length() / 4096.0).sqrt());
+    let mut waiting: Vec<Winding> = vec![triangle.into_iter().collect()];
+    while let Some(polygon) = waiting.pop() {
+        let (bounds, area) = (polygon.bounds(), polygon.area() as f32);
+        let long = (0..3).find(|&axis| bounds.size()[axis] > largest);
+        if let Some(Split::Across { front, back }) =
+            long.map(|axis| polygon.split(&Plane::axial(axis, bounds.center()[axis]), 0.125))
+        {
+            waiting.extend([front, back]);
+        } else if area >= 1.0 {
+            // The middle of the box, unless that is out of the plane.
+            let middle = bounds.center().as_vec3a();
+            let middle = middle - normal * normal.dot(middle - triangle[0].as_vec3a());
+            let corners = || polygon.iter().map(|corner| corner.as_vec3a());
+            let radius = corners().map(|corner| corner.distance(middle)).fold(0.0, f32::max);
+            let (strength, (splash, out)) = (PANEL_SCALE * glow.value, glow.backsplash);
+            let panel = Panel { corners: corners().collect(), normal, area, radius, is_two_sided };
+            lamps.push(lamp(middle + normal, color, strength, Kind::Panel(panel)));
+            if strength * splash > FAINTEST && !material.is(Parms::SKY) {
+                let corners = corners().rev().map(|corner| corner + normal * out).collect();
+                let back = Panel { corners, normal: -normal, area, radius, is_two_sided: false };
+                lamps.push(lamp(middle + normal * (out + 1.0), color, strength * splash, Kind::Panel(back)));
+            }
+        }
+    }
+}
+
+/// Editors put lights right on walls, so one that is just in solid is moved out. One that is deeper in is dropped.
+fn in_the_open(world: &World, lamp: Lamp) -> Option<Lamp> {
+    if matches!(lamp.kind, Kind::Sun(_)) {
+        return Some(lamp);
+    }
+    let is_open = |at: Vec3A| world.cluster_at(at.as_dvec3());
+    let corners =
+        (0..8u8).map(|corner| Vec3A::from([1, 2, 4].map(|bit| if corner & bit == 0 { -1.0 } else { 1.0 })));
+    let nudges =
+        [0.0, 0.25, 2.0].into_iter().flat_map(|by| corners.clone().map(move |corner| lamp.at + corner * by));
+    let is_clear = |at: &Vec3A| corners.clone().all(|corner| is_open(*at + corner * 0.1).is_some());
+    let at = nudges.clone().find(is_clear).or_else(|| nudges.clone().find(|&at| is_open(at).is_some()))?;
+    Some(Lamp { at, cluster: is_open(at), ..lamp })
+}
