@@ -82,7 +82,10 @@ fn of_entity(world: &World, Entity { keys, .. }: &Entity) -> Option<Lamp> {
         (number(&["_light", "light"], 300.0) * number(&["scale"], 1.0), keys.origin().as_vec3a());
     let color = keys.vector("_color").map_or(Vec3::ONE, |color| color.as_vec3());
     let color = if keys.has_spawnflag(UNNORMALISED) { color } else { normalised(color) };
-    let aim = keys.get("target").and_then(|_| targets(&world.entities, keys).next()).map(|target| target.keys.origin().as_vec3a() - at);
+    let aim = keys
+        .get("target")
+        .and_then(|_| targets(&world.entities, keys).next())
+        .map(|target| target.keys.origin().as_vec3a() - at);
     let (at, strength, kind) = match aim.filter(|aim| aim.length() > 0.0) {
         Some(aim) if number(&["_sun"], 0.0) != 0.0 => (-aim.normalize(), intensity, Kind::Sun(None)),
         Some(aim) => {
