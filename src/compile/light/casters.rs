@@ -25,9 +25,7 @@ fn casts(level: &Level, source: Source, is_world: bool) -> bool {
 
 fn casting<'a>(level: &'a Level, world: &'a World) -> impl Iterator<Item = (&'a Surface, &'a Model)> {
     let surfaces = world.drawn_surfaces().map(|(_, surface, model)| (surface, model));
-    surfaces.filter(|(surface, model)| {
-        surface.sources.first().is_some_and(|&source| casts(level, source, model.entity == 0))
-    })
+    surfaces.filter(|(surface, model)| casts(level, surface.sources[0], model.entity == 0))
 }
 
 /// The world's brushes that light does not get through.

@@ -9,6 +9,7 @@ use super::lamp::Facing;
 use super::shine::{TILE, Tile};
 use super::{Baker, bytes};
 use crate::formats::bsp::GridPoint;
+use crate::geometry::Bounds;
 use crate::progress::Cancelled;
 use crate::world::{LightGrid, World};
 
@@ -62,9 +63,8 @@ impl Baker<'_> {
         width: usize,
     ) -> Vec<GridPoint> {
         let sample = |cell: IVec3| {
-            let corners = (0..8u8)
-                .map(|corner| DVec3::from([1, 2, 4].map(|bit| if corner & bit == 0 { 1.0 } else { -1.0 })));
-            let nudges = [0.1, 0.4].into_iter().flat_map(|by| corners.clone().map(move |corner| corner * by));
+            let corners = Bounds::point(DVec3::ZERO).grown(1.0).corners();
+            let nudges = [0.1, 0.4].into_iter().flat_map(|by| corners.map(|corner| -corner * by));
             // Off the lattice that walls are built on.
             let at = grid.start + cell.as_dvec3() * grid.cell + DVec3::new(0.11, 0.13, 0.17);
             self.solids.first_open(

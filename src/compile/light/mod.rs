@@ -132,11 +132,7 @@ fn bake(
     let lit = surfaces.into_par_iter().with_max_len(8).map(|(index, surface, model)| {
         progress.step()?;
         // A spare level of detail stands where the baked one does.
-        let own = surface
-            .sources
-            .first()
-            .filter(|_| model.spares.contains(&index))
-            .and_then(|source| source.entity());
+        let own = surface.sources[0].entity().filter(|_| model.spares.contains(&index));
         Ok((
             index,
             charts[index].map_or_else(

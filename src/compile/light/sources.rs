@@ -7,7 +7,7 @@ use super::lamp::{FAINTEST, Kind, Lamp, Panel};
 use crate::assets::{Files, Image, Material, load_image, texel_at};
 use crate::formats::map::{Keys, ShaderId};
 use crate::formats::shader::{Cull, Parms, sky_box_images};
-use crate::geometry::{Plane, Split, Winding, triangle_normal};
+use crate::geometry::{Bounds, Plane, Split, Winding, triangle_normal};
 use crate::world::{Entity, World, targets};
 
 const LINEAR: u32 = 1;
@@ -226,11 +226,9 @@ fn in_the_open(world: &World, lamp: Lamp) -> Option<Lamp> {
         return Some(lamp);
     }
     let is_open = |at: Vec3A| world.cluster_at(at.as_dvec3());
-    let corners =
-        (0..8u8).map(|corner| Vec3A::from([1, 2, 4].map(|bit| if corner & bit == 0 { -1.0 } else { 1.0 })));
-    let nudges =
-        [0.0, 0.25, 2.0].into_iter().flat_map(|by| corners.clone().map(move |corner| lamp.at + corner * by));
-    let is_clear = |at: &Vec3A| corners.clone().all(|corner| is_open(*at + corner * 0.1).is_some());
+    let corners = Bounds::point(DVec3::ZERO).grown(1.0).corners().map(|corner| corner.as_vec3a());
+    let nudges = [0.0, 0.25, 2.0].into_iter().flat_map(|by| corners.map(|corner| lamp.at + corner * by));
+    let is_clear = |at: &Vec3A| corners.iter().all(|corner| is_open(*at + corner * 0.1).is_some());
     let at = nudges.clone().find(is_clear).or_else(|| nudges.clone().find(|&at| is_open(at).is_some()))?;
     Some(Lamp { at, cluster: is_open(at), ..lamp })
 }
