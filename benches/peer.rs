@@ -2,7 +2,8 @@
 //!
 //! `Q3MAP2=path/to/q3map2 CORPUS=path/to/baseoa cargo bench --bench peer [-- WORD…]`
 //!
-//! Words choose stages and maps by name. With no stage named, all but the slow `vis` and `whole` run.
+//! Words choose stages and maps by name. With no stage named, all but the slow `vis`, `light` and `whole` run.
+//! For `light`, our whole compile is set against that stage of theirs alone.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -22,8 +23,8 @@ struct Stage {
     theirs: &'static [&'static [&'static str]],
     /// Whether we run on the map's planted leaks, where the slowest counts, and not on the map.
     on_leaks: bool,
-    /// Whether both start from q3map2's own `.bsp` and `.prt`.
-    on_its_bsp: bool,
+    /// q3map2's runs that come first, and are not timed.
+    after: &'static [&'static [&'static str]],
     /// The best of this many of q3map2's tries counts, and of three of ours.
     tries: usize,
     /// Maps that q3map2 does not finish in a quarter of an hour.
@@ -35,12 +36,12 @@ const BSP: Stage = Stage {
     ours: &["compile", "--until", "bsp"],
     theirs: &[&["-meta"]],
     on_leaks: false,
-    on_its_bsp: false,
+    after: &[],
     tries: 3,
     skipped: &[],
 };
 
-const STAGES: [Stage; 5] = [
+const STAGES: [Stage; 6] = [
     BSP,
     Stage { name: "leaks", ours: &["check", "--only", "leak"], on_leaks: true, ..BSP },
     Stage { name: "check", ours: &["check"], ..BSP },
@@ -48,7 +49,16 @@ const STAGES: [Stage; 5] = [
         name: "vis",
         ours: &["vis"],
         theirs: &[&["-vis", "-saveprt"]],
-        on_its_bsp: true,
+        after: &[&["-meta"]],
+        tries: 1,
+        skipped: &["oacmpdm10"],
+        ..BSP
+    },
+    Stage {
+        name: "light",
+        ours: &["compile"],
+        theirs: &[&["-light", "-fast", "-patchshadows"]],
+        after: &[&["-meta"], &["-vis", "-saveprt"]],
         tries: 1,
         skipped: &["oacmpdm10"],
         ..BSP
@@ -164,15 +174,15 @@ fn compare(stage: &Stage, maps: &[PathBuf], peer: &Path, game: &Path) -> Result<
                 0,
             )
         };
-        let input = if stage.on_its_bsp {
-            q3map2(&["-meta"]).map(|_| copy.with_extension("bsp"))?
-        } else {
-            copy.clone()
-        };
+        stage.after.iter().try_for_each(|run| q3map2(run).map(drop))?;
+        let input = if stage.name == "vis" { copy.with_extension("bsp") } else { copy.clone() };
         let mut ours = Cost::default();
         for input in if stage.on_leaks { planted_leaks(map)? } else { vec![input] } {
             let mut command = Command::new(env!("CARGO_BIN_EXE_portalscope"));
             command.args(stage.ours).arg(input).args(["--threads", &threads, "--game"]).arg(game);
+            if stage.name == "light" {
+                command.arg("-o").arg(scratch.path().join("ours.bsp"));
+            }
             // Status 1 from `check` is a verdict on the map.
             let cost = Cost::best_of(3, || Cost::of(&mut command, i32::from(stage.ours[0] == "check")))?;
             ours = if cost.seconds > ours.seconds { cost } else { ours };

@@ -4,6 +4,7 @@
 override IMAGE: bool;
 override LIGHTMAP: bool;
 override FOG: bool;
+override DENSITY: bool;
 override TINTED: bool;
 override EFFECTS: bool;
 override DISCARDS: bool;
@@ -98,7 +99,7 @@ fn with_effects(in: Vertex, plain: Fragment) -> Fragment {
     let angles = TAU * vec2f(in.position.x + in.position.z, in.position.y) / 1024.0;
     let turbulence = times(own.turbulence_sine, sin(angles)) + times(own.turbulence_cosine, cos(angles));
     out.uv = times(own.uv_matrix, uv) + own.uv_offset + turbulence;
-    if !IMAGE {
+    if !IMAGE && !DENSITY {
         out.lightmap_uv = out.uv;
     }
 
@@ -110,6 +111,9 @@ fn with_effects(in: Vertex, plain: Fragment) -> Fragment {
     out.color *= 1.0 - own.fog_fade.xxxy * thickness(fog);
     if FOG {
         out.uv = fog;
+    }
+    if DENSITY {
+        out.color = vec4f(in.position, 1.0);
     }
     return out;
 }
@@ -130,6 +134,15 @@ fn vertex(in: Vertex) -> Fragment {
     return plain;
 }
 
+fn texel_density(position: vec3f, texel: vec2f) -> vec3f {
+    let area = length(cross(dpdx(position), dpdy(position))) / abs(determinant(mat2x2f(dpdx(texel), dpdy(texel))));
+    let colors = array(vec3f(0.3, 0.55, 1.0), vec3f(0.45, 0.8, 0.45), vec3f(1.0, 0.7, 0.2), vec3f(1.0, 0.3, 0.3));
+    let is_odd = fract((floor(texel.x) + floor(texel.y)) / 2.0) > 0.25;
+    // Far squares would shimmer.
+    let shade = mix(select(1.0, 0.6, is_odd), 0.8, saturate(length(fwidth(texel))));
+    return colors[u32(clamp(log2(sqrt(area) / 6.0), 0.0, 3.0))] * shade;
+}
+
 @fragment
 fn fragment(in: Fragment) -> @location(0) vec4f {
     var color = select(vec4f(1.0), in.color, TINTED);
@@ -141,6 +154,9 @@ fn fragment(in: Fragment) -> @location(0) vec4f {
     }
     if FOG {
         color.a = thickness(in.uv);
+    }
+    if DENSITY {
+        color = vec4f(texel_density(in.color.xyz, in.lightmap_uv * 128.0), 1.0);
     }
     if DISCARDS && (in.kept < 0.0 || color.a < own.alpha_range.x || color.a >= own.alpha_range.y) {
         discard;

@@ -36,10 +36,10 @@ pub fn best_tree(
     let places = places(world);
     let most = (world.clusters.len() * MORE_CLUSTERS[0] + MORE_CLUSTERS[1]).min(MOST_CLUSTERS);
     let (mut best, mut least) = (None, burden(world, pvs, &places));
+    let volume: f64 =
+        world.clusters.iter().map(|&leaf| world.tree.leaf(leaf).bounds.size().element_product()).sum();
     for (block_size, area_weight) in TRIED {
         // Open space alone would make too many.
-        let volume: f64 =
-            world.clusters.iter().map(|&leaf| world.tree.leaf(leaf).bounds.size().element_product()).sum();
         if block_size.is_some_and(|size| size > 0.0 && volume / size.powi(3) > most as f64) {
             continue;
         }

@@ -19,6 +19,18 @@ const KEYS: [&str; 13] = [
     "_ins",
     "skin",
 ];
+/// These change nothing at their usual values.
+const LIGHT_KEYS: [(&str, f64); 9] = [
+    ("_anglescale", 0.0),
+    ("_deviance", 0.0),
+    ("_deviation", 0.0),
+    ("_extradist", 0.0),
+    ("_floodlight", 0.0),
+    ("_jitter", 0.0),
+    ("_receiveShadows", 1.0),
+    ("_rs", 1.0),
+    ("_style", 0.0),
+];
 
 pub fn keys(level: &Level) -> Vec<Problem> {
     let mut problems = Vec::new();
@@ -31,7 +43,10 @@ pub fn keys(level: &Level) -> Vec<Problem> {
             .blame(Source::Entity(id))
         };
         problems.extend(CLASSES.into_iter().filter(|class| entity.keys.is(class)).map(problem));
-        for key in KEYS {
+        let unusual = LIGHT_KEYS
+            .into_iter()
+            .filter(|&(key, usual)| entity.keys.number(key).is_some_and(|own| own != usual));
+        for key in KEYS.into_iter().chain(unusual.map(|(key, _)| key)) {
             problems.extend(
                 entity
                     .keys

@@ -18,19 +18,27 @@ const MARGIN: f64 = 1.0 / 32.0;
 /// that narrowly misses, and never leave one out.
 pub struct BoxTree(Bvh2);
 
-fn aabb(bounds: Bounds) -> Aabb {
+pub fn rounded_out(bounds: Bounds) -> Aabb {
     let bounds = bounds.grown(MARGIN);
     Aabb::new(bounds.min.as_vec3a(), bounds.max.as_vec3a())
 }
 
+pub fn rough_ray(from: DVec3, direction: DVec3, reach: f64) -> Ray {
+    Ray::new(from.as_vec3a(), direction.as_vec3a(), 0.0, ray_end(reach))
+}
+
+pub fn ray_end(distance: f64) -> f32 {
+    (distance + MARGIN) as f32
+}
+
 impl BoxTree {
     pub fn new(boxes: impl IntoIterator<Item = Bounds>) -> Self {
-        let boxes: Vec<Aabb> = boxes.into_iter().map(aabb).collect();
+        let boxes: Vec<Aabb> = boxes.into_iter().map(rounded_out).collect();
         Self(build_bvh2(&boxes, BvhBuildParams::fastest_build(), &mut Duration::default()))
     }
 
     pub fn overlapping(&self, bounds: Bounds, mut visit: impl FnMut(usize)) {
-        self.0.aabb_traverse(aabb(bounds), |tree, node| {
+        self.0.aabb_traverse(rounded_out(bounds), |tree, node| {
             let node = &tree.nodes[node as usize];
             for item in &tree.primitive_indices[node.first_index as usize..][..node.prim_count as usize] {
                 visit(*item as usize);
@@ -39,19 +47,12 @@ impl BoxTree {
         });
     }
 
-    /// Visits items along a unit direction. When `visit` returns a distance, the ray ends there.
-    pub fn along(
-        &self,
-        from: DVec3,
-        direction: DVec3,
-        reach: f64,
-        mut visit: impl FnMut(usize) -> Option<f64>,
-    ) {
+    /// Visits items along a unit direction.
+    pub fn along(&self, from: DVec3, direction: DVec3, reach: f64, mut visit: impl FnMut(usize)) {
         if !self.0.nodes.is_empty() {
-            let ray = Ray::new(from.as_vec3a(), direction.as_vec3a(), 0.0, (reach + MARGIN) as f32);
-            self.0.ray_traverse(ray, &mut RayHit::none(), |_, slot| {
-                visit(self.0.primitive_indices[slot] as usize)
-                    .map_or(f32::INFINITY, |distance| (distance + MARGIN) as f32)
+            self.0.ray_traverse(rough_ray(from, direction, reach), &mut RayHit::none(), |_, slot| {
+                visit(self.0.primitive_indices[slot] as usize);
+                f32::INFINITY
             });
         }
     }

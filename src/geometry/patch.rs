@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3, Vec2, Vec3, Vec4};
 
-use super::{Bounds, Mesh, Vertex, tolerance, triangle_normal};
+use super::{Bounds, Mesh, Vertex, Winding, tolerance, triangle_normal};
 
 /// Blocks are cut into no more strips than this, however large they are.
 const MOST_STEPS: f64 = 16.0;
@@ -84,8 +84,7 @@ impl Patch {
     }
 
     pub fn tessellate(&self) -> Mesh {
-        let columns = Self::places(self.width, self.height, |along, across| self.position(along, across));
-        let rows = Self::places(self.height, self.width, |along, across| self.position(across, along));
+        let [columns, rows] = self.cuts(steps);
         let vertices =
             rows.iter().flat_map(|&v| columns.iter().map(move |&u| self.vertex_at(u, v))).collect();
         let mut mesh = Mesh { vertices, triangles: Vec::new() };
@@ -114,8 +113,55 @@ impl Patch {
         mesh
     }
 
-    /// Where to cut along one direction so that every curve running that way is followed closely.
-    fn places(length: usize, breadth: usize, point: impl Fn(usize, usize) -> DVec3) -> Vec<Place> {
+    /// The flat pieces that q3map2 takes it to be, each with how far the surface is in front of its middle.
+    pub fn facets(&self) -> Vec<(Winding, f64)> {
+        let is_bent = |curve| steps(curve) > 1.0;
+        let across = self
+            .points
+            .chunks(self.width)
+            .flat_map(|row| row.windows(3).step_by(2).map(|three| [0, 1, 2].map(|i| three[i].position)));
+        let down = (0..self.width).flat_map(|x| {
+            (0..self.height - 2).step_by(2).map(move |y| [0, 1, 2].map(|i| self.position(x, y + i)))
+        });
+        let length = |[a, b, c]: [DVec3; 3]| (2.0 * a.distance(c) + a.distance(b) + b.distance(c)) / 3.0;
+        let longest = across.chain(down).filter(|&curve| is_bent(curve)).map(length).fold(0.0, f64::max);
+        let strips = (longest / 64.0).log2().ceil().exp2().clamp(2.0, MOST_STEPS);
+        let [columns, rows] = self.cuts(|curve| if is_bent(curve) { strips } else { 1.0 });
+        // A block starts where the one before it ends.
+        let spans = |cuts: &[Place]| -> Vec<(usize, [f64; 2])> {
+            cuts.windows(2).map(|pair| (pair[1].0, [pair[0].1.fract(), pair[1].1])).collect()
+        };
+        let (columns, mut facets) = (spans(&columns), Vec::new());
+        for ((y, [v0, v1]), &(x, [u0, u1])) in
+            spans(&rows).into_iter().flat_map(|row| columns.iter().map(move |column| (row, column)))
+        {
+            let [a, b, c, d, middle] =
+                [(u0, v0), (u0, v1), (u1, v1), (u1, v0), (u0.midpoint(u1), v0.midpoint(v1))]
+                    .map(|(u, v)| self.vertex_at((x, u), (y, v)).position);
+            let front = (triangle_normal([a, b, d]) + triangle_normal([d, b, c])).normalize_or_zero();
+            let is_flat = front.dot(a - b).abs() < tolerance::ON_PLANE;
+            let pieces: &[&[DVec3]] = if is_flat { &[&[a, b, c, d]] } else { &[&[a, b, d], &[d, b, c]] };
+            facets
+                .extend(pieces.iter().map(|piece| (piece.iter().copied().collect(), front.dot(middle - b))));
+        }
+        facets
+    }
+
+    /// Across, and down.
+    fn cuts(&self, steps: impl Fn([DVec3; 3]) -> f64) -> [Vec<Place>; 2] {
+        [
+            Self::places(self.width, self.height, &steps, |along, across| self.position(along, across)),
+            Self::places(self.height, self.width, &steps, |along, across| self.position(across, along)),
+        ]
+    }
+
+    /// Where to cut along one direction so that every curve running that way gets its `steps`.
+    fn places(
+        length: usize,
+        breadth: usize,
+        steps: impl Fn([DVec3; 3]) -> f64,
+        point: impl Fn(usize, usize) -> DVec3,
+    ) -> Vec<Place> {
         let mut places = vec![(0, 0.0)];
         for block in (0..length - 2).step_by(2) {
             let steps = (0..breadth)

@@ -14,6 +14,7 @@ pub struct Batch {
     pub fog: Option<u32>,
     pub surfaces: Vec<usize>,
     pub passes: Vec<Pass>,
+    pub is_lightmapped: bool,
     /// Solid batches of one sort value that follow one another have the same layer. Their order
     /// makes no difference to the picture, so the nearest can go first and hide the rest.
     pub layer: usize,
@@ -41,7 +42,15 @@ pub fn batches(world: &World) -> Vec<Batch> {
         let place = *places.entry((shader, model, fog, lightmapped)).or_insert_with(|| {
             let parms = fog.and_then(|fog| world.material(world.fogs[fog as usize].shader).drawn().fog);
             let passes = passes(material, lightmapped, parms);
-            batches.push(Batch { shader, model, fog, surfaces: Vec::new(), passes, layer: 0 });
+            batches.push(Batch {
+                shader,
+                model,
+                fog,
+                surfaces: Vec::new(),
+                passes,
+                is_lightmapped: lightmapped,
+                layer: 0,
+            });
             batches.len() - 1
         });
         batches[place].surfaces.push(index);

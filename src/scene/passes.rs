@@ -29,6 +29,8 @@ pub enum Texels {
     ImageAndLightmap,
     /// White, with an alpha of how thick the fog is.
     Fog,
+    /// A square for each texel of the lightmap.
+    Density,
 }
 
 /// For surfaces that have a lightmap or not, and lie in a fog or not.
@@ -159,7 +161,7 @@ impl Pass {
     pub fn has_effects(&self) -> bool {
         let is_plain = match self.texels {
             Texels::Lightmap => self.has_plain_coordinates(),
-            Texels::Fog => false,
+            Texels::Fog | Texels::Density => false,
             Texels::None | Texels::Image | Texels::ImageAndLightmap => {
                 self.coordinates() == TcGen::Base && !self.is_turbulent()
             }

@@ -2,18 +2,20 @@
 
 mod blockers;
 mod scenery;
+mod triangles;
 
 use glam::DVec3;
+use obvhs::BvhBuildParams;
 
 pub use blockers::{Blocker, Blockers, Bundle, Filter};
 pub use scenery::{Drawn, Posed, Scenery};
 
-use crate::geometry::{Bounds, BoxTree, triangle_normal};
+use self::triangles::Triangles;
+use crate::geometry::{Bounds, ray_end, rough_ray, triangle_normal};
 
 /// Each triangle carries a `T`, which says what it is part of.
 pub struct Tracer<T> {
-    triangles: Vec<([DVec3; 3], T)>,
-    boxes: BoxTree,
+    triangles: Triangles<([DVec3; 3], T)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,7 +31,11 @@ pub struct Hit<T> {
 impl<T: Copy> Tracer<T> {
     pub fn new(triangles: impl IntoIterator<Item = ([DVec3; 3], T)>) -> Self {
         let triangles: Vec<_> = triangles.into_iter().collect();
-        Self { boxes: BoxTree::new(triangles.iter().map(|(corners, _)| Bounds::of(*corners))), triangles }
+        Self {
+            triangles: Triangles::new(&triangles, BvhBuildParams::fastest_build(), |corners, what| {
+                (corners, what)
+            }),
+        }
     }
 
     /// The nearest hit along a unit direction that `stops` the ray.
@@ -41,11 +47,10 @@ impl<T: Copy> Tracer<T> {
         stops: impl Fn(&Hit<T>) -> bool,
     ) -> Option<Hit<T>> {
         let mut nearest: Option<Hit<T>> = None;
-        self.boxes.along(from, direction, reach, |index| {
-            let hit = self
-                .hit(index, from, direction)
+        self.triangles.along(rough_ray(from, direction, reach), |_, triangle| {
+            let hit = Self::hit(triangle, from, direction)
                 .filter(|hit| hit.distance < nearest.map_or(reach, |best| best.distance) && stops(hit))?;
-            Some(nearest.insert(hit).distance)
+            Some(ray_end(nearest.insert(hit).distance))
         });
         nearest
     }
@@ -53,8 +58,8 @@ impl<T: Copy> Tracer<T> {
     /// Every hit along a unit direction, in no order.
     pub fn all(&self, from: DVec3, direction: DVec3, reach: f64) -> Vec<Hit<T>> {
         let mut hits = Vec::new();
-        self.boxes.along(from, direction, reach, |index| {
-            hits.extend(self.hit(index, from, direction).filter(|hit| hit.distance < reach));
+        self.triangles.along(rough_ray(from, direction, reach), |_, triangle| {
+            hits.extend(Self::hit(triangle, from, direction).filter(|hit| hit.distance < reach));
             None
         });
         hits
@@ -62,12 +67,11 @@ impl<T: Copy> Tracer<T> {
 
     /// Visits the triangles that may be in a box.
     pub fn overlapping(&self, bounds: Bounds, mut visit: impl FnMut([DVec3; 3], T)) {
-        self.boxes.overlapping(bounds, |index| visit(self.triangles[index].0, self.triangles[index].1));
+        self.triangles.overlapping(bounds, |&(corners, what)| visit(corners, what));
     }
 
     /// Triangles that share an edge get exactly opposite signs for it, so no ray slips between them.
-    fn hit(&self, index: usize, from: DVec3, direction: DVec3) -> Option<Hit<T>> {
-        let (corners, what) = self.triangles[index];
+    fn hit(&(corners, what): &([DVec3; 3], T), from: DVec3, direction: DVec3) -> Option<Hit<T>> {
         let [a, b, c] = corners.map(|corner| corner - from);
         let turns =
             DVec3::new(a.cross(b).dot(direction), b.cross(c).dot(direction), c.cross(a).dot(direction));

@@ -44,7 +44,7 @@ impl Scenery {
     }
 
     pub fn at(&self, world: &World, moment: Moment) -> Posed<'_> {
-        let models = self.0.iter().zip(&world.models).filter(|(tracer, _)| !tracer.triangles.is_empty());
+        let models = self.0.iter().zip(&world.models).filter(|(tracer, _)| !tracer.triangles.list.is_empty());
         let placed = models.map(|(tracer, model)| (tracer, model.placement(moment)));
         Posed(placed.map(|(tracer, placement)| (tracer, placement, placement.inverse())).collect())
     }

@@ -1,5 +1,6 @@
 //! Compiles one map on a thread of its own, again after every save.
 
+mod relight;
 mod snapshot;
 mod watch;
 
@@ -9,15 +10,18 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-pub use snapshot::{Seconds, Snapshot, Stopped, VisCache};
+pub use snapshot::{Loaded, Seconds, Snapshot, Stopped, VisCache};
 
 use self::watch::Watch;
 use crate::assets::MapFile;
+use crate::compile::light::Quality;
 use crate::problem::{Code, Problem};
-use crate::progress::Progress;
+use crate::progress::{Cancelled, Progress};
 
 /// A save is taken to be complete once its file has been left alone for this long.
 const QUIET: Duration = Duration::from_millis(25);
+/// Light that takes fewer seconds than this needs no rough result first.
+const PATIENCE: f64 = 0.3;
 
 /// One compile sends `Started`, then its results as they come, then `Finished` or `Stopped`.
 pub enum Event {
@@ -49,8 +53,8 @@ pub struct Task {
     pub games: Vec<PathBuf>,
     /// Whether to look for a better tree once the rest is done.
     pub best_tree: bool,
-    /// Whether to leave out the light stage.
-    pub fullbright: bool,
+    /// With none, the light stage is left out.
+    pub light: Option<Quality>,
 }
 
 /// Dropping it cancels its compile and ends its thread.
@@ -104,42 +108,89 @@ impl Drop for Worker {
     }
 }
 
-fn serve(
-    Task { map, games, best_tree, fullbright }: &Task,
-    remote: &Remote,
-    inbox: &Receiver<Request>,
-    mut on_event: impl FnMut(Event),
-) {
+/// What one compile leaves for the next.
+#[derive(Default)]
+struct Memory {
+    vis: VisCache,
+    /// The last result before light.
+    unlit: Option<Snapshot>,
+    /// How long light last took.
+    light_seconds: Option<f64>,
+}
+
+impl Task {
+    fn run(
+        &self,
+        loaded: Loaded,
+        memory: &mut Memory,
+        progress: &Progress,
+        on_event: &mut impl FnMut(Event),
+    ) -> Result<(), Cancelled> {
+        let relit = match memory.unlit.take() {
+            Some(last) => last.with_lights_of(loaded),
+            None => Err(loaded.into()),
+        };
+        let is_relit = relit.is_ok();
+        let snapshot =
+            relit.or_else(|loaded| self.until_light(*loaded, &mut memory.vis, progress, on_event))?;
+        memory.unlit = Some(snapshot.clone());
+        let Some(quality) = self.light.filter(|_| snapshot.can_be_lit()) else {
+            memory.light_seconds = None;
+            if is_relit {
+                on_event(Event::Remade(snapshot));
+            }
+            return Ok(());
+        };
+        // Where walls have moved and lights have not, the last light is the better stand-in.
+        if memory.light_seconds.is_none_or(|seconds| is_relit && seconds > PATIENCE) {
+            on_event(Event::Remade(snapshot.clone().with_light(Quality::ROUGH, progress)?));
+        }
+        let snapshot = snapshot.with_light(quality, progress)?;
+        memory.light_seconds = Some(snapshot.seconds.light);
+        on_event(Event::Remade(snapshot));
+        Ok(())
+    }
+
+    fn until_light(
+        &self,
+        loaded: Loaded,
+        cache: &mut VisCache,
+        progress: &Progress,
+        on_event: &mut impl FnMut(Event),
+    ) -> Result<Snapshot, Cancelled> {
+        let snapshot = Snapshot::of(loaded, progress)?;
+        progress.check()?;
+        on_event(Event::Bsp(snapshot.clone()));
+        let snapshot = snapshot.with_checks(|_| true, progress)?;
+        on_event(Event::Checked(snapshot.clone()));
+        let mut snapshot = snapshot.with_vis(cache, progress)?;
+        if snapshot.can_run_vis() {
+            on_event(Event::Vis(snapshot.clone()));
+            if self.best_tree {
+                snapshot = snapshot.with_best_tree(progress)?;
+                on_event(Event::Remade(snapshot.clone()));
+            }
+        }
+        Ok(snapshot)
+    }
+}
+
+fn serve(task: &Task, remote: &Remote, inbox: &Receiver<Request>, mut on_event: impl FnMut(Event)) {
     let watcher = remote.clone();
-    let watch = map.path().map(|path| Watch::new(path, move || watcher.request(Request::Compile)));
+    let watch = task.map.path().map(|path| Watch::new(path, move || watcher.request(Request::Compile)));
     let mut watch =
         watch.and_then(|watch| watch.map_err(|error| on_event(Event::NotWatching(error.to_string()))).ok());
-    let mut cache = VisCache::default();
+    let mut memory = Memory::default();
     loop {
         let progress = Arc::<Progress>::default();
         *remote.running() = progress.clone();
         on_event(Event::Started(progress.clone()));
         let compile = AssertUnwindSafe(|| {
-            let snapshot = Snapshot::compile(map, games, &progress)?;
+            let loaded = Loaded::new(&task.map, &task.games, &progress)?;
             if let Some(watch) = &mut watch {
-                watch.add(snapshot.level.files.folders_searched());
+                watch.add(loaded.level.files.folders_searched());
             }
-            progress.check()?;
-            on_event(Event::Bsp(snapshot.clone()));
-            let snapshot = snapshot.with_checks(|_| true, &progress)?;
-            on_event(Event::Checked(snapshot.clone()));
-            let mut snapshot = snapshot.with_vis(&mut cache, &progress)?;
-            if snapshot.can_run_vis() {
-                on_event(Event::Vis(snapshot.clone()));
-            }
-            if *best_tree && snapshot.can_run_vis() {
-                snapshot = snapshot.with_best_tree(&progress)?;
-                on_event(Event::Remade(snapshot.clone()));
-            }
-            if !fullbright && snapshot.can_be_lit() {
-                on_event(Event::Remade(snapshot.with_light(&progress)?));
-            }
-            Ok(())
+            Ok(task.run(loaded, &mut memory, &progress, &mut on_event)?)
         });
         // A fault of ours costs one compile, not the window.
         let fault = |_| {

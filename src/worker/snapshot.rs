@@ -6,12 +6,13 @@ use std::time::Instant;
 
 use serde::Serialize;
 
+use super::relight::relit_entities;
 use crate::analysis::{self, Marks, leaks, limits};
 use crate::assets::{Kind, Level, MapFile};
 use crate::compile::{self, Compiled, light, vis};
 use crate::formats::bsp::LumpSize;
 use crate::geometry::Bounds;
-use crate::problem::{Code, Problem};
+use crate::problem::{Code, Fallible, Problem};
 use crate::progress::{Cancelled, Progress, Stage};
 use crate::world::{Pvs, Seal, World};
 
@@ -24,6 +25,8 @@ pub struct Snapshot {
     /// The worst first, with their files and lines.
     pub problems: Arc<[Problem]>,
     pub seconds: Seconds,
+    /// The problems that compiling and checking came on, as yet without lines.
+    found: Arc<[Problem]>,
 }
 
 /// Wall-clock time of each stage. It is zero for one that has not run.
@@ -60,19 +63,28 @@ impl From<Box<Problem>> for Stopped {
 #[derive(Default)]
 pub struct VisCache(Option<(vis::Graph, Arc<Pvs>)>);
 
+/// A level, and how long it took to read.
+pub struct Loaded {
+    pub level: Level,
+    pub seconds: f64,
+}
+
+impl Loaded {
+    pub fn new(map: &MapFile, games: &[PathBuf], progress: &Progress) -> Fallible<Self> {
+        progress.begin(Stage::Load, 1);
+        let start = Instant::now();
+        Ok(Self { level: Level::load(map, games)?, seconds: start.elapsed().as_secs_f64() })
+    }
+}
+
 impl Snapshot {
     /// Loads a map and runs the BSP stage. A compiled map is taken as it is, with its PVS.
     pub fn compile(map: &MapFile, games: &[PathBuf], progress: &Progress) -> Result<Self, Stopped> {
-        progress.begin(Stage::Load, 1);
-        let start = Instant::now();
-        let level = Level::load(map, games)?;
-        let load = start.elapsed().as_secs_f64();
-        let snapshot = Self::of_level(level, progress)?;
-        let seconds = Seconds { load, bsp: start.elapsed().as_secs_f64() - load, ..Seconds::default() };
-        Ok(Self { seconds, ..snapshot })
+        Ok(Self::of(Loaded::new(map, games, progress)?, progress)?)
     }
 
-    fn of_level(level: Level, progress: &Progress) -> Result<Self, Cancelled> {
+    pub fn of(Loaded { level, seconds: load }: Loaded, progress: &Progress) -> Result<Self, Cancelled> {
+        let start = Instant::now();
         let (world, pvs, problems) = match &level.kind {
             Kind::Compiled(bsp) => {
                 let world = World::from_bsp(bsp, &level);
@@ -91,10 +103,20 @@ impl Snapshot {
                 (world, None, problems)
             }
         };
-        let problems = [level.problems.clone(), problems, limits::check(&world)].concat();
         let (level, world) = (level.into(), world.into());
-        Ok(Self { level, world, pvs, problems: Arc::default(), seconds: Seconds::default() }
+        let seconds = Seconds { load, bsp: start.elapsed().as_secs_f64(), ..Seconds::default() };
+        Ok(Self { level, world, pvs, problems: Arc::default(), seconds, found: Arc::default() }
             .with_problems(problems))
+    }
+
+    /// The same result for a later save in which only lights differ. Any other save is given back.
+    pub fn with_lights_of(&self, loaded: Loaded) -> Result<Self, Box<Loaded>> {
+        let Some(entities) = relit_entities(&self.level, &self.world, &loaded.level) else {
+            return Err(loaded.into());
+        };
+        let world = World { entities, ..World::clone(&self.world) }.into();
+        let seconds = Seconds { load: loaded.seconds, check: Some(0.0), ..Seconds::default() };
+        Ok(Self { level: loaded.level.into(), world, seconds, ..self.clone() }.with_problems(Vec::new()))
     }
 
     /// Adds the problems that take searching for. Work that no `wanted` code needs is skipped.
@@ -111,10 +133,12 @@ impl Snapshot {
 
     fn with_problems(self, more: Vec<Problem>) -> Self {
         let marks = Marks::new(&self.level, &self.world);
-        let mut problems = self.problems.to_vec();
-        problems.extend(more.into_iter().map(|problem| self.level.locate(marks.apply(problem))));
+        let found: Arc<[Problem]> = self.found.iter().cloned().chain(more).collect();
+        let limits = limits::check(&self.world);
+        let all = self.level.problems.iter().chain(&*found).chain(&limits);
+        let mut problems: Vec<_> = all.map(|own| self.level.locate(marks.apply(own.clone()))).collect();
         problems.sort_by_key(|problem| (problem.severity, problem.code));
-        Self { problems: problems.into(), ..self }
+        Self { problems: problems.into(), found, ..self }
     }
 
     /// How long a stage took, if it has run.
@@ -187,12 +211,17 @@ impl Snapshot {
     }
 
     /// Adds lightmaps, vertex light and the grid, if the map can have them.
-    pub fn with_light(mut self, progress: &Progress) -> Result<Self, Cancelled> {
+    pub fn with_light(mut self, quality: light::Quality, progress: &Progress) -> Result<Self, Cancelled> {
         if self.can_be_lit() {
             let start = Instant::now();
-            self.world =
-                light::light(&self.level, Arc::unwrap_or_clone(self.world), self.pvs.as_deref(), progress)?
-                    .into();
+            self.world = light::light(
+                &self.level,
+                Arc::unwrap_or_clone(self.world),
+                self.pvs.as_deref(),
+                quality,
+                progress,
+            )?
+            .into();
             self.seconds.light = start.elapsed().as_secs_f64();
         }
         Ok(self)

@@ -55,6 +55,25 @@ impl World {
         LightGrid::new(self.models[0].bounds, cell.unwrap_or(DVec3::new(64.0, 64.0, 128.0)))
     }
 
+    /// The stored light at a place on one of a surface's triangles: the nearest texel, or a blend of its corners.
+    pub fn light_on(&self, surface: usize, triangle: usize, at: DVec3) -> Option<Vec3> {
+        let (surface, lighting) = (&self.surfaces[surface], self.lighting.as_ref()?);
+        let at = at - self.model_of(surface.sources[triangle]).origin;
+        let corners = surface.mesh.triangles[triangle].map(|vertex| &surface.mesh.vertices[vertex as usize]);
+        let areas = [1, 2, 0]
+            .map(|i| (corners[i].position - at).cross(corners[(i + 1) % 3].position - at).length() as f32);
+        let weighted = corners.into_iter().zip(areas.map(|area| area / areas.iter().sum::<f32>().max(1e-9)));
+        let color = |color: &[u8]| Vec3::new(color[0].into(), color[1].into(), color[2].into());
+        let Some(page) = surface.lightmap else {
+            return Some(weighted.map(|(corner, weight)| color(&corner.color) * weight).sum());
+        };
+        let texel =
+            (weighted.map(|(corner, weight)| corner.lightmap_uv * weight).sum::<Vec2>() * 128.0).as_uvec2();
+        Some(color(
+            lighting.lightmaps.get(page as usize)?.texels.get(texel.y as usize)?.get(texel.x as usize)?,
+        ))
+    }
+
     /// Blends the grid points around a place. Those in solid do not count.
     pub fn light_at(&self, place: DVec3) -> Option<GridLight> {
         let (grid, points) = (self.light_grid(), &self.lighting.as_ref()?.grid);

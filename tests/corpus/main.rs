@@ -105,7 +105,7 @@ fn every_map_seals_and_matches_q3map2_on_one_thread_and_two() {
         }
     });
     let lit_otherwise = lit_otherwise.into_inner().unwrap();
-    assert!(lit_otherwise.len() <= 3, "{}", lit_otherwise.join("\n"));
+    assert!(lit_otherwise.len() <= 2, "{}", lit_otherwise.join("\n"));
 }
 
 fn point(value: &Value) -> DVec3 {

@@ -1,5 +1,7 @@
-use glam::{DVec3, Vec2};
+use glam::DVec3;
+use portalscope::compile::light::{Quality, carried_over};
 use portalscope::formats::bsp::Bsp;
+use portalscope::problem::Code;
 use portalscope::progress::Progress;
 
 use crate::cli::run;
@@ -9,23 +11,23 @@ fn lamp(draft: Draft, origin: &str, keys: &[(&str, &str)]) -> Draft {
     draft.entity("light", &[&[("origin", origin)], keys].concat(), &[])
 }
 
+fn lit_with(draft: &Draft, quality: Quality) -> Built {
+    Built(draft.compile().0.with_light(quality, &Progress::default()).unwrap())
+}
+
 fn lit(draft: &Draft) -> Built {
-    Built(draft.compile().0.with_light(&Progress::default()).unwrap())
+    lit_with(draft, Quality::default())
 }
 
 /// The nearest texel of what is under a point.
 fn under(built: &Built, from: [f64; 3]) -> [u8; 3] {
     let hit = built.look(from, [0., 0., -1.]).unwrap();
-    let surface = &built.world.surfaces[hit.what.surface];
-    let corners =
-        surface.mesh.triangles[hit.what.triangle].map(|vertex| surface.mesh.vertices[vertex as usize]);
-    let weights = [1, 2, 0].map(|i| {
-        (corners[i].position - hit.at).cross(corners[(i + 1) % 3].position - hit.at).length() as f32
-    });
-    let uv: Vec2 = corners.iter().zip(weights).map(|(corner, weight)| corner.lightmap_uv * weight).sum();
-    let texel = (uv / weights.iter().sum::<f32>() * 128.0).as_uvec2();
-    let page = &built.world.lighting.as_ref().unwrap().lightmaps[surface.lightmap.unwrap() as usize];
-    page.texels[texel.y as usize][texel.x as usize]
+    built
+        .world
+        .light_on(hit.what.surface, hit.what.triangle, hit.at)
+        .unwrap()
+        .to_array()
+        .map(|channel| channel as u8)
 }
 
 fn floor(draft: &Draft, [x, y]: [f64; 2]) -> u8 {
@@ -193,4 +195,100 @@ fn the_grid_points_at_the_light_and_the_file_holds_it_all() {
         [sizes(&draft, ""), sizes(&draft, "--until vis"), sizes(&Draft::room(), "")],
         [(1, 9 * 9 * 3, 6), (0, 0, 0), (0, 0, 0)]
     );
+}
+
+#[test]
+fn supersampling_softens_the_edge_of_a_shadow_and_leaves_the_rest() {
+    // The edge is at x = 2 on the floor.
+    let draft =
+        lamp(Draft::room(), "0 0 129", &[]).brush(detail(block([1., -64., 64.], [64., 64., 65.], WALL)));
+    let row = |samples| {
+        let built = lit_with(&draft, Quality { samples, bounces: 0 });
+        [-32., 0., 32.].map(|x| under(&built, [x, 0., 4.])[0])
+    };
+    let [plain, fine] = [1, 2].map(row);
+    assert!(plain[1] == 137 && (60..76).contains(&fine[1]), "{plain:?} {fine:?}");
+    assert!(plain[0].abs_diff(fine[0]) <= 1 && fine[2] == 0);
+}
+
+#[test]
+fn bounced_light_fills_a_shadow_in_the_colour_of_the_walls_and_not_a_shut_room() {
+    let mut image = std::io::Cursor::new(Vec::new());
+    image::RgbImage::from_pixel(2, 2, image::Rgb([200, 100, 0]))
+        .write_to(&mut image, image::ImageFormat::Png)
+        .unwrap();
+    let mut draft = lamp(Draft::room(), "0 0 129", &[])
+        .file("textures/test/orange.png", image.get_ref())
+        .brush(detail(block([-24., -24., 60.], [24., 24., 64.], WALL)))
+        .brush(detail(block([160., -256., 0.], [180., 256., 256.], WALL)));
+    draft.brushes.iter_mut().for_each(|brush| *brush = brush.replace(WALL, "test/orange"));
+    let [none, once, twice] = [0, 1, 2].map(|bounces| lit_with(&draft, Quality { samples: 1, bounces }));
+    let [dark, [red, green, blue], more] = [&none, &once, &twice].map(|built| under(built, [0., 0., 4.]));
+    assert!(dark == [0; 3] && red > 10 && red.abs_diff(2 * green) <= 2 && blue == 0, "{red} {green} {blue}");
+    assert!(more[0] > red && under(&twice, [192., 0., 4.]) == [0; 3]);
+    let ambient = |built: &Built| built.world.light_at(DVec3::new(-128., 0., 128.)).unwrap().ambient.x;
+    assert!(ambient(&once) > ambient(&none) + 20.0);
+}
+
+#[test]
+fn a_shade_angle_rounds_the_edges_that_turn_by_less() {
+    let pillar =
+        prism(&[[-64., -64.], [64., -64.], [96., 0.], [64., 64.], [-64., 64.]], [0., 256.], "test/round");
+    let normal_at_the_tip = |line: &str, keys: &[(&str, &str)]| {
+        let draft = lamp(Draft::room(), "200 0 128", &[])
+            .script(&format!("textures/test/round {{ {line}\n{{ map $lightmap }} }}"))
+            .entity("func_group", keys, std::slice::from_ref(&pillar));
+        let built = lit(&draft);
+        let surface =
+            &built.world.surfaces[built.look([200., 20., 99.], [-1., 0., 0.]).unwrap().what.surface];
+        surface.vertices().find(|vertex| vertex.position.x == 96.0).unwrap().normal
+    };
+    // The faces there are 53 degrees apart.
+    assert!(normal_at_the_tip("", &[]).y > 0.4 && normal_at_the_tip("q3map_shadeAngle 45", &[]).y > 0.4);
+    assert!(normal_at_the_tip("q3map_shadeAngle 60", &[]).x > 0.999);
+    assert!(normal_at_the_tip("", &[("_shadeangle", "60")]).x > 0.999);
+}
+
+#[test]
+fn a_glowing_patch_is_as_bright_as_one_face_and_shades_no_point_of_the_grid() {
+    let script = "textures/test/glow { q3map_surfacelight 40\nq3map_backsplash 0 0\n{ map $whiteimage } }";
+    let pane = |shader| sheet([-32., -32., 160.], [0., 64., 0.], [64., 0., 0.], shader);
+    // Each half of it alone would give less than 1, and be dropped.
+    assert_eq!(floor(&Draft::room().script(script).brush(pane("test/glow")), [0., 0.]), 2);
+    let built = lit(&lamp(Draft::room(), "0 0 250", &[]).brush(sheet(
+        [-99., -99., 199.],
+        [198., 0., 0.],
+        [0., 198., 0.],
+        WALL,
+    )));
+    assert!(
+        under(&built, [0., 0., 4.]) == [0; 3]
+            && built.world.light_at(DVec3::Z * 128.).unwrap().directed.x > 200.0
+    );
+}
+
+#[test]
+fn the_lights_of_a_place_are_listed_with_their_shares() {
+    let mut draft = lamp(lamp(Draft::two_rooms(), "-128 0 129", &[]), "128 128 129", &[]);
+    draft.world_keys += "\"_ambient\" \"20\"\n";
+    let listed = run(&draft, "lights maps/test.map --eye=-128,0,50 --look=-128,0,0 --json").json();
+    let row = |own: &serde_json::Value| format!("{} {:.2}", own["name"], own["share"].as_f64().unwrap());
+    let rows: Vec<String> = listed["lights"].as_array().unwrap().iter().map(row).collect();
+    assert_eq!(rows, ["\"Light, entity 2\" 0.87", "\"Ambient\" 0.13"]);
+    assert_eq!(listed["lights"][0]["line"], draft.line_of("\"light\"") - 1);
+}
+
+#[test]
+fn a_save_keeps_the_old_light_where_nothing_changed() {
+    let draft = lamp(Draft::room(), "0 0 129", &[]);
+    let old = lit(&draft);
+    let mut new = draft.brush(detail(block([99., 99., 30.], [140., 140., 40.], WALL))).compile();
+    new.0.world = carried_over(&old.world, &new.world).unwrap().into();
+    assert_eq!([[0., 0., 4.], [120., 120., 50.]].map(|place| under(&new, place)[0]), [137, 40]);
+}
+
+#[test]
+fn light_keys_that_are_not_followed_are_reported() {
+    let codes = |key, value| lamp(Draft::room(), "0 0 99", &[(key, value)]).compile().codes();
+    assert_eq!([codes("_deviance", "8"), codes("_deviance", "0")], [vec![Code::Unsupported], vec![]]);
 }

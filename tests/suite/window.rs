@@ -461,3 +461,18 @@ fn a_container_is_made_for_a_model_that_has_none() {
         "{found}"
     );
 }
+
+#[test]
+fn light_has_its_views_and_a_click_lists_the_lights() {
+    let draft = hall().point("light", [-100., 0., 128.]).point("light", [128., 0., 64.]);
+    let mut window = Window::open(Some(draft.save()), None);
+    window.wait_for("✔ light");
+    window.press(Key::K);
+    let is_green = |pixel: &[u8; 4]| pixel[1] > pixel[0].saturating_add(20);
+    assert!(window.shows("12 to 24 units") && window.picture().iter().all(is_green));
+    window.press(Key::K);
+    window.press(Key::G);
+    assert!(window.shows("Light alone") && !window.picture().iter().any(is_green));
+    window.click("3D view");
+    window.wait_for("Light, entity 4");
+}

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use portalscope::assets::MapFile;
 use portalscope::problem::Code;
+use portalscope::progress::Progress;
 use portalscope::worker::{Event, Snapshot, Task, Worker};
 
 use crate::draft::*;
@@ -12,7 +13,12 @@ fn start(draft: &Draft) -> (Worker, Receiver<Event>) {
     let (sender, events) = channel();
     (
         Worker::start(
-            Task { map: MapFile::Disk(draft.save()), games: Vec::new(), best_tree: false, fullbright: false },
+            Task {
+                map: MapFile::Disk(draft.save()),
+                games: Vec::new(),
+                best_tree: false,
+                light: Some(Default::default()),
+            },
             move |event| drop(sender.send(event)),
         ),
         events,
@@ -23,7 +29,7 @@ fn start(draft: &Draft) -> (Worker, Receiver<Event>) {
 fn result(events: &Receiver<Event>, wanted: impl Fn(&Snapshot) -> bool) -> Snapshot {
     loop {
         match events.recv_timeout(Duration::from_secs(60)).expect("the worker went quiet") {
-            Event::Vis(snapshot) if wanted(&snapshot) => return snapshot,
+            Event::Vis(snapshot) | Event::Remade(snapshot) if wanted(&snapshot) => return snapshot,
             _ => {}
         }
     }
@@ -46,6 +52,64 @@ fn moving_a_light_does_not_redo_vis_and_moving_a_wall_does() {
         result(&events, |snapshot| snapshot.world.brushes.len() == 10).pvs.unwrap().clusters()
             > first.clusters()
     );
+}
+
+/// Saves, and returns whether the BSP stage ran, and the last result.
+fn after_saving(draft: &Draft, events: &Receiver<Event>) -> (bool, Built) {
+    draft.save();
+    let (mut ran_bsp, mut last) = (false, None);
+    loop {
+        match events.recv_timeout(Duration::from_secs(60)).expect("the worker went quiet") {
+            Event::Bsp(_) => ran_bsp = true,
+            Event::Vis(snapshot) | Event::Remade(snapshot) => last = Some(snapshot),
+            Event::Finished
+                if let Some(last) =
+                    last.take_if(|last| *last.level.file.bytes == *draft.text().as_bytes()) =>
+            {
+                return (ran_bsp, Built(last));
+            }
+            _ => {}
+        }
+    }
+}
+
+#[test]
+fn a_save_of_lights_alone_is_only_lit_again_and_comes_out_the_same() {
+    let closet = block([160., -256., 0.], [176., 256., 256.], WALL);
+    let mut draft =
+        Draft::room().brush(closet).point("light", [0., 0., 64.]).point("item_health", [0., 0., -8.]);
+    let (_worker, events) = start(&draft);
+    after_saving(&draft, &events);
+    let edits = [
+        ("0 0 64", "9 9 99", false),
+        ("9 9 99\"", "9 9 99\"\n\"light\" \"500\"", false),
+        // It opens up the closet, and then leaks.
+        ("9 9 99", "200 0 99", true),
+        ("200 0 99", "900 0 99", true),
+        ("900 0 99", "0 0 99", true),
+    ];
+    for (from, to, needs_bsp) in edits {
+        draft.entities[1] = draft.entities[1].replace(from, to);
+        let (ran_bsp, built) = after_saving(&draft, &events);
+        let fresh = Snapshot::compile(
+            &MapFile::Disk(draft.folder.path().join("maps/test.map")),
+            &[],
+            &Progress::default(),
+        );
+        let fresh = fresh.unwrap().with_vis(&mut Default::default(), &Progress::default()).unwrap();
+        let fresh = Built(fresh.with_light(Default::default(), &Progress::default()).unwrap());
+        assert!(ran_bsp == needs_bsp && built.bytes() == fresh.bytes(), "{to}");
+        assert_eq!(built.only(Code::EntityInSolid).line, fresh.only(Code::EntityInSolid).line);
+    }
+}
+
+#[test]
+fn the_first_light_is_rough() {
+    let draft = Draft::room().point("light", [0., 0., 64.]);
+let (_worker, events) = start(&draft);
+    let grid =
+        || result(&events, |own| own.world.lighting.is_some()).world.lighting.as_ref().unwrap().grid.len();
+    assert!(grid() == 0 && grid() > 0);
 }
 
 #[test]

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 
 use egui::{Key, KeyboardShortcut, Modifiers};
+use glam::DVec3;
 
 use crate::assets::MapFile;
+use crate::compile::light::Quality;
 use crate::scene::Areaportals;
 use crate::ui::render::{Overlay, ShadowView};
 use crate::world::{ClusterId, Moment};
@@ -42,6 +44,8 @@ pub enum Action {
     SwitchVisOff,
     BestTree,
     Fullbright,
+    SetLight(Quality),
+    LookAt(DVec3),
     SetAreaportals(Areaportals),
     AskWhy,
     StandAtSightLine,
@@ -85,6 +89,8 @@ pub const SHORTCUTS: &[(KeyboardShortcut, Action)] = &[
     (key(Key::X), Action::Toggle(Overlay::Wireframe)),
     (key(Key::Space), Action::Play),
     (key(Key::B), Action::Fullbright),
+    (key(Key::G), Action::Toggle(Overlay::Lightmap)),
+    (key(Key::K), Action::Toggle(Overlay::Texels)),
     (key(Key::L), Action::LockPvs),
     (key(Key::V), Action::SwitchVisOff),
     (key(Key::H), Action::Toggle(Overlay::Hidden)),
@@ -125,6 +131,8 @@ impl Action {
             Self::SwitchVisOff => "Vis off",
             Self::BestTree => "Best tree",
             Self::Fullbright => "Fullbright",
+            Self::SetLight(_) => "Light it otherwise",
+            Self::LookAt(_) => "Look at it",
             Self::SetAreaportals(_) => "Open or shut it",
             Self::AskWhy => "Why is it drawn, or not?",
             Self::StandAtSightLine => "Stand on the sight line",

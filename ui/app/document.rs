@@ -7,6 +7,7 @@ use std::sync::mpsc::{Receiver, channel};
 use crate::analysis::limits::{self, Gauge};
 use crate::analysis::shadows::{Volume, volumes};
 use crate::assets::{MapFile, maps_in};
+use crate::compile::light::carried_over;
 use crate::formats::bsp::LumpSize;
 use crate::problem::Problem;
 use crate::progress::Progress;
@@ -64,12 +65,23 @@ struct Preparer {
 }
 
 impl Preparer {
+    /// Until a save is lit, what it has left alone keeps its light.
+    fn scene_of(&self, snapshot: &Snapshot) -> Scene {
+        let last =
+            self.latest.as_ref().filter(|_| snapshot.world.lighting.is_none() && snapshot.can_be_lit());
+        let mut snapshot = snapshot.clone();
+        if let Some(world) = last.and_then(|last| carried_over(&last.scene.world, &snapshot.world)) {
+            snapshot.world = world.into();
+        }
+        self.builder.build(&snapshot)
+    }
+
     fn handle(&mut self, event: Event, mut send: impl FnMut(Update)) {
         let mut publish = |shown: &Shown| send(Update::Shown(Box::new(shown.clone())));
         match event {
             Event::Bsp(snapshot) | Event::Remade(snapshot) => {
                 let world = &snapshot.world;
-                let (scene, scenery) = rayon::join(|| self.builder.build(&snapshot), || Scenery::live(world));
+                let (scene, scenery) = rayon::join(|| self.scene_of(&snapshot), || Scenery::live(world));
                 self.builder.warm_up(&scene);
                 let volumes = volumes(world).into();
                 let gauges = limits::of_world(world);

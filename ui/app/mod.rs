@@ -27,6 +27,7 @@ pub use settings::Settings;
 use self::action::{Action, SHORTCUTS};
 use self::panels::cost_table::CostTable;
 use self::panels::dialogs::Dialogs;
+use self::panels::lights::LightList;
 use self::panels::problems::ProblemList;
 use self::selection::Selection;
 use self::shadow_maker::ShadowMaker;
@@ -79,6 +80,7 @@ pub struct App {
     viewport: Viewport,
     problems: ProblemList,
     costs: CostTable,
+    lights: LightList,
     dialogs: Dialogs,
     /// Dropped last, when the workers have been told to stop.
     gpu: LastUser,
@@ -112,6 +114,7 @@ impl App {
             viewport: Viewport::new(state, settings.camera(&map)),
             problems: ProblemList::default(),
             costs: CostTable::default(),
+            lights: LightList::default(),
             dialogs: Dialogs::default(),
             gpu: LastUser(gpu),
             settings,
@@ -189,6 +192,14 @@ impl App {
                 self.settings.fullbright = !self.settings.fullbright;
                 self.open(self.document.map.clone(), ctx);
             }
+            Action::SetLight(quality) => {
+                (self.settings.light, self.settings.fullbright) = (quality, false);
+                self.open(self.document.map.clone(), ctx);
+            }
+            Action::LookAt(place) => self
+                .camera()
+                .into_iter()
+                .for_each(|now| self.viewport.controls.fly_to(Camera::looking(now.eye, place))),
             Action::AskWhy => shown.into_iter().for_each(|shown| self.viewport.ask_why(shown)),
             Action::GoToCluster(cluster) => {
                 shown.into_iter().for_each(|shown| self.viewport.go_to_cluster(shown, cluster))
@@ -349,7 +360,9 @@ impl eframe::App for App {
                         .and_then(|camera| shown.snapshot.world.cluster_at(camera.eye));
                     self.costs.show(ui, costs, own, &mut actions)
                 }
-                (None, _) => panels::inspector::show(ui, document, &self.viewport, &mut actions),
+                (None, _) => {
+                    panels::inspector::show(ui, document, &self.viewport, &mut self.lights, &mut actions)
+                }
             }
         });
         if let Some(shown) = &document.shown {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::assets::MapFile;
+use crate::compile::light::Quality;
 use crate::edit::write_file;
 use crate::scene::Camera;
 use crate::ui::render::{Overlay, Overlays};
@@ -22,6 +23,7 @@ pub struct Settings {
     pub brighten: bool,
     pub best_tree: bool,
     pub fullbright: bool,
+    pub light: Quality,
     overlays: Vec<String>,
     /// What another release stored, and this one passes on.
     #[serde(flatten)]
@@ -52,6 +54,7 @@ impl Default for Settings {
             brighten: false,
             best_tree: false,
             fullbright: false,
+            light: Quality::default(),
             overlays,
             unknown: Default::default(),
             file: None,
@@ -101,7 +104,7 @@ impl Settings {
             map,
             games: [&self.games, given_games].concat(),
             best_tree: self.best_tree,
-            fullbright: self.fullbright,
+            light: (!self.fullbright).then_some(self.light),
         }
     }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
+use super::light::Effort;
 use super::{Options, Verdict, Work, report, require_bsp_name};
 use crate::edit::write_file;
 use crate::formats::portal_file::write_leak_line;
@@ -21,6 +22,8 @@ pub struct Compile {
     /// The last stage to run
     #[arg(long, value_enum, default_value = "light")]
     until: Until,
+    #[command(flatten)]
+    effort: Effort,
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd, ValueEnum)]
@@ -34,14 +37,14 @@ impl Compile {
     pub fn run(&self, options: &Options) -> Fallible<Verdict> {
         let bsp = self.output.clone().unwrap_or_else(|| self.map.with_extension("bsp"));
         require_bsp_name(&bsp)?;
-        let snapshot = options.compile(
+        let snapshot = options.source(
             &self.map,
-            Work { vis: self.until >= Until::Vis, light: self.until == Until::Light, ..Work::default() },
+            Work {
+                vis: self.until >= Until::Vis,
+                light: (self.until == Until::Light).then(|| self.effort.quality()),
+                ..Work::default()
+            },
         )?;
-        if !snapshot.has_source() {
-            let problem = Problem::error(Code::Syntax, "This is a compiled map or a model, not a map source");
-            return Err(problem.in_file(&snapshot.level.file).into());
-        }
         let written = write(snapshot, &bsp)?;
 
         let problems: Vec<&Problem> = snapshot.problems.iter().filter(|problem| !problem.intended).collect();

@@ -44,7 +44,8 @@ impl Info {
 
 impl Table {
     fn of(path: &Path, options: &Options) -> Fallible<Self> {
-        let snapshot = options.compile(path, Work { vis: true, light: true, ..Work::default() })?;
+        let snapshot =
+            options.compile(path, Work { vis: true, light: Some(Default::default()), ..Work::default() })?;
         let lumps = snapshot.lump_table();
         Ok(Self {
             file: snapshot.level.file.name.clone(),

@@ -3,6 +3,7 @@
 mod check;
 mod compile;
 mod info;
+mod light;
 mod lod;
 mod path;
 mod picture;
@@ -21,6 +22,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use glam::DVec3;
 
 use crate::assets::{MapFile, choice_of, find_map, has_extension, maps_in};
+use crate::compile::light::Quality;
 use crate::problem::{Code, Fallible, Problem};
 use crate::worker::{Snapshot, Stopped, VisCache};
 
@@ -52,6 +54,8 @@ enum Command {
     Lod(lod::Lod),
     /// Say whether one place's cluster draws another's, and why
     Why(why::Why),
+    /// List the lights that reach the surface that a camera looks at
+    Lights(light::Lights),
     /// Find the shortest way between two points
     Path(path::TracePath),
     /// Draw one frame of a map, without a display
@@ -106,7 +110,7 @@ struct Work {
     /// The kinds of problem to search for.
     checks: Vec<Code>,
     vis: bool,
-    light: bool,
+    light: Option<Quality>,
 }
 
 const UNUSABLE: u8 = 2;
@@ -154,6 +158,7 @@ impl Cli {
             Some(Command::Info(command)) => command.run(options),
             Some(Command::Lod(command)) => command.run(options),
             Some(Command::Why(command)) => command.run(options),
+            Some(Command::Lights(command)) => command.run(options),
             Some(Command::Path(command)) => command.run(options),
             Some(Command::Shadow(command)) => command.run(options),
             Some(Command::Render(command)) => command.run(options),
@@ -173,6 +178,16 @@ impl Options {
             }
             (map, _) => map,
         })
+    }
+
+    /// As [`Options::compile`], for a command that needs a `.map`.
+    fn source(&self, map: &Path, work: Work) -> Fallible<&'static Snapshot> {
+        let snapshot = self.compile(map, work)?;
+        if snapshot.has_source() {
+            return Ok(snapshot);
+        }
+        let problem = Problem::error(Code::Syntax, "This is a compiled map or a model, not a map source");
+        Err(problem.in_file(&snapshot.level.file).into())
     }
 
     /// Runs the BSP stage and what else is asked for, with a progress bar on a terminal.
@@ -205,9 +220,14 @@ impl Options {
                 snapshot
             };
             let snapshot = if is_best { snapshot.with_best_tree(progress)? } else { snapshot };
-            let snapshot = if work.light { snapshot.with_light(progress)? } else { snapshot };
-            let is_wanted = work.vis || !snapshot.has_source();
-            Ok(Snapshot { pvs: snapshot.pvs.filter(|_| is_wanted), ..snapshot })
+            let mut snapshot = match work.light {
+                Some(quality) => snapshot.with_light(quality, progress)?,
+                None => snapshot,
+            };
+            if !work.vis && snapshot.has_source() {
+                snapshot.pvs = None;
+            }
+            Ok(snapshot)
         });
         match compiled {
             Ok(snapshot) => Ok(Box::leak(Box::new(snapshot))),

@@ -8,6 +8,7 @@ use glam::{DVec3, UVec2};
 use image::ImageEncoder;
 use image::codecs::png::PngEncoder;
 
+use super::light::Effort;
 use super::{Work, number, point};
 use crate::assets::has_extension;
 use crate::edit::write_file;
@@ -47,6 +48,8 @@ pub struct Picture {
     /// Do not light a .map first
     #[arg(long)]
     fullbright: bool,
+    #[command(flatten)]
+    effort: Effort,
 }
 
 fn size(text: &str) -> Result<UVec2, String> {
@@ -75,7 +78,7 @@ impl Picture {
         Work {
             checks: Code::ALL.iter().copied().filter(is_drawn).collect(),
             vis: true,
-            light: !self.fullbright,
+            light: (!self.fullbright).then(|| self.effort.quality()),
         }
     }
 

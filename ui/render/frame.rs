@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DMat4, DVec3, Mat4, Vec2, Vec3, Vec4};
 
 use super::gpu::Gpu;
-use super::overlays::{HEAT, Overlay, Overlays, ShadowView, sketch_focus};
+use super::overlays::{HEAT, LightView, Overlay, Overlays, ShadowView, sketch_focus};
 use super::pipelines::{Program, State};
 use super::scene::{Preview, Scene};
 use super::sketch::Drawing;
@@ -237,6 +237,7 @@ impl Painter<'_> {
             board: self.board,
             showing: &showing,
             tints_levels: view.tints_levels && view.overlays.has(Overlay::Lod) && volumes != Volumes::Counted,
+            light_view: LightView::of(view.overlays),
             keep: view.cut.map(|cut| Plane::axial(2, cut).flipped()),
             is_reflected: false,
             volumes,

@@ -165,6 +165,7 @@ impl Pipelines {
                     ("IMAGE", matches!(texels, Texels::Image | Texels::ImageAndLightmap)),
                     ("LIGHTMAP", matches!(texels, Texels::Lightmap | Texels::ImageAndLightmap)),
                     ("FOG", texels == Texels::Fog),
+                    ("DENSITY", texels == Texels::Density),
                     ("TINTED", tinted),
                     ("EFFECTS", effects),
                     ("DISCARDS", discards),

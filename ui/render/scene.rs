@@ -24,7 +24,8 @@ use crate::world::{Cost, Moment, Pvs, Seal, World, costs};
 /// It is cheap to clone.
 #[derive(Clone)]
 pub struct Scene {
-    pub(super) world: Arc<World>,
+    /// It may have an older compile's light.
+    pub world: Arc<World>,
     pub(super) pvs: Option<Arc<Pvs>>,
     pub(super) surfaces: Arc<Surfaces>,
     /// By cluster, once there is a PVS.
@@ -77,8 +78,12 @@ impl Scene {
         )
     }
 
+    pub fn is_lit(&self) -> bool {
+        self.world.lighting.is_some()
+    }
+
     pub fn is_dark(&self) -> bool {
-        self.world.lighting.is_some() || self.textures.are_dark()
+        self.is_lit() || self.textures.are_dark()
     }
 }
 

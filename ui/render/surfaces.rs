@@ -12,7 +12,7 @@ use wgpu::BufferUsages;
 
 use super::gpu::Gpu;
 use super::lighting::{self, Shading, SurfaceVertex};
-use super::overlays::LEVEL_COLORS;
+use super::overlays::{LEVEL_COLORS, LightView};
 use super::passes::{PassUniform, Setting, counting_state, mask_state, state, tinted};
 use super::pipelines::State;
 use super::textures::Textures;
@@ -62,6 +62,7 @@ pub struct Shot<'a> {
     pub board: &'a Switchboard,
     pub showing: &'a [Showing],
     pub tints_levels: bool,
+    pub light_view: Option<LightView>,
     /// Nothing behind this is drawn.
     pub keep: Option<Plane>,
     pub is_reflected: bool,
@@ -260,7 +261,7 @@ impl Surfaces {
             let start = frame.indices.len() as u32;
             let tints = self.gather(&mut frame, world, group, shot, &setting.vantage);
             let own = start..frame.indices.len() as u32;
-            let state = |pass| state(pass, shot.keep.is_some(), shot.is_reflected);
+            let state = |pass: &Pass| state(pass, shot.keep.is_some(), shot.is_reflected);
             match (sky, facing) {
                 (Some(layers), _) => {
                     let depth = Some(SKY_DEPTH * (skies.len() + 1) as f32);
@@ -284,10 +285,13 @@ impl Surfaces {
                     frame.uniforms.last_mut().into_iter().for_each(|uniform| uniform.color = channel / 255.0);
                 }
                 (None, _) => {
-                    batch
-                        .passes
-                        .iter()
-                        .for_each(|pass| add(&mut frame, state(pass), pass, &setting, own.clone(), None));
+                    let instead = shot
+                        .light_view
+                        .filter(|_| world.lighting.is_some())
+                        .and_then(|view| view.pass(batch));
+                    for pass in instead.as_ref().map_or(&batch.passes[..], std::slice::from_ref) {
+                        add(&mut frame, state(pass), pass, &setting, own.clone(), None);
+                    }
                     for (color, indices) in tints {
                         let [red, green, blue, _] =
                             LEVEL_COLORS[color].0.map(|channel| f32::from(channel) / 255.0);

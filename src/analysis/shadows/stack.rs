@@ -113,7 +113,6 @@ impl<'a> Sweep<'a> {
                 reach,
             );
             volumes.extend(std::iter::repeat_n(volume, outward.min(inward)));
-            None
         });
         volumes.sort_unstable();
         Stack { moment: self.moment, eye, at, volumes }

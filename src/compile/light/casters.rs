@@ -17,7 +17,7 @@ pub fn is_filter(material: &Material) -> bool {
 }
 
 /// Brush entities move, so they cast none unless asked to.
-fn casts(level: &Level, source: Source, is_world: bool) -> bool {
+pub fn casts(level: &Level, source: Source, is_world: bool) -> bool {
     let keys = source.entity().map(|entity| &level.map.entity(entity).keys);
     let asked = keys.and_then(|keys| keys.number("_castShadows").or(keys.number("_cs")));
     asked.map_or(is_world, |asked| asked != 0.0)
@@ -37,11 +37,7 @@ pub fn opaque_brushes<'a>(level: &'a Level, world: &'a World) -> impl Iterator<I
     })
 }
 
-pub fn filters<'a>(
-    level: &Level,
-    world: &World,
-    images: &'a [Option<Image>],
-) -> Vec<([DVec3; 3], Filter<'a>)> {
+fn filters<'a>(level: &Level, world: &World, images: &'a [Option<Image>]) -> Vec<([DVec3; 3], Filter<'a>)> {
     let mut filters = Vec::new();
     for (surface, model) in casting(level, world) {
         let material = world.material(surface.shader);
@@ -59,14 +55,15 @@ pub fn filters<'a>(
     filters
 }
 
-pub fn blockers<'a>(level: &Level, world: &World, filters: &'a [([DVec3; 3], Filter<'a>)]) -> Blockers<'a> {
-    let mut triangles: Vec<_> =
-        filters.iter().map(|(corners, filter)| (*corners, Blocker::Filter(filter))).collect();
+pub fn blockers<'a>(level: &Level, world: &World, images: &'a [Option<Image>]) -> Blockers<'a> {
+    let (panes, filters): (Vec<_>, _) = filters(level, world, images).into_iter().unzip();
+    let mut triangles: Vec<_> = panes.into_iter().zip((0..).map(Blocker::Filter)).collect();
     for (surface, model) in casting(level, world) {
         let blocker = match (world.material(surface.shader), surface.sources[0]) {
             (material, _) if material.is(Parms::SKY) => Blocker::Sky(surface.shader),
             (material, _) if material.is(Parms::TRANS | Parms::NODRAW | Parms::AUTOSPRITE) => continue,
             (_, Source::Model { entity, .. }) => Blocker::Model(entity),
+            (_, Source::Patch(_)) => Blocker::Patch,
             _ => Blocker::Solid,
         };
         triangles.extend(
@@ -88,5 +85,5 @@ pub fn blockers<'a>(level: &Level, world: &World, filters: &'a [([DVec3; 3], Fil
             .fan()
             .map(move |corners| (corners.map(|corner| corner - side.plane.normal * 0.125), blocker))
     }));
-    Blockers::new(&triangles)
+    Blockers::new(&triangles, filters)
 }

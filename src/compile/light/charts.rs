@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 
 use glam::{DVec2, DVec3, UVec2, Vec2};
+use rayon::prelude::*;
 
 use super::sources::first_number;
 use crate::assets::Level;
+use crate::formats::bsp::MOST_LIGHTMAPS;
 use crate::geometry::{Patch, triangle_normal};
 use crate::world::{Shape, Surface};
 
@@ -19,8 +21,33 @@ pub struct Chart {
     pub spacing: f64,
 }
 
+/// By surface: its chart, and that chart's page and corner there.
+pub struct Atlas {
+    pub charts: Vec<Option<Chart>>,
+    pub places: Vec<Option<(u32, UVec2)>>,
+}
+
+impl Atlas {
+    /// Texels are `coarseness` times their proper width, or as much wider as the engine's pages need.
+    pub fn new(level: &Level, surfaces: &mut [Surface], coarseness: f64) -> Self {
+        let charts: Vec<_> = surfaces.par_iter_mut().map(|own| unfold(level, own, coarseness)).collect();
+        let atlas = Self { places: pack(&charts), charts };
+        // By then each chart is a few texels, and the most surfaces that a map may have would fit.
+        let is_hopeless = coarseness > 100.0;
+        if atlas.pages() <= MOST_LIGHTMAPS || is_hopeless {
+            atlas
+        } else {
+            Self::new(level, surfaces, coarseness * 1.5)
+        }
+    }
+
+    pub fn pages(&self) -> usize {
+        self.places.iter().flatten().map(|&(page, _)| page as usize + 1).max().unwrap_or(0)
+    }
+}
+
 /// Leaves each vertex's `lightmap_uv` in texels from the middle of the chart's first. `None` if it is lit by vertex.
-pub fn unfold(level: &Level, surface: &mut Surface, coarseness: f64) -> Option<Chart> {
+fn unfold(level: &Level, surface: &mut Surface, coarseness: f64) -> Option<Chart> {
     let shader = &level.material(surface.shader).shader;
     if !shader.takes_lightmap() {
         return None;
@@ -85,7 +112,7 @@ fn stations(length: usize, breadth: usize, point: impl Fn(usize, usize) -> DVec3
 }
 
 /// Each chart's page, and its corner there. The tallest go first, in shelves.
-pub fn pack(charts: &[Option<Chart>]) -> Vec<Option<(u32, UVec2)>> {
+fn pack(charts: &[Option<Chart>]) -> Vec<Option<(u32, UVec2)>> {
     let mut order: Vec<(usize, UVec2)> =
         charts.iter().enumerate().filter_map(|(index, chart)| Some((index, chart.as_ref()?.size))).collect();
     order.sort_by_key(|(_, size)| Reverse((size.y, size.x)));

@@ -5,17 +5,18 @@ use std::f32::consts::TAU;
 use glam::{DVec3, IVec3, Vec3, Vec3A};
 use rayon::prelude::*;
 
+use super::baker::{Baker, by_tiles, bytes};
+use super::bounce::Bouncer;
 use super::lamp::Facing;
 use super::shine::{TILE, Tile};
-use super::{Baker, bytes};
 use crate::formats::bsp::GridPoint;
 use crate::geometry::Bounds;
-use crate::progress::Cancelled;
+use crate::progress::{Cancelled, Progress};
 use crate::world::{LightGrid, World};
 
 const MOST_POINTS: f64 = 1_048_576.0;
 /// Smaller than a surface's tile, since a lamp reaches only a few cells.
-const SIDE: i32 = TILE as i32 / 2 + 1;
+const SIDE: usize = TILE / 2 + 1;
 
 /// Enlarges `gridsize` until the grid is no larger than q3map2 allows.
 pub fn fit(world: &mut World) {
@@ -31,29 +32,24 @@ pub fn fit(world: &mut World) {
 }
 
 impl Baker<'_> {
-    pub(super) fn grid(&self) -> Result<Vec<GridPoint>, Cancelled> {
+    pub(super) fn grid(
+        &self,
+        bouncer: Option<&Bouncer>,
+        progress: &Progress,
+    ) -> Result<Vec<GridPoint>, Cancelled> {
         let grid = self.world.light_grid();
         if grid.size.min_element() < 1 {
             return Ok(Vec::new());
         }
-        let (size, width) = (grid.size, grid.size.x as usize);
         let mut points = vec![bytemuck::Zeroable::zeroed(); grid.points() as usize];
-        points.par_chunks_mut(width * size.y as usize).enumerate().try_for_each(|(z, layer)| {
-            layer.par_chunks_mut(width * SIDE as usize).enumerate().try_for_each(|(band, rows)| {
-                for x in (0..size.x).step_by(SIDE as usize) {
-                    let (across, down) = (SIDE.min(size.x - x), (rows.len() / width) as i32);
-                    let cells = (0..across * down).map(|index| {
-                        IVec3::new(x + index % across, band as i32 * SIDE + index / across, z as i32)
-                    });
-                    let lit = self.grid_tile(&grid, cells, across as usize);
-                    for (row, lit) in rows.chunks_mut(width).zip(lit.chunks(across as usize)) {
-                        row[x as usize..][..lit.len()].copy_from_slice(lit);
-                    }
-                }
-                self.progress.check()
+        points.par_chunks_mut((grid.size.x * grid.size.y) as usize).enumerate().for_each(|(z, layer)| {
+            by_tiles(layer, grid.size.x as usize, SIDE, |places, width| {
+                let cells =
+                    places.map(|at| IVec3::new(at as i32 % grid.size.x, at as i32 / grid.size.x, z as i32));
+                progress.check().map(|()| self.grid_tile(&grid, cells, width, bouncer)).unwrap_or_default()
             })
-        })?;
-        Ok(points)
+        });
+        progress.check().map(|()| points)
     }
 
     fn grid_tile(
@@ -61,6 +57,7 @@ impl Baker<'_> {
         grid: &LightGrid,
         cells: impl Iterator<Item = IVec3>,
         width: usize,
+        bouncer: Option<&Bouncer>,
     ) -> Vec<GridPoint> {
         let sample = |cell: IVec3| {
             let corners = Bounds::point(DVec3::ZERO).grown(1.0).corners();
@@ -89,7 +86,10 @@ impl Baker<'_> {
             arrivals.push((index, toward, color));
         });
         directions.iter_mut().for_each(|direction| *direction = direction.normalize_or(Vec3A::Z));
-        let mut sums = vec![(self.ambient, Vec3::ZERO); samples.len()];
+        let bounced =
+            samples.iter().map(|sample| bouncer.zip(sample.as_ref()).map(|(bouncer, own)| bouncer.at(own)));
+        let mut sums: Vec<_> =
+            bounced.map(|more| (self.ambient + more.unwrap_or_default(), Vec3::ZERO)).collect();
         for (index, toward, color) in arrivals {
             let share = toward.dot(directions[index]).max(0.0);
             sums[index].0 += color * (1.0 - share) / 4.0;
@@ -99,7 +99,7 @@ impl Baker<'_> {
         let point = |(index, (ambient, directed)): (usize, (Vec3, Vec3))| match samples[index] {
             // The engine takes a point with no ambient light to be in solid.
             Some(_) => GridPoint {
-                ambient: bytes(ambient.max(self.least).max(Vec3::ONE)),
+                ambient: bytes(ambient.max(self.least.grid).max(Vec3::ONE)),
                 directed: bytes(directed),
                 polar: angle(directions[index].z.clamp(-1.0, 1.0).acos()),
                 azimuth: angle(directions[index].y.atan2(directions[index].x)),

@@ -2,10 +2,11 @@
 
 use std::f32::consts::{PI, TAU};
 
-use glam::{Vec3, Vec3A};
+use glam::{IVec3, Vec3, Vec3A};
 use smallvec::SmallVec;
 
 use crate::formats::map::ShaderId;
+use crate::problem::Source;
 use crate::world::ClusterId;
 
 /// Less light than this from one lamp is dropped, as by `q3map2 -fast`. Maps are tuned to that.
@@ -14,6 +15,8 @@ pub const FAINTEST: f32 = 1.0;
 const NEAREST: f32 = 16.0;
 /// Beyond this many of its radii, a panel is as good as a point.
 const NEAR: f32 = 3.0;
+/// A group of lamps is at most this many radians across.
+const GROUPED: f32 = 0.4;
 const SPOT_FADE: f32 = 32.0;
 /// A sample nearer than this to a panel's plane is moved out, or the panel's edge would draw a black line.
 const PANEL_CLEARANCE: f32 = 8.0;
@@ -26,6 +29,9 @@ pub struct Lamp {
     pub color: Vec3,
     pub strength: f32,
     pub kind: Kind,
+    pub source: Source,
+    /// Unless it is an entity.
+    pub shader: Option<ShaderId>,
     pub lights_surfaces: bool,
     pub lights_grid: bool,
 }
@@ -141,6 +147,17 @@ impl Lamp {
             Kind::Panel(Panel { area, .. }) => Some((self.strength * area / PI / FAINTEST).sqrt().max(100.0)),
             Kind::Sun(_) => None,
         }
+    }
+
+    /// The same for panels of one cluster, or suns of one sky, that are close together as seen from a place.
+    pub fn group(&self, place: Vec3A) -> Option<(Option<ClusterId>, Option<ShaderId>, u32, IVec3)> {
+        let cell = match self.kind {
+            Kind::Sun(_) => GROUPED,
+            // The power of two below.
+            Kind::Panel(_) => f32::from_bits((self.at.distance(place) * GROUPED).to_bits() & 0x7f80_0000),
+            Kind::Bulb { .. } | Kind::Linear { .. } => return None,
+        };
+        Some((self.cluster, self.shader, cell.to_bits(), (self.at / cell).round().as_ivec3()))
     }
 
     /// The unit direction to it, and the distance unless it is a sun.

@@ -3,32 +3,58 @@
 //! Each tile of samples is lit by itself, from lamps in a fixed order, so the result is the same on
 //! any number of threads.
 
+mod baker;
+mod bounce;
+mod carry;
 mod casters;
 mod charts;
 mod grid;
 mod lamp;
 mod samples;
+mod shares;
 mod shine;
+mod smooth;
 mod sources;
 
-use glam::{UVec2, Vec3};
+use glam::Vec3;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use self::charts::{Chart, PAGE};
-use self::samples::Solids;
-use self::shine::{Sample, Shiner, TILE, Tile};
-use self::sources::{first_number, normalised};
-use crate::assets::{Image, Level, Material};
-use crate::formats::bsp::Lightmap;
+use self::baker::{Baker, Lit, Looks};
+use self::bounce::Bouncer;
+pub use self::carry::carried_over;
+use self::charts::{Atlas, PAGE};
+pub use self::shares::{Share, shares};
+use self::sources::{first_number, glows};
+use crate::assets::{Level, Material};
+use crate::formats::bsp::{GridPoint, Lightmap};
 use crate::formats::shader::Parms;
-use crate::problem::EntityId;
 use crate::progress::{Cancelled, Progress, Stage};
-use crate::world::{Lighting, Model, Pvs, Surface, World};
+use crate::trace::Scenery;
+use crate::world::{Lighting, Moment, Pvs, Surface, World};
 
-/// The engine's limit.
-const MOST_PAGES: u32 = 256;
-/// Vertices are lit this many at a time. Those near in a model's list are mostly near in space.
-const VERTICES_A_TILE: usize = 64;
+/// Rough light has texels this many times as wide.
+const ROUGH: f64 = 4.0;
+
+/// How much work goes into it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Quality {
+    /// Along each side of a texel. With none, it is rough: texels are large, and the grid is left out.
+    pub samples: u32,
+    pub bounces: u32,
+}
+
+impl Quality {
+    pub const ROUGH: Self = Self { samples: 0, bounces: 0 };
+    pub const MOST: Self = Self { samples: 4, bounces: 8 };
+}
+
+impl Default for Quality {
+    fn default() -> Self {
+        Self { samples: 1, bounces: 0 }
+    }
+}
 
 /// Whether anything would light it. A map that has nothing is left fullbright, and not black.
 pub fn has_light(world: &World) -> bool {
@@ -38,41 +64,76 @@ pub fn has_light(world: &World) -> bool {
         || first_number(&world.entities[0].keys, &["_ambient", "ambient", "_minlight"]).is_some()
 }
 
-fn glows(material: &Material) -> bool {
-    let glow = &material.shader.glow;
-    glow.value > 0.0 || glow.skylight.is_some() || !glow.suns.is_empty()
-}
-
 pub fn light(
     level: &Level,
     mut world: World,
     pvs: Option<&Pvs>,
+    quality: Quality,
     progress: &Progress,
 ) -> Result<World, Cancelled> {
-    progress.begin(Stage::Light, world.surfaces.len());
+    let (samples, bounces) =
+        (quality.samples.min(Quality::MOST.samples), quality.bounces.min(Quality::MOST.bounces));
+    progress.begin(Stage::Light, world.surfaces.len() * (1 + bounces as usize));
     grid::fit(&mut world);
-    let (mut coarseness, mut charts, mut places) = (1.0, Vec::new(), Vec::new());
-    // By the last try each chart is a few texels, and the most surfaces that a map may have would fit.
-    for _ in 0..12 {
-        charts =
-            world.surfaces.par_iter_mut().map(|surface| charts::unfold(level, surface, coarseness)).collect();
-        places = charts::pack(&charts);
-        if places.iter().flatten().all(|&(page, _)| page < MOST_PAGES) {
-            break;
+    smooth::smooth(level, &mut world.surfaces);
+    let atlas = Atlas::new(level, &mut world.surfaces, if samples == 0 { ROUGH } else { 1.0 });
+    let looks = Looks::new(level, &world, bounces > 0);
+    let baker = Baker::new(level, &world, pvs, &looks);
+    let mut baked = bake(&baker, &atlas, samples, None, progress)?;
+    if bounces > 0 {
+        let scenery = Scenery::new(&world, |surface| {
+            !world.material(surface.shader).is(Parms::TRANS | Parms::AUTOSPRITE)
+                && casters::casts(level, surface.sources[0], world.model_of(surface.sources[0]).entity == 0)
+        });
+        let albedo =
+            |(material, color): (&Material, &Vec3)| if material.is(Parms::SKY) { Vec3::ZERO } else { *color };
+        let albedos: Vec<Vec3> = world.materials.iter().zip(&looks.colors).map(albedo).collect();
+        for _ in 0..bounces {
+            let (lit, scenery) =
+                (&stored(world.clone(), &atlas, baked), scenery.at(&world, Moment::default()));
+            let bouncer = Bouncer { lit, scenery, albedos: &albedos, ambient: baker.ambient };
+            baked = bake(&baker, &atlas, samples, Some(&bouncer), progress)?;
         }
-        coarseness *= 1.5;
     }
-    let (lit, grid) = bake(level, &world, pvs, &charts, progress)?;
+    drop(baker);
+    Ok(stored(world, &atlas, baked))
+}
 
-    let pages = places.iter().flatten().map(|&(page, _)| page as usize + 1).max().unwrap_or(0);
-    let mut lightmaps: Vec<Lightmap> = vec![bytemuck::Zeroable::zeroed(); pages];
+/// Each surface's light with its place in the world's list, and the grid.
+type Baked = (Vec<(usize, Lit)>, Vec<GridPoint>);
+
+fn bake(
+    baker: &Baker,
+    atlas: &Atlas,
+    samples: u32,
+    bouncer: Option<&Bouncer>,
+    progress: &Progress,
+) -> Result<Baked, Cancelled> {
+    let surfaces: Vec<_> = baker.world.live_surfaces().collect();
+    let lit = surfaces.into_par_iter().with_max_len(8).map(|(index, surface, model)| {
+        progress.step()?;
+        // A spare level of detail stands where the baked one does.
+        let own = surface.sources[0].entity().filter(|_| model.spares.contains(&index));
+        let lit = match atlas.charts[index] {
+            Some(chart) => baker.by_texel(surface, model.origin, chart, samples.max(1), bouncer),
+            None => baker.by_vertex(surface, model, own, bouncer),
+        };
+        Ok((index, lit))
+    });
+    let grid = || if samples > 0 { baker.grid(bouncer, progress) } else { Ok(Vec::new()) };
+    let (lit, grid) = rayon::join(|| lit.collect::<Result<_, _>>(), grid);
+    Ok((lit?, grid?))
+}
+
+fn stored(mut world: World, atlas: &Atlas, (lit, grid): Baked) -> World {
+    let mut lightmaps: Vec<Lightmap> = vec![bytemuck::Zeroable::zeroed(); atlas.pages()];
     for (index, Lit { texels, colors }) in lit {
         let surface = &mut world.surfaces[index];
         surface
             .vertices_mut()
             .zip(colors)
             .for_each(|(vertex, color)| vertex.color[..3].copy_from_slice(&color));
-        if let (Some(chart), Some((page, corner))) = (charts[index], places[index]) {
+        if let (Some(chart), Some((page, corner))) = (atlas.charts[index], atlas.places[index]) {
             surface.lightmap = Some(page);
             surface
                 .vertices_mut()
@@ -83,140 +144,5 @@ pub fn light(
             }
         }
     }
-    Ok(World { lighting: Some(Lighting { lightmaps, grid }), ..world })
-}
-
-/// One surface's light.
-struct Lit {
-    texels: Vec<[u8; 3]>,
-    /// In the order of [`Surface::vertices`].
-    colors: Vec<[u8; 3]>,
-}
-
-type Baked = (Vec<(usize, Lit)>, Vec<crate::formats::bsp::GridPoint>);
-
-fn bake(
-    level: &Level,
-    world: &World,
-    pvs: Option<&Pvs>,
-    charts: &[Option<Chart>],
-    progress: &Progress,
-) -> Result<Baked, Cancelled> {
-    let image = |material: &Material| {
-        (glows(material) || casters::is_filter(material)).then(|| material.light_image(&level.files))?
-    };
-    let images: Vec<Option<Image>> = world.materials.par_iter().map(image).collect();
-    let filters = casters::filters(level, world, &images);
-    let ((lamps, solids), blockers) = rayon::join(
-        || {
-            (
-                sources::lamps(world, &level.files, &images),
-                Solids::new(world, casters::opaque_brushes(level, world)),
-            )
-        },
-        || casters::blockers(level, world, &filters),
-    );
-    let keys = &world.entities[0].keys;
-    let tint = normalised(keys.vector("_color").unwrap_or_default().as_vec3());
-    let [ambient, least] = [&["_ambient", "ambient"][..], &["_minlight"]]
-        .map(|names| tint * first_number(keys, names).unwrap_or(0.0) as f32);
-    let baker = Baker {
-        world,
-        shiner: Shiner::new(&lamps, blockers, &world.tree, pvs),
-        solids,
-        ambient,
-        least,
-        progress,
-    };
-    let surfaces: Vec<_> = world.live_surfaces().collect();
-    let lit = surfaces.into_par_iter().with_max_len(8).map(|(index, surface, model)| {
-        progress.step()?;
-        // A spare level of detail stands where the baked one does.
-        let own = surface.sources[0].entity().filter(|_| model.spares.contains(&index));
-        Ok((
-            index,
-            charts[index].map_or_else(
-                || baker.by_vertex(surface, model, own),
-                |chart| baker.by_texel(surface, model, chart),
-            ),
-        ))
-    });
-    let (lit, grid) = rayon::join(|| lit.collect::<Result<_, _>>(), || baker.grid());
-    Ok((lit?, grid?))
-}
-
-struct Baker<'a> {
-    world: &'a World,
-    shiner: Shiner<'a>,
-    solids: Solids<'a>,
-    ambient: Vec3,
-    least: Vec3,
-    progress: &'a Progress,
-}
-
-/// A colour that is too bright keeps its hue.
-fn bytes(color: Vec3) -> [u8; 3] {
-    (color * 255.0 / color.max_element().max(255.0)).to_array().map(|channel| (channel + 0.5) as u8)
-}
-
-impl Baker<'_> {
-    fn gather(&self, tile: &Tile) -> Vec<Option<Vec3>> {
-        let mut sums = vec![Vec3::ZERO; tile.samples.len()];
-        self.shiner.shine(tile, |index, _, color| sums[index] += color);
-        tile.samples.iter().zip(sums).map(|(sample, sum)| sample.map(|_| sum)).collect()
-    }
-
-    fn stored(&self, light: Vec3) -> [u8; 3] {
-        bytes((light + self.ambient).max(self.least))
-    }
-
-    fn by_texel(&self, surface: &Surface, model: &Model, chart: Chart) -> Lit {
-        let (samples, [width, height]) =
-            (self.solids.on_chart(surface, model, chart), chart.size.to_array().map(|side| side as usize));
-        let mut light = vec![None; samples.len()];
-        light.par_chunks_mut(width * TILE).zip(samples.par_chunks(width * TILE)).for_each(|(light, band)| {
-            for columns in (0..width).step_by(TILE).map(|x| x..width.min(x + TILE)) {
-                let samples: Vec<Option<Sample>> =
-                    band.chunks(width).flat_map(|row| &row[columns.clone()]).copied().collect();
-                let lit = self.gather(&Tile {
-                    samples: &samples,
-                    width: columns.len(),
-                    spacing: chart.spacing as f32,
-                    own: None,
-                    clearance: 0.0,
-                });
-                for (row, lit) in light.chunks_mut(width).zip(lit.chunks(columns.len())) {
-                    row[columns.clone()].copy_from_slice(lit);
-                }
-            }
-        });
-        samples::spread(&mut light, width);
-        let texels: Vec<_> = light.into_iter().map(|light| self.stored(light.unwrap_or_default())).collect();
-        let nearest = surface.vertices().map(|vertex| {
-            vertex.lightmap_uv.round().as_uvec2().min(UVec2::new(width as u32, height as u32) - 1)
-        });
-        Lit { colors: nearest.map(|at| texels[at.y as usize * width + at.x as usize]).collect(), texels }
-    }
-
-    fn by_vertex(&self, surface: &Surface, model: &Model, own: Option<EntityId>) -> Lit {
-        if self.world.material(surface.shader).is(Parms::SKY) {
-            return Lit { texels: Vec::new(), colors: Vec::new() };
-        }
-        let samples: Vec<_> =
-            surface.vertices().map(|vertex| self.solids.at_vertex(surface, model, vertex)).collect();
-        let tiles = samples.chunks(VERTICES_A_TILE).map(|samples| Tile {
-            samples,
-            width: samples.len(),
-            spacing: f32::INFINITY,
-            own,
-            clearance: 0.0,
-        });
-        let light: Vec<_> = tiles.flat_map(|tile| self.gather(&tile)).collect();
-        // A buried vertex would darken the triangles that lead out from it.
-        let mean = light.iter().flatten().sum::<Vec3>() / light.iter().flatten().count().max(1) as f32;
-        Lit {
-            texels: Vec::new(),
-            colors: light.into_iter().map(|light| self.stored(light.unwrap_or(mean))).collect(),
-        }
-    }
+    World { lighting: Some(Lighting { lightmaps, grid }), ..world }
 }

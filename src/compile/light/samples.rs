@@ -6,8 +6,8 @@ use super::charts::Chart;
 use super::lamp::Facing;
 use super::shine::Sample;
 use crate::formats::shader::Cull;
-use crate::geometry::{Bounds, BoxTree, Vertex};
-use crate::world::{Brush, Model, Surface, World};
+use crate::geometry::{Bounds, BoxTree};
+use crate::world::{Brush, Surface, World};
 
 const LIFT: f64 = 1.0;
 /// A sample on a triangle's edge is drawn in by this much, since a wall may stand there.
@@ -38,7 +38,7 @@ impl<'a> Solids<'a> {
     }
 
     /// Off a surface, or up to `nudge` aside if that place is buried.
-    fn sample(&self, surface: &Surface, at: DVec3, normal: Vec3, nudge: f64) -> Option<Sample> {
+    pub fn sample(&self, surface: &Surface, at: DVec3, normal: Vec3, nudge: f64) -> Option<Sample> {
         let is_two_sided = self.world.material(surface.shader).shader.cull != Cull::ShowFront;
         let facing = if is_two_sided { Facing::Both(normal.into()) } else { Facing::Front(normal.into()) };
         let at = at + normal.as_dvec3() * LIFT;
@@ -51,23 +51,28 @@ impl<'a> Solids<'a> {
         })
     }
 
-    pub fn at_vertex(&self, surface: &Surface, model: &Model, vertex: &Vertex) -> Option<Sample> {
-        self.sample(surface, vertex.position + model.origin, vertex.normal, 4.0)
-    }
-
-    /// One for each texel that the surface shows some of, at the nearest point of the surface.
-    pub fn on_chart(&self, surface: &Surface, model: &Model, chart: Chart) -> Vec<Option<Sample>> {
-        let (mesh, size) = (&surface.mesh, chart.size.as_ivec2());
+    /// `fineness` a side for each texel that the surface shows some of, at the nearest point of the surface.
+    pub fn on_chart(
+        &self,
+        surface: &Surface,
+        origin: DVec3,
+        chart: Chart,
+        fineness: u32,
+    ) -> Vec<Option<Sample>> {
+        let (mesh, size, scale) = (&surface.mesh, (chart.size * fineness).as_ivec2(), fineness as f32);
         // Its squared distance in texels, its triangle, and the corners' weights.
         let mut nearest = vec![(2.0f32, None); size.element_product() as usize];
+        let (first, last) =
+            (|texel: Vec2| texel.floor() * scale, |texel: Vec2| (texel.ceil() + 1.0) * scale - 1.0);
         for triangle in &mesh.triangles {
             let corners = triangle.map(|vertex| mesh.vertices[vertex as usize].lightmap_uv);
-            let low = corners.into_iter().fold(Vec2::MAX, Vec2::min).floor().as_ivec2().max(IVec2::ZERO);
-            let high = corners.into_iter().fold(Vec2::MIN, Vec2::max).ceil().as_ivec2().min(size - 1);
+            let low = first(corners.into_iter().fold(Vec2::MAX, Vec2::min)).as_ivec2().max(IVec2::ZERO);
+            let high = last(corners.into_iter().fold(Vec2::MIN, Vec2::max)).as_ivec2().min(size - 1);
             for (x, y) in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| (x, y))) {
                 let best = &mut nearest[(y * size.x + x) as usize];
                 if best.0 > 0.0 {
-                    let (distance, weights) = nearest_on(corners, IVec2::new(x, y).as_vec2());
+                    let (distance, weights) =
+                        nearest_on(corners, (IVec2::new(x, y).as_vec2() + 0.5) / scale - 0.5);
                     if distance < best.0 {
                         *best = (distance, Some((triangle, weights)));
                     }
@@ -82,7 +87,12 @@ impl<'a> Solids<'a> {
             let middle = corners.iter().map(|corner| corner.position).sum::<DVec3>() / 3.0;
             let at =
                 if weights.iter().any(|&weight| weight < 1e-3) { at.move_towards(middle, INSET) } else { at };
-            self.sample(surface, at + model.origin, normal.normalize_or(Vec3::Z), chart.spacing / 4.0)
+            self.sample(
+                surface,
+                at + origin,
+                normal.normalize_or(Vec3::Z),
+                chart.spacing / f64::from(4 * fineness),
+            )
         };
         nearest.into_iter().map(|(_, found)| place(found?)).collect()
     }
@@ -107,6 +117,20 @@ fn nearest_on(corners: [Vec2; 3], point: Vec2) -> (f32, [f32; 3]) {
         .fold(on_edge(0), |best, other| if other.0 < best.0 { other } else { best })
 }
 
+fn mean(lights: impl Iterator<Item = Option<Vec3>>) -> Option<Vec3> {
+    let (sum, count) =
+        lights.flatten().fold((Vec3::ZERO, 0.0), |(sum, count), light| (sum + light, count + 1.0));
+    (count > 0.0).then(|| sum / count)
+}
+
+/// From `fineness` samples a side to one, for texels in rows of `width`.
+pub fn averaged(samples: &[Option<Vec3>], width: usize, fineness: usize) -> Vec<Option<Vec3>> {
+    let texel = |rows: &[Option<Vec3>], x: usize| {
+        mean(rows.chunks(width * fineness).flat_map(|row| &row[x * fineness..][..fineness]).copied())
+    };
+    samples.chunks(width * fineness * fineness).flat_map(|rows| (0..width).map(|x| texel(rows, x))).collect()
+}
+
 /// Gives each texel that has no light the mean of its neighbours', so that no black edge is filtered in.
 pub fn spread(texels: &mut [Option<Vec3>], width: usize) {
     let height = texels.len() / width;
@@ -115,12 +139,7 @@ pub fn spread(texels: &mut [Option<Vec3>], width: usize) {
         span(index / width, height).flat_map(move |y| span(index % width, width).map(move |x| y * width + x))
     };
     for _ in 0..3 {
-        let mean = |index: usize| {
-            let (sum, count) = around(index)
-                .filter_map(|other| texels[other])
-                .fold((Vec3::ZERO, 0.0), |(sum, count), light| (sum + light, count + 1.0));
-            (count > 0.0).then(|| (index, sum / count))
-        };
+        let mean = |index: usize| Some((index, mean(around(index).map(|other| texels[other]))?));
         let filled: Vec<_> =
             (0..texels.len()).filter(|&index| texels[index].is_none()).filter_map(mean).collect();
         filled.into_iter().for_each(|(index, light)| texels[index] = Some(light));

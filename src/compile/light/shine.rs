@@ -1,11 +1,13 @@
 //! Lights a small tile of samples, with few rays.
 //!
 //! How much a lamp gives is worked out for every sample. Whether it arrives is asked only at the
-//! corners of a block: if they agree, the block is settled, and if not, it is quartered. The brighter
+//! corners of a block: if they agree, the block is settled, and if not, it is halved. The brighter
 //! the lamp, the smaller the largest block that can be settled, so a shadow that is missed is a faint one.
+//! Faint lamps that lie almost the same way from a tile share one shadow.
 
 use fearless_simd::{Level, dispatch};
 use glam::{Vec3, Vec3A};
+use rustc_hash::FxHashMap;
 
 use super::lamp::{Facing, Kind, Lamp, Places};
 use crate::geometry::{Bounds, BoxTree};
@@ -37,8 +39,14 @@ pub struct Tile<'a> {
     pub clearance: f32,
 }
 
+impl<'a> Tile<'a> {
+    pub fn scattered(samples: &'a [Option<Sample>], own: Option<EntityId>) -> Self {
+        Self { samples, width: samples.len(), spacing: f32::INFINITY, own, clearance: 0.0 }
+    }
+}
+
 pub struct Shiner<'a> {
-    lamps: &'a [Lamp],
+    lamps: Vec<Lamp>,
     reaches: BoxTree,
     blockers: Blockers<'a>,
     tree: &'a Tree,
@@ -47,15 +55,15 @@ pub struct Shiner<'a> {
 }
 
 impl<'a> Shiner<'a> {
-    pub fn new(lamps: &'a [Lamp], blockers: Blockers<'a>, tree: &'a Tree, pvs: Option<&'a Pvs>) -> Self {
+    pub fn new(lamps: Vec<Lamp>, blockers: Blockers<'a>, tree: &'a Tree, pvs: Option<&'a Pvs>) -> Self {
         let reach = |lamp: &Lamp| {
             lamp.reach().map_or(Bounds::WORLD, |reach| {
                 Bounds::point(lamp.at.as_dvec3()).grown(f64::from(reach).min(1e6))
             })
         };
         Self {
-            lamps,
             reaches: BoxTree::new(lamps.iter().map(reach)),
+            lamps,
             blockers,
             tree,
             pvs,
@@ -96,7 +104,9 @@ impl<'a> Shiner<'a> {
             tile.samples.iter().map(|sample| sample.map(|own| (own.at, own.facing))),
             first.facing,
         );
-        let (mut amounts, mut passed) = (vec![0.0; tile.samples.len()], vec![None; tile.samples.len()]);
+        let count = tile.samples.len();
+        let (mut amounts, mut own_shadow, mut shared) =
+            (vec![0.0; count], vec![None; count], FxHashMap::default());
         self.reaches.overlapping(Bounds { min: min.as_dvec3(), max: max.as_dvec3() }, |index| {
             let lamp = &self.lamps[index];
             if !may_reach(lamp) {
@@ -109,16 +119,22 @@ impl<'a> Shiner<'a> {
             let Some(block) = (peak > 0.0).then(|| Block::around(&amounts, tile.width)).flatten() else {
                 return;
             };
-            passed.fill(None);
+            let passed = match lamp.group(middle).filter(|_| peak < SETTLED[0].0) {
+                Some(group) => shared.entry(group).or_insert_with(|| vec![None; count]),
+                None => {
+                    own_shadow.fill(None);
+                    &mut own_shadow
+                }
+            };
             let span =
                 SETTLED.iter().find(|(most, _)| peak < *most).map_or(0.0, |(_, span)| span / tile.spacing)
                     as usize;
             // A curve shades itself, so its corners say little of its middle.
             let span = if is_flat { span } else { span.min(2) };
-            let bundle = Bundle::new(tile.own, tile.clearance);
-            Shadow { shiner: self, tile, lamp, amounts: &amounts, passed: &mut passed, bundle, span }
-                .settle(block);
-            for (index, (&amount, passed)) in amounts.iter().zip(&passed).enumerate() {
+            // Nothing tells that a point of the grid is inside a round pillar, and it would darken whoever stands by.
+            let bundle = Bundle::new(tile.own, tile.clearance, first.facing == Facing::Lamp);
+            Shadow { shiner: self, tile, lamp, amounts: &amounts, passed, bundle, span }.settle(block);
+            for (index, (&amount, passed)) in amounts.iter().zip(&*passed).enumerate() {
                 if let Some(passed) = passed.filter(|&passed| amount != 0.0 && passed != Vec3::ZERO) {
                     receive(index, lamp, lamp.color * passed * amount);
                 }

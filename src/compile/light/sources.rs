@@ -5,10 +5,11 @@ use rayon::prelude::*;
 
 use super::lamp::{FAINTEST, Kind, Lamp, Panel};
 use crate::assets::{Files, Image, Material, load_image, texel_at};
-use crate::formats::map::{Keys, ShaderId};
+use crate::formats::map::Keys;
 use crate::formats::shader::{Cull, Parms, sky_box_images};
 use crate::geometry::{Bounds, Plane, Split, Winding, triangle_normal};
-use crate::world::{Entity, World, targets};
+use crate::problem::Source;
+use crate::world::{Entity, Shape, World, targets};
 
 const LINEAR: u32 = 1;
 const NO_ANGLE: u32 = 2;
@@ -17,32 +18,42 @@ const UNNORMALISED: u32 = 32;
 const BULB_SCALE: f32 = 7500.0;
 const PANEL_SCALE: f32 = 0.75;
 
-/// `images` has the light image of each material that needs one.
-pub fn lamps(world: &World, files: &Files, images: &[Option<Image>]) -> Vec<Lamp> {
-    let colors: Vec<Vec3> = world
-        .materials
-        .par_iter()
-        .zip(images)
-        .map(|(material, image)| glow_color(material, image.as_ref()))
-        .collect();
+pub fn glows(material: &Material) -> bool {
+    let glow = &material.shader.glow;
+    glow.value > 0.0 || glow.skylight.is_some() || !glow.suns.is_empty()
+}
+
+/// `colors` has the mean colour of each material that glows.
+pub fn lamps(world: &World, files: &Files, colors: &[Vec3]) -> Vec<Lamp> {
     let mut lamps: Vec<Lamp> = world.entities.iter().filter_map(|entity| of_entity(world, entity)).collect();
     let has_suns = world.entities[0].keys.number("_noshadersun").is_none_or(|off| off == 0.0);
     let mut is_met = vec![false; world.materials.len()];
     for (_, surface, model) in world.drawn_surfaces() {
-        let (material, color) = (world.material(surface.shader), colors[surface.shader.0 as usize]);
-        if !std::mem::replace(&mut is_met[surface.shader.0 as usize], true) {
-            add_sky(material, surface.shader, color, has_suns, files, &mut lamps);
+        let (material, shader) = (world.material(surface.shader), surface.shader);
+        let color = normalised(material.shader.glow.color.unwrap_or(colors[shader.0 as usize]));
+        let like = |source| Lamp { shader: Some(shader), ..lamp(source, color) };
+        if !std::mem::replace(&mut is_met[shader.0 as usize], true) {
+            add_sky(material, &like(surface.sources[0]), has_suns, files, &mut lamps);
         }
-        match material.shader.glow.value {
-            ..=0.0 => {}
+        match (material.shader.glow.value, &surface.shape) {
+            (..=0.0, _) => {}
             // A sprite has no one way that it faces.
-            value if material.is(Parms::AUTOSPRITE) => {
+            (value, _) if material.is(Parms::AUTOSPRITE) => {
                 let at = (surface.mesh.bounds().center() + model.origin).as_vec3a();
-                lamps.push(lamp(at, color, value * BULB_SCALE, Kind::Bulb { by_angle: true, cone: None }));
+                lamps.push(Lamp { at, strength: value * BULB_SCALE, ..like(surface.sources[0]) });
             }
-            _ => surface.mesh.all_corners().for_each(|corners| {
-                add_panels(material, color, corners.map(|corner| corner + model.origin), &mut lamps)
-            }),
+            (_, Shape::Patch { controls, .. }) => {
+                for (facet, bulge) in controls.facets() {
+                    let facet = facet.iter().map(|corner| corner + model.origin).collect();
+                    add_panels(material, &like(surface.sources[0]), facet, bulge as f32, &mut lamps);
+                }
+            }
+            _ => {
+                for (corners, &source) in surface.mesh.all_corners().zip(&surface.sources) {
+                    let triangle = corners.into_iter().map(|corner| corner + model.origin).collect();
+                    add_panels(material, &like(source), triangle, 0.0, &mut lamps);
+                }
+            }
         }
     }
     lamps.into_par_iter().filter_map(|lamp| in_the_open(world, lamp)).collect()
@@ -57,22 +68,27 @@ pub fn first_number(keys: &Keys, names: &[&str]) -> Option<f64> {
     names.iter().find_map(|name| keys.number(name).filter(|&number| number != 0.0))
 }
 
-fn glow_color(material: &Material, image: Option<&Image>) -> Vec3 {
-    let sum = |image: &Image| {
-        image
-            .pixels()
-            .map(|texel| DVec3::new(texel[0].into(), texel[1].into(), texel[2].into()))
-            .sum::<DVec3>()
-            .as_vec3()
-    };
-    normalised(material.shader.glow.color.or(image.map(sum)).unwrap_or_default())
+pub fn mean_color(image: &Image) -> Vec3 {
+    let texels = image.pixels().map(|texel| DVec3::new(texel[0].into(), texel[1].into(), texel[2].into()));
+    (texels.sum::<DVec3>() / 255.0 / image.pixels().len().max(1) as f64).as_vec3()
 }
 
-fn lamp(at: Vec3A, color: Vec3, strength: f32, kind: Kind) -> Lamp {
-    Lamp { at, cluster: None, color, strength, kind, lights_surfaces: true, lights_grid: true }
+/// A bulb that is yet to be placed and switched on.
+fn lamp(source: Source, color: Vec3) -> Lamp {
+    Lamp {
+        at: Vec3A::ZERO,
+        cluster: None,
+        color,
+        strength: 0.0,
+        kind: Kind::Bulb { by_angle: true, cone: None },
+        source,
+        shader: None,
+        lights_surfaces: true,
+        lights_grid: true,
+    }
 }
 
-fn of_entity(world: &World, Entity { keys, .. }: &Entity) -> Option<Lamp> {
+fn of_entity(world: &World, Entity { id, keys, .. }: &Entity) -> Option<Lamp> {
     if !keys.class_starts_with("light") {
         return None;
     }
@@ -103,20 +119,22 @@ fn of_entity(world: &World, Entity { keys, .. }: &Entity) -> Option<Lamp> {
     Some(Lamp {
         lights_surfaces: !is_junior,
         lights_grid: is_junior || !keys.has_spawnflag(NOT_IN_GRID),
-        ..lamp(at, color, strength, kind)
+        at,
+        strength,
+        kind,
+        ..lamp(Source::Entity(*id), color)
     })
 }
 
-fn add_sky(
-    material: &Material,
-    shader: ShaderId,
-    color: Vec3,
-    has_suns: bool,
-    files: &Files,
-    lamps: &mut Vec<Lamp>,
-) {
+fn add_sky(material: &Material, like: &Lamp, has_suns: bool, files: &Files, lamps: &mut Vec<Lamp>) {
     let mut add = |color, strength, degrees: Vec2| {
-        lamps.push(lamp(toward(degrees).into(), color, strength, Kind::Sun(Some(shader))))
+        lamps.push(Lamp {
+            at: toward(degrees).into(),
+            color,
+            strength,
+            kind: Kind::Sun(like.shader),
+            ..*like
+        })
     };
     for sun in material.shader.glow.suns.iter().filter(|_| has_suns) {
         let samples = if sun.jitter == 0.0 { 1 } else { sun.samples };
@@ -150,7 +168,7 @@ fn add_sky(
                 / weights().map(|own| own.0).sum::<f32>()
         };
         let colors: Vec<Vec3> =
-            places.iter().map(|place| if patches.is_empty() { color } else { seen(place) }).collect();
+            places.iter().map(|place| if patches.is_empty() { like.color } else { seen(place) }).collect();
         let brightest = colors.iter().map(|color| color.max_element()).fold(1e-6, f32::max);
         places.into_iter().zip(colors).for_each(|(place, color)| add(color / brightest, strength, place));
     }
@@ -188,13 +206,16 @@ fn sky_patches(material: &Material, files: &Files) -> Vec<(Vec3, Vec3)> {
 }
 
 /// Faint light is dropped lamp by lamp, so a face has to be cut up as q3map2 cuts it to be as bright.
-fn add_panels(material: &Material, color: Vec3, triangle: [DVec3; 3], lamps: &mut Vec<Lamp>) {
-    let Some(normal) = triangle_normal(triangle).as_vec3a().try_normalize() else { return };
+///
+/// The surface itself is `bulge` in front of the middle of `whole`.
+fn add_panels(material: &Material, like: &Lamp, whole: Winding, bulge: f32, lamps: &mut Vec<Lamp>) {
+    let (front, first) = (whole.fan().map(triangle_normal).sum::<DVec3>(), whole[0].as_vec3a());
+    let Some(normal) = front.as_vec3a().try_normalize() else { return };
     let (glow, is_two_sided) =
         (&material.shader.glow, material.is(Parms::FOG) || material.shader.cull != Cull::ShowFront);
     // No face makes more than a few thousand lamps.
-    let largest = f64::from(glow.subdivide).max((triangle_normal(triangle).length() / 4096.0).sqrt());
-    let mut waiting: Vec<Winding> = vec![triangle.into_iter().collect()];
+    let largest = f64::from(glow.subdivide).max((front.length() / 4096.0).sqrt());
+    let mut waiting = vec![whole];
     while let Some(polygon) = waiting.pop() {
         let (bounds, area) = (polygon.bounds(), polygon.area() as f32);
         let long = (0..3).find(|&axis| bounds.size()[axis] > largest);
@@ -205,16 +226,22 @@ fn add_panels(material: &Material, color: Vec3, triangle: [DVec3; 3], lamps: &mu
         } else if area >= 1.0 {
             // The middle of the box, unless that is out of the plane.
             let middle = bounds.center().as_vec3a();
-            let middle = middle - normal * normal.dot(middle - triangle[0].as_vec3a());
+            let middle = middle - normal * normal.dot(middle - first);
             let corners = || polygon.iter().map(|corner| corner.as_vec3a());
             let radius = corners().map(|corner| corner.distance(middle)).fold(0.0, f32::max);
             let (strength, (splash, out)) = (PANEL_SCALE * glow.value, glow.backsplash);
             let panel = Panel { corners: corners().collect(), normal, area, radius, is_two_sided };
-            lamps.push(lamp(middle + normal, color, strength, Kind::Panel(panel)));
+            lamps.push(Lamp {
+                at: middle + normal * (1.0 + bulge.max(0.0)),
+                strength,
+                kind: Kind::Panel(panel),
+                ..*like
+            });
             if strength * splash > FAINTEST && !material.is(Parms::SKY) {
                 let corners = corners().rev().map(|corner| corner + normal * out).collect();
                 let back = Panel { corners, normal: -normal, area, radius, is_two_sided: false };
-                lamps.push(lamp(middle + normal * (out + 1.0), color, strength * splash, Kind::Panel(back)));
+                let (at, kind) = (middle + normal * (out + 1.0), Kind::Panel(back));
+                lamps.push(Lamp { at, strength: strength * splash, kind, ..*like });
             }
         }
     }

@@ -18,6 +18,8 @@ const _: () = assert!(cfg!(target_endian = "little"), "records are cast straight
 const MAGIC: &[u8; 8] = b"IBSP\x2e\0\0\0";
 const HEADER_SIZE: usize = 8 + 17 * 8;
 
+/// The engine's limit.
+pub const MOST_LIGHTMAPS: usize = 256;
 /// The engine's limits on one surface.
 pub const MOST_PLANAR_VERTICES: usize = 64;
 pub const MOST_SURFACE_VERTICES: usize = 999;

@@ -19,6 +19,8 @@ pub struct Glow {
     pub skylight: Option<(f32, u32)>,
     /// Of this shader's own lightmaps, in world units.
     pub sample_size: Option<f64>,
+    /// Edges that turn by less than this many degrees are lit as if round.
+    pub shade_angle: Option<f32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,6 +48,7 @@ impl Default for Glow {
             suns: Vec::new(),
             skylight: None,
             sample_size: None,
+            shade_angle: None,
         }
     }
 }
@@ -75,6 +78,7 @@ impl Glow {
                 self.skylight = Some((value, (rings.min(MOST_SKY_RINGS) as u32).max(2)));
             }
             "lightmapsamplesize" => self.sample_size = args.number().filter(|&size| size >= 1.0),
+            "shadeangle" => self.shade_angle = args.float().filter(|&angle| angle > 0.0),
             _ => return false,
         }
         args.skip_rest();

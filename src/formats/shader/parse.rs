@@ -10,10 +10,13 @@ use crate::formats::map::TextureAxes;
 use crate::problem::{Code, Problem};
 
 /// Keywords that change what q3map2 builds, and that are not implemented.
-const UNSUPPORTED: [&str; 12] = [
+const UNSUPPORTED: [&str; 15] = [
     "q3map_colorgen",
     "q3map_colormod",
     "q3map_deprecateshader",
+    "q3map_floodlight",
+    "q3map_lightstyle",
+    "q3map_nofast",
     "q3map_fogdir",
     "q3map_foliage",
     "q3map_fur",

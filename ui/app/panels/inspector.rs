@@ -3,6 +3,7 @@
 use egui::Ui;
 use glam::DVec3;
 
+use super::lights::LightList;
 use super::table;
 use crate::analysis::why::Why;
 use crate::assets::MapFile;
@@ -18,14 +19,23 @@ use crate::ui::app::{Action, Document, theme};
 use crate::worker::Snapshot;
 use crate::world::{Cut, CutKind, Shape};
 
-pub fn show(ui: &mut Ui, document: &Document, viewport: &Viewport, actions: &mut Vec<Action>) {
+pub fn show(
+    ui: &mut Ui,
+    document: &Document,
+    viewport: &Viewport,
+    lights: &mut LightList,
+    actions: &mut Vec<Action>,
+) {
     let selection = viewport.selection();
     let Some(shown) = &document.shown else { return };
     egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         match selection {
             None => return super::summary::show(ui, shown),
-            Some(&Selection::Surface { source, shader, at, front, .. }) => {
-                surface(ui, &shown.snapshot, source, shader, at + front * 0.5)
+            Some(&Selection::Surface { index, source, shader, at, front }) => {
+                surface(ui, &shown.snapshot, source, shader, at + front * 0.5);
+                if shown.snapshot.has_source() && shown.scene.is_lit() {
+                    lights.show(ui, &shown.snapshot, index, [at, front], actions);
+                }
             }
             Some(&Selection::Entity(id)) => entity(ui, &shown.snapshot, id),
             Some(Selection::Problem(selected)) => problem(ui, selected, &shown.problems),

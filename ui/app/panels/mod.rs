@@ -5,6 +5,7 @@ pub mod cost_table;
 pub mod dialogs;
 pub mod inspector;
 pub mod legend;
+pub mod lights;
 pub mod problems;
 pub mod status;
 mod summary;
@@ -16,7 +17,7 @@ pub mod top_view;
 use egui::text::LayoutJob;
 use egui::{Color32, RichText, TextFormat, TextStyle};
 
-use super::theme;
+use super::{Action, theme};
 use crate::problem::Problem;
 
 /// Adds a message to some text. What it has between backticks stands out instead.
@@ -81,4 +82,15 @@ fn table<'a>(ui: &mut egui::Ui, id: &str, rows: impl IntoIterator<Item = (&'a st
                 ui.end_row();
             }
         });
+}
+
+/// A checkbox for an action, with whether it is on and what it does.
+fn switch(ui: &mut egui::Ui, (action, mut is_on, about): (Action, bool, &str), actions: &mut Vec<Action>) {
+    let key = Some(action.shortcut(ui))
+        .filter(|key| !key.is_empty())
+        .map(|key| format!(" (key {key})"))
+        .unwrap_or_default();
+    if ui.checkbox(&mut is_on, action.title()).on_hover_text(format!("{about}{key}")).clicked() {
+        actions.push(action);
+    }
 }

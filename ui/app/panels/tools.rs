@@ -2,6 +2,7 @@
 
 use egui::{RichText, Ui};
 
+use super::switch;
 use crate::problem::{Code, grouped};
 use crate::scene::Areaportals;
 use crate::ui::app::document::Shown;
@@ -37,16 +38,6 @@ if shows_caulk || switches.iter().any(|(_, on, _)| *on) {
         }
         trace(ui, viewport, actions);
     });
-}
-
-fn switch(ui: &mut Ui, (action, mut is_on, about): (Action, bool, &str), actions: &mut Vec<Action>) {
-    let key = Some(action.shortcut(ui))
-        .filter(|key| !key.is_empty())
-        .map(|key| format!(" (key {key})"))
-        .unwrap_or_default();
-    if ui.checkbox(&mut is_on, action.title()).on_hover_text(format!("{about}{key}")).clicked() {
-        actions.push(action);
-    }
 }
 
 fn vis(ui: &mut Ui, shown: &Shown, probe: &VisProbe, settings: &Settings, actions: &mut Vec<Action>) {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use egui::{Align, Button, Layout, RichText, Ui};
 
 use crate::assets::{MapFile, SAMPLES};
+use crate::compile::light::Quality;
 use crate::progress::Stage;
 use crate::ui::app::{Action, Document, SHORTCUTS, Settings, Status, theme};
 use crate::ui::render::Overlay;
@@ -33,22 +34,13 @@ pub fn show(ui: &mut Ui, document: &Document, settings: &Settings, actions: &mut
             for action in [Action::Toggle(Overlay::Ghost), Action::Smear, Action::MoveMovers] {
                 item(ui, action, actions);
             }
-            if ui
-                .checkbox(&mut { settings.fullbright }, Action::Fullbright.title())
-                .on_hover_text("Leaves a map's source unlit (key B)")
-                .clicked()
-            {
-                actions.push(Action::Fullbright);
-            }
-            if ui.checkbox(&mut { settings.brighten }, Action::Brighten.title()).clicked() {
-                actions.push(Action::Brighten);
-            }
         });
+        ui.menu_button("Light", |ui| light_menu(ui, settings, actions));
         ui.menu_button("Help", |ui| item(ui, Action::ShowKeys, actions));
         ui.separator();
         for (_, action) in SHORTCUTS {
             let Action::Toggle(overlay) = action else { continue };
-            if *overlay == Overlay::Hidden {
+            if matches!(overlay, Overlay::Hidden | Overlay::Lightmap | Overlay::Texels) {
                 continue;
             }
             let button = ui.selectable_label(settings.overlays().has(*overlay), overlay.title());
@@ -67,6 +59,41 @@ fn item(ui: &mut Ui, action: Action, actions: &mut Vec<Action>) -> egui::Respons
         actions.push(action);
     }
     button
+}
+
+fn light_menu(ui: &mut Ui, settings: &Settings, actions: &mut Vec<Action>) {
+    let view =
+        |overlay: Overlay| (Action::Toggle(overlay), settings.overlays().has(overlay), overlay.about());
+    let switches = [
+        (Action::Fullbright, settings.fullbright, "Leaves a map's source unlit."),
+        view(Overlay::Lightmap),
+        view(Overlay::Texels),
+        (Action::Brighten, settings.brighten, "Lifts what is dark, as players do with their gamma setting."),
+    ];
+    switches.into_iter().for_each(|own| super::switch(ui, own, actions));
+    ui.separator();
+    let now = settings.light;
+    let choices: [(_, &[_]); 2] = [
+        (
+            "Samples a texel",
+            &[("1", 1), ("2×2", 2), ("3×3", 3)].map(|(text, samples)| (text, Quality { samples, ..now })),
+        ),
+        (
+            "Bounces",
+            &[("None", 0), ("1", 1), ("2", 2), ("4", 4)]
+                .map(|(text, bounces)| (text, Quality { bounces, ..now })),
+        ),
+    ];
+    for (title, choices) in choices {
+        ui.weak(title);
+        ui.horizontal(|ui| {
+            for &(text, quality) in choices {
+                if ui.selectable_label(quality == now, text).clicked() {
+                    actions.push(Action::SetLight(quality));
+                }
+            }
+        });
+    }
 }
 
 fn file_menu(ui: &mut Ui, settings: &Settings, actions: &mut Vec<Action>) {

@@ -6,6 +6,7 @@ mod clusters;
 mod detail;
 mod entities;
 mod leaks;
+mod light;
 mod lod;
 mod outline;
 mod portals;
@@ -14,6 +15,7 @@ mod vis;
 mod wireframe;
 
 pub(super) use clusters::ClusterTint;
+pub(super) use light::LightView;
 pub use lod::level_color;
 pub(super) use lod::{LEVEL_COLORS, sketch_focus};
 pub use outline::outline_of;
@@ -31,6 +33,8 @@ use crate::world::{Model, Moment};
 /// In drawing order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Overlay {
+    Lightmap,
+    Texels,
     Clusters,
     Cost,
     Hidden,
@@ -64,7 +68,9 @@ pub enum Swatch {
 }
 
 impl Overlay {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 15] = [
+        Self::Lightmap,
+        Self::Texels,
         Self::Clusters,
         Self::Cost,
         Self::Hidden,
@@ -96,6 +102,8 @@ impl Overlay {
 
     pub fn title(self) -> &'static str {
         match self {
+            Self::Lightmap => "Light only",
+            Self::Texels => "Texel density",
             Self::Clusters => "Clusters",
             Self::Portals => "Portals",
             Self::Leaks => "Leaks",
@@ -114,6 +122,8 @@ impl Overlay {
 
     pub fn about(self) -> &'static str {
         match self {
+            Self::Lightmap => "The baked light, with no textures.",
+            Self::Texels => "A square for each lightmap texel, coloured by its size.",
             Self::Clusters => "The cells that vis works with, and which of them the camera's cell draws.",
             Self::Portals => "The openings between clusters, which vis looks through.",
             Self::Leaks => "Each hole, and the way through it from an entity to the void.",
@@ -140,6 +150,8 @@ impl Overlay {
 
     pub fn legend(self, shadows: ShadowView) -> &'static [Key] {
         match self {
+            Self::Lightmap => light::LEGEND,
+            Self::Texels => light::TEXEL_LEGEND,
             Self::Clusters => clusters::LEGEND,
             Self::Portals => portals::LEGEND,
             Self::Leaks => leaks::LEGEND,
@@ -160,7 +172,7 @@ impl Overlay {
         let mut sketch = Sketch::default();
         match self {
             // These depend on the camera or on vis, and are drawn by other means.
-            Self::Clusters | Self::Cost | Self::Hidden => {}
+            Self::Clusters | Self::Cost | Self::Hidden | Self::Lightmap | Self::Texels => {}
             Self::Portals => portals::sketch(&mut sketch, &snapshot.world),
             Self::Leaks => leaks::sketch(&mut sketch, snapshot),
             Self::Caulk => caulk::sketch(&mut sketch, snapshot),

@@ -1,0 +1,65 @@
+//! The tree that every ray goes through. It is eight boxes wide, and they are tested together.
+
+use std::time::Duration;
+
+use glam::{DVec3, UVec2, Vec3A};
+use obvhs::cwbvh::CwBvh;
+use obvhs::cwbvh::builder::build_cwbvh;
+use obvhs::ray::{Ray, RayHit};
+use obvhs::{BvhBuildParams, traverse};
+
+use crate::geometry::{Bounds, rounded_out};
+
+/// How a ray meets a `T` is up to the caller: light wants speed, and caulk exactness.
+pub struct Triangles<T> {
+    tree: CwBvh,
+    /// In the tree's order.
+    pub list: Vec<T>,
+}
+
+impl<T> Triangles<T> {
+    /// `keep` makes what is stored of each.
+    pub fn new<Own: Copy>(
+        triangles: &[([DVec3; 3], Own)],
+        care: BvhBuildParams,
+        keep: impl Fn([DVec3; 3], Own) -> T,
+    ) -> Self {
+        let boxes: Vec<_> = triangles.iter().map(|(corners, _)| rounded_out(Bounds::of(*corners))).collect();
+        let tree = build_cwbvh(&boxes, care, &mut Duration::default());
+        let in_order = tree.primitive_indices.iter().map(|&index| triangles[index as usize]);
+        Self { list: in_order.map(|(corners, own)| keep(corners, own)).collect(), tree }
+    }
+
+    /// Visits those along a ray. When `meet` returns a distance, the ray ends there.
+    #[inline]
+    pub fn along(&self, ray: Ray, mut meet: impl FnMut(&Ray, &T) -> Option<f32>) {
+        if !self.list.is_empty() {
+            let meet = |ray: &Ray, index: usize| meet(ray, &self.list[index]).unwrap_or(f32::INFINITY);
+            self.tree.ray_traverse(ray, &mut RayHit::none(), meet);
+        }
+    }
+
+    /// The place in the list of any one that `stops` a ray.
+    #[inline]
+    pub fn any(&self, ray: Ray, mut stops: impl FnMut(&T) -> bool) -> Option<usize> {
+        let mut found = None;
+        if !self.list.is_empty() {
+            self.tree.ray_traverse_miss(ray, |_, index| {
+                found = stops(&self.list[index]).then_some(index);
+                if found.is_some() { 0.0 } else { f32::INFINITY }
+            });
+        }
+        found
+    }
+
+    /// Visits those that may be in a box.
+    pub fn overlapping(&self, bounds: Bounds, mut visit: impl FnMut(&T)) {
+        if !self.list.is_empty() {
+            let (within, mut state) = (rounded_out(bounds), self.tree.new_traversal(Vec3A::ONE));
+            let mut node;
+            traverse!(self.tree, node, state, node.intersect_aabb(&within, state.oct_inv4), {
+                visit(&self.list[state.primitive_id as usize])
+            });
+        }
+    }
+}
