@@ -1,5 +1,6 @@
 //! How a running compile reports where it is, and learns that it is no longer wanted.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -10,9 +11,12 @@ pub enum Stage {
     Check,
     Vis,
     Light,
+    /// Not part of a compile.
+    Advice,
 }
 
 impl Stage {
+    /// Those of a compile.
     pub const ALL: [Self; 5] = [Self::Load, Self::Bsp, Self::Check, Self::Vis, Self::Light];
 
     pub fn name(self) -> &'static str {
@@ -22,6 +26,7 @@ impl Stage {
             Self::Check => "check",
             Self::Vis => "vis",
             Self::Light => "light",
+            Self::Advice => "advice",
         }
     }
 }
@@ -35,7 +40,7 @@ pub struct Progress {
     stage: AtomicU8,
     done: AtomicUsize,
     steps: AtomicUsize,
-    cancelled: AtomicBool,
+    cancelled: Arc<AtomicBool>,
 }
 
 impl Progress {
@@ -47,8 +52,17 @@ impl Progress {
 
     /// Counts one step as done.
     pub fn step(&self) -> Result<(), Cancelled> {
-        self.done.fetch_add(1, Relaxed);
+        self.steps(1)
+    }
+
+    pub fn steps(&self, count: usize) -> Result<(), Cancelled> {
+        self.done.fetch_add(count, Relaxed);
         self.check()
+    }
+
+    /// One that is cancelled with this, and that no one watches.
+    pub fn quiet(&self) -> Self {
+        Self { cancelled: self.cancelled.clone(), ..Self::default() }
     }
 
     pub fn check(&self) -> Result<(), Cancelled> {
@@ -62,6 +76,9 @@ impl Progress {
     /// The running stage, and the share of it that is done.
     pub fn now(&self) -> (Stage, f32) {
         let share = self.done.load(Relaxed) as f32 / self.steps.load(Relaxed).max(1) as f32;
-        (Stage::ALL[usize::from(self.stage.load(Relaxed))], share.min(1.0))
+        (
+            Stage::ALL.get(usize::from(self.stage.load(Relaxed))).copied().unwrap_or(Stage::Advice),
+            share.min(1.0),
+        )
     }
 }

@@ -4,12 +4,14 @@ mod brush_rules;
 mod buried;
 mod caulk;
 mod cover;
+pub mod figures;
 pub mod hidden;
 pub mod leaks;
 pub mod limits;
 pub mod lod;
 mod marks;
 pub mod reach;
+pub mod replay;
 pub mod shadows;
 pub mod why;
 

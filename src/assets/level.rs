@@ -14,7 +14,7 @@ use super::samples::sample_files;
 use super::scripts::Scripts;
 use crate::formats::bsp::{self, Bsp};
 use crate::formats::intended::Intended;
-use crate::formats::map::{self, Entity, Keys, Map, Parsed, ShaderId};
+use crate::formats::map::{self, Changes, Entity, Hint, Keys, Map, Parsed, ShaderId};
 use crate::formats::model;
 use crate::problem::{Code, EntityId, Fallible, Problem, Severity, Source, SourceLines, TextFile};
 
@@ -38,26 +38,32 @@ pub fn read_intended(map: &Path) -> Fallible<Intended> {
 }
 
 /// What was opened.
+#[derive(Clone)]
 pub enum Kind {
     Source,
-    Compiled(Box<Bsp>),
+    Compiled(Arc<Bsp>),
     /// It is entity 1 of an empty map.
     Model,
 }
 
+#[derive(Clone)]
 pub struct Level {
-    pub file: TextFile,
+    pub file: Arc<TextFile>,
     /// For a compiled map, only the entities.
     pub map: Map,
     pub kind: Kind,
-    pub lines: SourceLines,
+    pub lines: Arc<SourceLines>,
     /// Indexed by [`ShaderId`].
     pub materials: Arc<[Material]>,
     /// Always among the materials, for brushes that the compiler makes up.
     pub caulk: ShaderId,
+    /// Likewise, those of [`Hint::SHADERS`].
+    hint: [ShaderId; 2],
+    /// How `map` differs from what is in the file.
+    pub changes: Changes,
     pub models: Vec<Placed>,
     /// Where images are read from when the level is drawn.
-    pub files: Files,
+    pub files: Arc<Files>,
     /// The problems that the mapper has said are no mistake.
     pub intended: Intended,
     pub problems: Vec<Problem>,
@@ -166,6 +172,7 @@ impl Level {
             place_models(&map, load_models(&map, &files), &mut materials, &mut problems)
         };
         let caulk = materials.id("textures/common/caulk", Source::Entity(0));
+        let hint = Hint::SHADERS.map(|name| materials.id(&format!("textures/{name}"), Source::Entity(0)));
         let (mut materials, is_alone) =
             (materials.finish(&files, &mut problems), matches!(kind, Kind::Model));
         let missing = |materials: &[Material], files: &Files| {
@@ -177,17 +184,26 @@ impl Level {
         problems.extend(before.unwrap_or_else(|| missing(&materials, &files)));
         let intended = Intended::default();
         Ok(Self {
-            file,
+            file: file.into(),
             map,
             kind,
-            lines,
+            lines: lines.into(),
+            hint,
+            changes: Changes::default(),
             materials: materials.into(),
             caulk,
             models,
-            files,
+            files: files.into(),
             intended,
             problems,
         })
+    }
+
+    /// As it would be with some changes, which the file does not have.
+    pub fn changed(&self, changes: &Changes) -> Self {
+        let mut level = Self { changes: self.changes.and(changes), ..self.clone() };
+        changes.apply(&mut level.map, self.hint);
+        level
     }
 
     pub fn placed(&self, entity: EntityId) -> Option<&Placed> {

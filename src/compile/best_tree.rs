@@ -6,7 +6,6 @@ use super::tree::Rule;
 use super::vis::{self, Graph};
 use super::{Compiled, Mending, finish, survey_by};
 use crate::assets::Level;
-use crate::geometry::Bounds;
 use crate::progress::{Cancelled, Progress};
 use crate::world::{Pvs, World, costs};
 
@@ -33,7 +32,7 @@ pub fn best_tree(
     pvs: &Pvs,
     progress: &Progress,
 ) -> Result<Option<(Compiled, Pvs)>, Cancelled> {
-    let places = places(world);
+    let places = world.places(SAMPLES);
     let most = (world.clusters.len() * MORE_CLUSTERS[0] + MORE_CLUSTERS[1]).min(MOST_CLUSTERS);
     let (mut best, mut least) = (None, burden(world, pvs, &places));
     let volume: f64 =
@@ -45,7 +44,7 @@ pub fn best_tree(
         }
         let survey = survey_by(
             level,
-            |own| Rule { block_size: block_size.map_or(own, DVec3::splat), area_weight },
+            |own| Rule { block_size: block_size.map_or(own, DVec3::splat), area_weight, is_recorded: false },
             progress,
         )?;
         let compiled = finish(survey, &Mending::default(), progress)?;
@@ -63,20 +62,6 @@ pub fn best_tree(
         }
     }
     Ok(best)
-}
-
-/// Half are spread evenly through open space, and half over the clusters, which are small where there is much to see.
-fn places(world: &World) -> Vec<DVec3> {
-    let step = DVec3::new(0.819_172_513, 0.671_043_607, 0.549_700_478);
-    let within =
-        |bounds: Bounds, turn: usize| bounds.min + bounds.size() * (step * turn as f64 + 0.5).fract();
-    let is_open = |place: &DVec3| {
-        Bounds::point(*place).grown(1.0).corners().iter().all(|&corner| world.cluster_at(corner).is_some())
-    };
-    let even = (0..SAMPLES * 100).map(|turn| within(world.tree.bounds, turn));
-    let by_cluster = (0..SAMPLES * 10)
-        .map(|turn| within(world.cluster((turn * 7919 % world.clusters.len()) as u32).bounds, turn));
-    even.filter(is_open).take(SAMPLES / 2).chain(by_cluster.filter(is_open).take(SAMPLES / 2)).collect()
 }
 
 /// The triangles drawn from some places, times the pairs of them whose players are sent to each other.

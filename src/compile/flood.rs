@@ -32,8 +32,10 @@ pub fn fill_outside(space: &mut Space, layout: &Layout, problems: &mut Vec<Probl
     if reached[OUTSIDE as usize] {
         return Seal::Leaks;
     }
-    for (leaf, reached) in space.tree.leaves.iter_mut().zip(reached) {
-        leaf.opaque |= !reached;
+    for ((id, leaf), reached) in (0..).zip(&mut space.tree.leaves).zip(reached) {
+        if !reached && !std::mem::replace(&mut leaf.opaque, true) {
+            space.unreached.push(id);
+        }
     }
     Seal::Sealed
 }

@@ -22,6 +22,7 @@ pub use self::best_tree::best_tree;
 pub use self::layout::{Layout, Occupant};
 pub use self::space::Space;
 use self::tree::Rule;
+pub use self::tree::{Ballot, Candidate};
 use crate::assets::Level;
 use crate::geometry::{Plane, Winding};
 use crate::problem::{EntityId, Problem};
@@ -51,10 +52,24 @@ pub struct Compiled {
     pub world: World,
     /// They blame parts of the map, and have no lines until [`Level::locate`] gives them some.
     pub problems: Vec<Problem>,
+    /// The division that the world has, if the survey was recorded.
+    pub recorded: Option<Space>,
+}
+
+impl Survey<'_> {
+    /// For each side of each of the world's brushes, the part that faces open space.
+    pub fn visible_parts(&self) -> Vec<Vec<Option<Winding>>> {
+        hulls::visible(self.level, &self.layout.world().brushes, &self.space.tree)
+    }
 }
 
 pub fn survey<'a>(level: &'a Level, progress: &Progress) -> Result<Survey<'a>, Cancelled> {
-    survey_by(level, |block_size| Rule { block_size, area_weight: 0.0 }, progress)
+    survey_by(level, |block_size| Rule { block_size, ..Rule::default() }, progress)
+}
+
+/// The same, keeping why each plane won.
+pub fn recorded_survey<'a>(level: &'a Level, progress: &Progress) -> Result<Survey<'a>, Cancelled> {
+    survey_by(level, |block_size| Rule { block_size, is_recorded: true, ..Rule::default() }, progress)
 }
 
 /// `rule` is given the map's own block size.
@@ -76,9 +91,28 @@ fn survey_by<'a>(
 
 /// A broken map gives a partial world and problems, never nothing.
 pub fn finish(survey: Survey, mending: &Mending, progress: &Progress) -> Result<Compiled, Cancelled> {
-    let Survey { level, mut layout, mut space, mut seal, rule, mut problems } = survey;
+    let level = survey.level;
+    let (mut compiled, layout, drawn) = cluster(survey, mending, progress)?;
+    surfaces::add_models(&mut compiled.world, level, layout, drawn, progress)?;
+    Ok(compiled)
+}
+
+/// A world with all that vis needs, and no brushes or surfaces.
+pub fn clusters_alone(survey: Survey, progress: &Progress) -> Result<World, Cancelled> {
+    let (Compiled { world, .. }, Layout { entities, .. }, _) =
+        cluster(survey, &Mending::default(), progress)?;
+    Ok(World { entities, ..world })
+}
+
+/// Also returns what surfaces are made from.
+fn cluster<'a>(
+    survey: Survey<'a>,
+    mending: &Mending,
+    progress: &Progress,
+) -> Result<(Compiled, Layout<'a>, hulls::Hulls), Cancelled> {
     // Only the part of a side that faces open space is drawn, or needs to split anything.
-    let drawn = hulls::visible(level, &layout.world().brushes, &space.tree);
+    let drawn = survey.visible_parts();
+    let Survey { level, mut layout, mut space, mut seal, rule, mut problems } = survey;
     progress.step()?;
 
     // Plugs shape the clusters, and no more: a map that leaks is still drawn whole.
@@ -106,8 +140,8 @@ pub fn finish(survey: Survey, mending: &Mending, progress: &Progress) -> Result<
     layout.models[0].brushes.truncate(own_brushes);
     progress.step()?;
 
-    let mut world = clusters::number(level, space, &layout, seal, &mut problems);
+    let recorded = rule.is_recorded.then(|| space.clone());
+    let world = clusters::number(level, space, &layout, seal, &mut problems);
     progress.step()?;
-    surfaces::add_models(&mut world, level, layout, drawn, progress)?;
-    Ok(Compiled { world, problems })
+    Ok((Compiled { world, problems, recorded }, layout, drawn))
 }

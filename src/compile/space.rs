@@ -5,18 +5,23 @@ use rayon::prelude::*;
 
 use super::hulls::Hulls;
 use super::layout::Layout;
-use super::tree::{self, Rule, Splitter};
+use super::tree::{self, Ballot, Rule, Splitter};
 use crate::assets::Level;
 use crate::formats::shader::Parms;
 use crate::geometry::Bounds;
 use crate::progress::{Cancelled, Progress};
 use crate::world::{Brush, BrushSide, Cut, CutKind, Exits, LeafId, OUTSIDE, Portal, Tree};
 
+#[derive(Clone)]
 pub struct Space {
     pub tree: Tree,
     pub portals: Vec<Portal>,
     pub slivers: Vec<Portal>,
     pub exits: Exits,
+    /// By node, if they are recorded.
+    pub ballots: Vec<Ballot>,
+    /// The leaves that are opaque only because no entity reaches them.
+    pub unreached: Vec<LeafId>,
 }
 
 impl Space {
@@ -41,7 +46,7 @@ impl Space {
                 }));
             }
         }
-        let mut tree = tree::build(&splitters, rule, world.bounds, progress)?;
+        let (mut tree, ballots) = tree::build(&splitters, rule, world.bounds, progress)?;
         let filled: Vec<Vec<LeafId>> = world
             .brushes
             .par_iter()
@@ -50,7 +55,7 @@ impl Space {
             .collect();
         filled.into_iter().flatten().for_each(|leaf| tree.leaf_mut(leaf).opaque = true);
         progress.check()?;
-        Ok(Self::of(tree))
+        Ok(Self { ballots, ..Self::of(tree) })
     }
 
     /// The same space, with its open leaves cut further along some more sides.
@@ -69,7 +74,14 @@ impl Space {
 
     fn of(tree: Tree) -> Self {
         let [portals, slivers] = tree.portals();
-        Self { exits: Exits::new(&tree, &portals), tree, portals, slivers }
+        Self {
+            exits: Exits::new(&tree, &portals),
+            tree,
+            portals,
+            slivers,
+            ballots: Vec::new(),
+            unreached: Vec::new(),
+        }
     }
 
     /// Each open leaf, with a point well inside it.

@@ -12,6 +12,7 @@ use std::cmp::Reverse;
 use glam::DVec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::vis::MOST_CLUSTERS;
 use crate::formats::map::Keys;
@@ -33,6 +34,24 @@ pub struct Rule {
     pub block_size: DVec3,
     /// A plane's score goes up by this much for each unit of the side of a square as large as its faces.
     pub area_weight: f64,
+    /// Whether each node's [`Ballot`] is kept.
+    pub is_recorded: bool,
+}
+
+/// The best planes for a cell, the winner first. A block cut has none.
+#[derive(Clone, Debug, Default)]
+pub struct Ballot(pub SmallVec<[Candidate; 1]>);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate {
+    pub plane: Plane,
+    pub cut: Cut,
+    pub score: i64,
+    /// How many faces lie in it, and how many it would cut in two.
+    pub coplanar: usize,
+    pub crossed: usize,
+    /// Its face's place in the cell. The first wins a tie.
+    place: usize,
 }
 
 /// A face that may split space.
@@ -57,6 +76,9 @@ struct Cell<'a> {
     /// Shrinks only at axial cuts.
     bounds: Bounds,
 }
+
+/// A cell's cut, why it won if that is recorded, and the front and the back.
+type Division<'a> = (Plane, Cut, Option<Box<Ballot>>, [Cell<'a>; 2]);
 
 /// The spacing of the block grid on each axis, or zero where there is none.
 pub fn block_size(world: &Keys, bounds: Bounds, problems: &mut Vec<Problem>) -> DVec3 {
@@ -95,7 +117,7 @@ pub fn build(
     rule: Rule,
     fallback: Bounds,
     progress: &Progress,
-) -> Result<Tree, Cancelled> {
+) -> Result<(Tree, Vec<Ballot>), Cancelled> {
     let fragments: Vec<Fragment> = whole(splitters).collect();
     let bounds = if fragments.is_empty() {
         fallback
@@ -146,7 +168,7 @@ pub fn refine(mut tree: Tree, splitters: &[Splitter], progress: &Progress) -> Re
         (!fragments.is_empty()).then_some((slot, Cell { fragments, bounds: tree.bounds }))
     });
     let cells = cells.collect();
-    grow(tree, cells, Rule::default(), progress)
+    grow(tree, cells, Rule::default(), progress).map(|(tree, _)| tree)
 }
 
 fn whole<'a>(splitters: &'a [Splitter]) -> impl Iterator<Item = Fragment<'a>> {
@@ -164,7 +186,8 @@ fn grow(
     mut level: Vec<(Option<(NodeId, usize)>, Cell)>,
     rule: Rule,
     progress: &Progress,
-) -> Result<Tree, Cancelled> {
+) -> Result<(Tree, Vec<Ballot>), Cancelled> {
+    let mut ballots = Vec::new();
     while !level.is_empty() {
         let divided = level
             .into_par_iter()
@@ -174,7 +197,8 @@ fn grow(
         for division in divided {
             let (parent, division) = division?;
             let child = match division {
-                Some((plane, cut, [front, back])) => {
+                Some((plane, cut, ballot, [front, back])) => {
+                    ballots.extend(ballot.map(|ballot| *ballot));
                     let node = tree.nodes.len() as NodeId;
                     tree.nodes.push(Node {
                         plane,
@@ -196,12 +220,14 @@ fn grow(
             }
         }
     }
-    Ok(tree)
+    Ok((tree, ballots))
 }
 
-impl Cell<'_> {
-    fn divide(self, rule: Rule) -> Option<(Plane, Cut, [Self; 2])> {
-        let (plane, cut) = self.block_cut(rule.block_size).or_else(|| self.best_face(rule.area_weight))?;
+impl<'a> Cell<'a> {
+    fn divide(self, rule: Rule) -> Option<Division<'a>> {
+        let block = self.block_cut(rule.block_size);
+        let ballot = if block.is_some() { Ballot::default() } else { self.ballot(rule) };
+        let (plane, cut) = block.or_else(|| ballot.0.first().map(|best| (best.plane, best.cut)))?;
         let [mut front, mut back] = [(); 2].map(|()| Self { fragments: Vec::new(), bounds: self.bounds });
         if let Some(axis) = plane.axis() {
             (front.bounds.min[axis], back.bounds.max[axis]) = (plane.dist, plane.dist);
@@ -223,7 +249,7 @@ impl Cell<'_> {
                 },
             }
         }
-        Some((plane, cut, [front, back]))
+        Some((plane, cut, rule.is_recorded.then(|| ballot.into()), [front, back]))
     }
 
     fn block_cut(&self, size: DVec3) -> Option<(Plane, Cut)> {
@@ -236,7 +262,7 @@ impl Cell<'_> {
         })
     }
 
-    fn best_face(&self, area_weight: f64) -> Option<(Plane, Cut)> {
+    fn ballot(&self, Rule { area_weight, is_recorded, .. }: Rule) -> Ballot {
         // The score of each plane's best face if it cut nothing. Few planes then need a real count.
         let mut by_plane: Vec<(u32, usize)> =
             self.fragments.iter().enumerate().map(|(i, fragment)| (fragment.plane_id, i)).collect();
@@ -247,27 +273,31 @@ impl Cell<'_> {
             let area = || coplanar.iter().map(|&(_, i)| self.fragments[i].winding().area()).sum::<f64>();
             // No wall is large enough to outrank a hint.
             let size = if area_weight > 0.0 { (area().sqrt() * area_weight).min(400.0) as i64 } else { 0 };
-            Some((5 * coplanar.len() as i64 + bonus + size, first))
+            Some((5 * coplanar.len() as i64 + bonus + size, first, coplanar.len()))
         });
-        let mut hopes: Vec<(i64, Reverse<usize>)> = hopes.collect();
+        let mut hopes: Vec<(i64, Reverse<usize>, usize)> = hopes.collect();
         hopes.sort_unstable();
 
-        let mut best = None;
-        'planes: for &(mut score, face) in hopes.iter().rev() {
-            if Some((score, face)) < best {
+        let (mut best, places) = (Ballot::default().0, if is_recorded { 3 } else { 1 });
+        let rank = |own: &Candidate| (own.score, Reverse(own.place));
+        'planes: for &(score, Reverse(place), coplanar) in hopes.iter().rev() {
+            let (Splitter { plane, cut, .. }, to_beat) =
+                (self.fragments[place].splitter, best.get(places - 1).map(rank));
+            let mut own =
+                Candidate { plane: plane.positive(), cut: *cut, score, coplanar, crossed: 0, place };
+            if Some(rank(&own)) < to_beat {
                 break;
             }
-            let plane = &self.fragments[face.0].splitter.plane;
             for _ in self.fragments.iter().filter(|fragment| fragment.placement(plane) == Placement::Across) {
-                score -= 5;
-                if Some((score, face)) < best {
+                (own.score, own.crossed) = (own.score - 5, own.crossed + 1);
+                if Some(rank(&own)) < to_beat {
                     continue 'planes;
                 }
             }
-            best = Some((score, face));
+            best.truncate(places - 1);
+            best.insert(best.partition_point(|other| rank(other) > rank(&own)), own);
         }
-        let splitter = self.fragments[best?.1.0].splitter;
-        Some((splitter.plane.positive(), splitter.cut))
+        Ballot(best)
     }
 }
 

@@ -4,6 +4,9 @@ use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use image::codecs::png::PngEncoder;
+
+use crate::assets::Image;
 use crate::problem::{Code, Fallible, Problem};
 
 /// Writes beside `path` and then renames, so a failure leaves the old file whole.
@@ -12,6 +15,10 @@ pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<
         let problem = Problem::error(Code::File, format!("The file cannot be written: {error}"));
         Problem { file: Some(path.display().to_string()), ..problem }.into()
     })
+}
+
+pub fn write_png(path: &Path, picture: &Image) -> Fallible<()> {
+    write_file(path, |out| picture.write_with_encoder(PngEncoder::new(out)).map_err(io::Error::other))
 }
 
 /// Writes a file somewhere under a folder, and makes the folders on the way. Returns its path.

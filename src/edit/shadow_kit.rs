@@ -79,7 +79,7 @@ impl ShadowKit<'_> {
 
     /// Compiles the kit alone, so that a preview shows just what is exported. The result has the
     /// map's models, and surfaces only in the caster's.
-    pub fn compiled(&self) -> Fallible<(World, Files)> {
+    pub fn compiled(&self) -> Fallible<(World, std::sync::Arc<Files>)> {
         let brushes = self.brushes(DVec3::ZERO, Dialect::Classic);
         let map =
             format!("{{\n\"classname\" \"worldspawn\"\n}}\n{{\n\"classname\" \"func_static\"\n{brushes}}}\n");

@@ -56,6 +56,11 @@ impl<'a> Lexer<'a> {
         (self.at, self.line)
     }
 
+    /// Just after the last token, unless the next has been peeked at.
+    pub fn offset(&self) -> usize {
+        self.at
+    }
+
     /// The line of the next token, or of the last one at the end of the file.
     pub fn line(&mut self) -> u32 {
         if self.peek().is_some() { self.line } else { self.token_line }

@@ -113,3 +113,23 @@ impl PlaneSet {
         })
     }
 }
+
+/// Such as "x = 128".
+impl std::fmt::Display for Plane {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { normal, dist } = self.positive();
+        let dist = (dist * 10.0).round() / 10.0 + 0.0;
+        match self.axis() {
+            Some(axis) => write!(f, "{} = {dist}", ["x", "y", "z"][axis]),
+            None => {
+                let terms = normal
+                    .to_array()
+                    .into_iter()
+                    .zip(["x", "y", "z"])
+                    .filter(|(share, _)| share.abs() >= 0.005);
+                let terms: Vec<String> = terms.map(|(share, axis)| format!("{share:.2}{axis}")).collect();
+                write!(f, "{} = {dist}", terms.join(" + ").replace("+ -", "- "))
+            }
+        }
+    }
+}

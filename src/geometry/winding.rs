@@ -258,6 +258,11 @@ impl Winding {
         self.windows(2).skip(1).map(|pair| [self[0], pair[0], pair[1]])
     }
 
+    /// Of unit length, or zero if it has no area.
+    pub fn normal(&self) -> DVec3 {
+        self.fan().map(super::triangle_normal).sum::<DVec3>().normalize_or_zero()
+    }
+
     pub fn area(&self) -> f64 {
         self.fan().map(|[a, b, c]| (c - a).cross(b - a)).sum::<DVec3>().length() / 2.0
     }

@@ -94,6 +94,8 @@ pub struct EntityLines {
     /// In the order of the entity's keys.
     pub keys: Vec<u32>,
     pub brushes: Vec<BrushLines>,
+    /// The offset in bytes of the closing brace.
+    pub end: u32,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -101,6 +103,8 @@ pub struct BrushLines {
     /// The opening brace.
     pub line: u32,
     pub sides: Vec<u32>,
+    /// For each side, the offset in bytes after which its flags are, or would be.
+    pub flags: Vec<u32>,
 }
 
 impl SourceLines {

@@ -7,10 +7,8 @@ use glam::{DMat4, DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::Bounds;
-use crate::world::{World, targets};
+use crate::world::{EYE_HEIGHT, World, targets};
 
-/// How far a player's eye is above their origin.
-pub const EYE_HEIGHT: f64 = 26.0;
 const NEAR: f64 = 4.0;
 
 /// Its view is 90 degrees wide, as in the game.
@@ -85,9 +83,14 @@ impl Camera {
 
     /// Looks the same way, from where a box fills the view.
     pub fn framing(self, bounds: Bounds) -> Self {
-        // The view is 90 degrees wide, and is taken to be two thirds as high.
+        self.fitting(bounds, 1.5)
+    }
+
+    /// The same, for a view that is `aspect` times as wide as it is high.
+    pub fn fitting(self, bounds: Bounds, aspect: f64) -> Self {
         let needed = |offset: DVec3| {
-            offset.dot(self.right()).abs().max(1.5 * offset.dot(self.up()).abs()) - offset.dot(self.forward())
+            offset.dot(self.right()).abs().max(aspect * offset.dot(self.up()).abs())
+                - offset.dot(self.forward())
         };
         let distance = bounds
             .corners()

@@ -13,7 +13,7 @@ mod visible;
 mod waves;
 
 pub use batches::{Batch, batches};
-pub use camera::{Camera, EYE_HEIGHT};
+pub use camera::Camera;
 pub use deforms::deform;
 pub use lod::{Focus, Showing, Switchboard, Turn, view_distance};
 pub use markers::{Marker, MarkerKind};

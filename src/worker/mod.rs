@@ -15,7 +15,8 @@ pub use snapshot::{Loaded, Seconds, Snapshot, Stopped, VisCache};
 use self::watch::Watch;
 use crate::assets::MapFile;
 use crate::compile::light::Quality;
-use crate::problem::{Code, Problem};
+use crate::formats::map::Changes;
+use crate::problem::{Code, Problem, TextFile};
 use crate::progress::{Cancelled, Progress};
 
 /// A save is taken to be complete once its file has been left alone for this long.
@@ -42,6 +43,8 @@ pub enum Event {
 
 enum Request {
     Compile,
+    /// From now on.
+    Try(Option<Trial>),
     Quit,
 }
 
@@ -55,6 +58,13 @@ pub struct Task {
     pub best_tree: bool,
     /// With none, the light stage is left out.
     pub light: Option<Quality>,
+}
+
+/// Changes to compile a map with, for as long as its file is the one that they were made for.
+#[derive(Clone)]
+pub struct Trial {
+    pub of: Arc<TextFile>,
+    pub changes: Changes,
 }
 
 /// Dropping it cancels its compile and ends its thread.
@@ -94,6 +104,10 @@ impl Worker {
 
     pub fn recompile(&self) {
         self.remote.request(Request::Compile);
+    }
+
+    pub fn try_out(&self, trial: Option<Trial>) {
+        self.remote.request(Request::Try(trial));
     }
 
     /// Stops the compile under way. The next save starts another.
@@ -180,13 +194,16 @@ fn serve(task: &Task, remote: &Remote, inbox: &Receiver<Request>, mut on_event: 
     let watch = task.map.path().map(|path| Watch::new(path, move || watcher.request(Request::Compile)));
     let mut watch =
         watch.and_then(|watch| watch.map_err(|error| on_event(Event::NotWatching(error.to_string()))).ok());
-    let mut memory = Memory::default();
+    let (mut memory, mut trial) = (Memory::default(), None::<Trial>);
     loop {
         let progress = Arc::<Progress>::default();
         *remote.running() = progress.clone();
         on_event(Event::Started(progress.clone()));
         let compile = AssertUnwindSafe(|| {
-            let loaded = Loaded::new(&task.map, &task.games, &progress)?;
+            let mut loaded = Loaded::new(&task.map, &task.games, &progress)?;
+            if let Some(trial) = trial.as_ref().filter(|trial| trial.of.bytes == loaded.level.file.bytes) {
+                loaded.level = loaded.level.changed(&trial.changes);
+            }
             if let Some(watch) = &mut watch {
                 watch.add(loaded.level.files.folders_searched());
             }
@@ -205,17 +222,22 @@ fn serve(task: &Task, remote: &Remote, inbox: &Receiver<Request>, mut on_event: 
             Err(_) if progress.check().is_err() => Event::Stopped(Stopped::Cancelled),
             Err(stopped) => Event::Stopped(stopped),
         });
-        if !wait_for_save(inbox) {
+        if !wait_for_save(inbox, &mut trial) {
             return;
         }
     }
 }
 
 /// Returns false when it is time to quit.
-fn wait_for_save(inbox: &Receiver<Request>) -> bool {
+fn wait_for_save(inbox: &Receiver<Request>, trial: &mut Option<Trial>) -> bool {
     let mut request = inbox.recv().map_err(RecvTimeoutError::from);
-    while let Ok(Request::Compile) = request {
+    loop {
+        match request {
+            Ok(Request::Compile) => {}
+            Ok(Request::Try(own)) => *trial = own,
+            Ok(Request::Quit) | Err(RecvTimeoutError::Disconnected) => return false,
+            Err(RecvTimeoutError::Timeout) => return true,
+        }
         request = inbox.recv_timeout(QUIET);
     }
-    matches!(request, Err(RecvTimeoutError::Timeout))
 }

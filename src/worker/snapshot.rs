@@ -14,7 +14,7 @@ use crate::formats::bsp::LumpSize;
 use crate::geometry::Bounds;
 use crate::problem::{Code, Fallible, Problem};
 use crate::progress::{Cancelled, Progress, Stage};
-use crate::world::{Pvs, Seal, World};
+use crate::world::{Pvs, World};
 
 /// All that is known about one save of a map. It is cheap to clone.
 #[derive(Clone)]
@@ -99,7 +99,7 @@ impl Snapshot {
                 (world, None, Vec::new())
             }
             Kind::Source => {
-                let Compiled { world, problems } = bsp_stage(&level, progress)?;
+                let Compiled { world, problems, .. } = bsp_stage(&level, progress)?;
                 (world, None, problems)
             }
         };
@@ -149,6 +149,7 @@ impl Snapshot {
             Stage::Check => self.seconds.check,
             Stage::Vis => self.pvs.as_ref().map(|_| self.seconds.vis),
             Stage::Light => self.world.lighting.as_ref().map(|_| self.seconds.light),
+            Stage::Advice => None,
         }
     }
 
@@ -234,9 +235,5 @@ impl Snapshot {
 }
 
 fn bsp_stage(level: &Level, progress: &Progress) -> Result<Compiled, Cancelled> {
-    let survey = compile::survey(level, progress)?;
-    let (leaks, mending) =
-        if survey.seal == Seal::Leaks { leaks::explain(&survey, progress)? } else { Default::default() };
-    let Compiled { world, problems } = compile::finish(survey, &mending, progress)?;
-    Ok(Compiled { world, problems: [leaks, problems].concat() })
+    leaks::finish(compile::survey(level, progress)?, progress)
 }

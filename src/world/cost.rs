@@ -14,29 +14,57 @@ pub struct Cost {
     pub triangles: usize,
 }
 
-/// By cluster. Brush entities are left out.
-pub fn costs(world: &World, pvs: &Pvs) -> Vec<Cost> {
-    let mut triangles = vec![0; world.surfaces.len()];
-    world.drawn_surfaces().for_each(|(index, surface, _)| triangles[index] = surface.mesh.triangles.len());
-    let mut listed = vec![Vec::new(); world.clusters.len()];
-    for leaf in &world.tree.leaves {
-        leaf.cluster.into_iter().for_each(|cluster| listed[cluster as usize].extend(&leaf.surfaces));
+/// Adds up what some clusters draw. Brush entities are left out.
+pub struct Tallier {
+    /// By surface.
+    triangles: Vec<usize>,
+    /// The surfaces of each cluster.
+    listed: Vec<Vec<u32>>,
+}
+
+impl Tallier {
+    pub fn new(world: &World) -> Self {
+        let mut triangles = vec![0; world.surfaces.len()];
+        world
+            .drawn_surfaces()
+            .for_each(|(index, surface, _)| triangles[index] = surface.mesh.triangles.len());
+        let mut listed = vec![Vec::new(); world.clusters.len()];
+        for leaf in &world.tree.leaves {
+            leaf.cluster.into_iter().for_each(|cluster| listed[cluster as usize].extend(&leaf.surfaces));
+        }
+        Self { triangles, listed }
     }
-    let cost = |counted_for: &mut Vec<ClusterId>, cluster: ClusterId| {
+
+    /// It serves once for each cluster.
+    pub fn scratch(&self) -> Vec<ClusterId> {
+        vec![ClusterId::MAX; self.triangles.len()]
+    }
+
+    pub fn cost(
+        &self,
+        cluster: ClusterId,
+        seen: impl IntoIterator<Item = ClusterId>,
+        scratch: &mut [ClusterId],
+    ) -> Cost {
         let mut cost = Cost { cluster, clusters: 0, surfaces: 0, triangles: 0 };
-        for seen in pvs.seen_from(cluster) {
+        for seen in seen {
             cost.clusters += 1;
-            for &surface in &listed[seen as usize] as &[u32] {
-                let is_new = std::mem::replace(&mut counted_for[surface as usize], cluster) != cluster;
-                let own = triangles[surface as usize] * usize::from(is_new);
+            for &surface in &self.listed[seen as usize] {
+                let is_new = std::mem::replace(&mut scratch[surface as usize], cluster) != cluster;
+                let own = self.triangles[surface as usize] * usize::from(is_new);
                 (cost.surfaces, cost.triangles) =
                     (cost.surfaces + usize::from(own > 0), cost.triangles + own);
             }
         }
         cost
-    };
+    }
+}
+
+/// By cluster.
+pub fn costs(world: &World, pvs: &Pvs) -> Vec<Cost> {
+    let tallier = Tallier::new(world);
     (0..world.clusters.len() as ClusterId)
         .into_par_iter()
-        .map_init(|| vec![ClusterId::MAX; world.surfaces.len()], cost)
+        .map_init(|| tallier.scratch(), |scratch, own| tallier.cost(own, pvs.seen_from(own), scratch))
         .collect()
 }

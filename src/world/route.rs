@@ -16,6 +16,7 @@ const TIGHTENING_PASSES: usize = 96;
 const LONGEST_LEG: usize = 64;
 
 /// For each leaf, the portals to its open neighbours.
+#[derive(Clone)]
 pub struct Exits {
     /// Pairs of a leaf and a portal's index, sorted.
     exits: Vec<(LeafId, u32)>,

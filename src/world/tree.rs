@@ -25,7 +25,7 @@ pub struct Tree {
     pub bounds: Bounds,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Child {
     Node(NodeId),
     Leaf(LeafId),

@@ -106,7 +106,7 @@ fn a_save_of_lights_alone_is_only_lit_again_and_comes_out_the_same() {
 #[test]
 fn the_first_light_is_rough() {
     let draft = Draft::room().point("light", [0., 0., 64.]);
-let (_worker, events) = start(&draft);
+    let (_worker, events) = start(&draft);
     let grid =
         || result(&events, |own| own.world.lighting.is_some()).world.lighting.as_ref().unwrap().grid.len();
     assert!(grid() == 0 && grid() > 0);

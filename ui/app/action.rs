@@ -5,8 +5,11 @@ use std::borrow::Cow;
 use egui::{Key, KeyboardShortcut, Modifiers};
 use glam::DVec3;
 
+use super::classroom::LESSONS;
 use crate::assets::MapFile;
 use crate::compile::light::Quality;
+use crate::formats::map::Changes;
+use crate::problem::BrushId;
 use crate::scene::Areaportals;
 use crate::ui::render::{Overlay, ShadowView};
 use crate::world::{ClusterId, Moment};
@@ -51,6 +54,13 @@ pub enum Action {
     StandAtSightLine,
     GoToCluster(ClusterId),
     Redo,
+    /// A lesson, or else the open map.
+    Teach(Option<usize>),
+    LeaveClass,
+    WhatIf,
+    Try(Changes),
+    FlipDetail,
+    ShowBrush(BrushId),
     StartTrace,
     ShutAreaportals,
     /// For the selected problem, and those that are listed with it.
@@ -91,6 +101,9 @@ pub const SHORTCUTS: &[(KeyboardShortcut, Action)] = &[
     (key(Key::B), Action::Fullbright),
     (key(Key::G), Action::Toggle(Overlay::Lightmap)),
     (key(Key::K), Action::Toggle(Overlay::Texels)),
+    (key(Key::R), Action::Teach(None)),
+    (key(Key::U), Action::WhatIf),
+    (key(Key::I), Action::FlipDetail),
     (key(Key::L), Action::LockPvs),
     (key(Key::V), Action::SwitchVisOff),
     (key(Key::H), Action::Toggle(Overlay::Hidden)),
@@ -137,6 +150,13 @@ impl Action {
             Self::AskWhy => "Why is it drawn, or not?",
             Self::StandAtSightLine => "Stand on the sight line",
             Self::GoToCluster(_) => "Go to a cluster",
+            Self::Teach(Some(lesson)) => return format!("{}. {}", lesson + 1, LESSONS[*lesson].title).into(),
+            Self::Teach(None) => "Replay this map's compile",
+            Self::LeaveClass => "Back to the map",
+            Self::WhatIf => "What if",
+            Self::Try(_) => "Try it",
+            Self::FlipDetail => "Try as detail, or as structural",
+            Self::ShowBrush(_) => "Show this brush",
             Self::Undo => "Undo",
             Self::Redo => "Redo",
             Self::StartTrace => "Trace a path from here",

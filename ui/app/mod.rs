@@ -2,6 +2,7 @@
 
 mod action;
 mod canvas;
+mod classroom;
 mod clock;
 mod controls;
 mod document;
@@ -13,6 +14,7 @@ mod shadow_maker;
 mod theme;
 mod viewport;
 mod vis_probe;
+mod what_if;
 mod workbench;
 
 use std::path::PathBuf;
@@ -21,10 +23,13 @@ use std::time::{Duration, Instant};
 
 use egui::Panel;
 
+pub use classroom::Slides;
 pub use document::{Document, Status};
 pub use settings::Settings;
 
 use self::action::{Action, SHORTCUTS};
+use self::canvas::Textures;
+use self::classroom::Classroom;
 use self::panels::cost_table::CostTable;
 use self::panels::dialogs::Dialogs;
 use self::panels::lights::LightList;
@@ -36,6 +41,7 @@ use super::render::{Gpu, Overlay};
 use crate::assets::{Kind, MapFile, SAMPLES, game_folders};
 use crate::problem::{Code, Fallible, Problem};
 use crate::scene::Camera;
+use crate::worker::Snapshot;
 use crate::world::Pose;
 
 /// Opens the window, and returns when it is closed.
@@ -82,6 +88,9 @@ pub struct App {
     costs: CostTable,
     lights: LightList,
     dialogs: Dialogs,
+    /// It takes the place of all but the menus.
+    classroom: Option<Classroom>,
+    textures: Textures,
     /// Dropped last, when the workers have been told to stop.
     gpu: LastUser,
 }
@@ -111,11 +120,13 @@ impl App {
         let map = file.map_or(MapFile::Sample(&SAMPLES[0]), absolute);
         Self {
             document: Document::open(settings.task(map.clone(), &given_games), &gpu, &context.egui_ctx),
-            viewport: Viewport::new(state, settings.camera(&map)),
+            viewport: Viewport::new(&state.renderer, settings.camera(&map)),
             problems: ProblemList::default(),
             costs: CostTable::default(),
             lights: LightList::default(),
             dialogs: Dialogs::default(),
+            classroom: None,
+            textures: state.renderer.clone(),
             gpu: LastUser(gpu),
             settings,
             given_games,
@@ -135,11 +146,12 @@ impl App {
         let mut document = Document::open(self.settings.task(map, &self.given_games), &self.gpu.0, ctx);
         if document.map == self.document.map {
             document.shown = self.document.shown.take();
+            self.viewport.what_if.trial().into_iter().for_each(|trial| document.worker.try_out(Some(trial)));
         } else {
             self.viewport.reset(self.settings.camera(&document.map));
             self.problems = ProblemList::default();
         }
-        self.document = document;
+        (self.document, self.classroom) = (document, None);
     }
 
     /// Stores the settings, and the open map as a recent one if it could be read.
@@ -174,6 +186,26 @@ impl App {
             Action::MoveMovers => {
                 let pose = &mut self.viewport.clock.moment.pose;
                 *pose = if *pose == Pose::Moved { Pose::Rest } else { Pose::Moved };
+            }
+            Action::Teach(None) | Action::WhatIf if !shown.is_some_and(|own| own.snapshot.has_source()) => {}
+            Action::Teach(lesson) => {
+                let is_presenting = self.classroom.as_ref().is_some_and(|own| own.is_presenting);
+                self.classroom.insert(Classroom::new(&self.textures, lesson)).is_presenting = is_presenting;
+            }
+            Action::LeaveClass => self.classroom = None,
+            Action::WhatIf => self.viewport.what_if.is_open ^= true,
+            Action::Try(changes) => self.viewport.what_if.add(&changes, &self.document),
+            Action::FlipDetail => {
+                let flipped =
+                    shown.and_then(|shown| what_if::flip(shown, self.viewport.selection()?.brush()?));
+                flipped.into_iter().for_each(|changes| self.act(Action::Try(changes), ctx));
+            }
+            Action::ShowBrush(id) => {
+                self.viewport.select(Some(Selection::Brush(id)));
+                self.act(Action::FrameSelection, ctx);
+            }
+            Action::Undo | Action::Redo if self.viewport.what_if.is_open => {
+                self.viewport.what_if.step(action == Action::Undo, &self.document)
             }
             Action::Undo | Action::Redo => shown.into_iter().for_each(|shown| {
                 self.viewport.workbench.step(&shown.snapshot.world, action == Action::Undo)
@@ -283,6 +315,7 @@ impl App {
             actions.extend(
                 SHORTCUTS
                     .iter()
+                    .filter(|(keys, _)| self.classroom.is_none() || keys.modifiers.command)
                     .filter(|(keys, _)| ctx.input_mut(|input| input.consume_shortcut(keys)))
                     .map(|(_, action)| action.clone()),
             );
@@ -331,26 +364,70 @@ impl eframe::App for App {
     fn ui(&mut self, ui: &mut egui::Ui, frame: &mut eframe::Frame) {
         let mut actions = Vec::new();
         self.read_input(ui, &mut actions);
+        if !self.classroom.as_ref().is_some_and(|own| own.is_presenting) {
+            let is_in_class = self.classroom.is_some();
+            Panel::top("menu").show(ui, |ui| {
+                panels::top_bar::show(ui, &self.document, &self.settings, is_in_class, &mut actions)
+            });
+        }
+        match &mut self.classroom {
+            Some(classroom) => {
+                // Its vis is worth waiting for, and then serves the replay too.
+                let snapshot = self.document.shown.as_ref().map(|shown| &shown.snapshot);
+                let is_ready = |own: &&Snapshot| {
+                    own.pvs.is_some() || !matches!(self.document.status, Status::Running(_))
+                };
+                classroom.show(ui, &self.gpu.0, snapshot.filter(is_ready), &mut actions)
+            }
+            None => self.show_map(ui, frame, &mut actions),
+        }
+        self.dialogs.show(ui, &self.document, &mut self.settings, &mut actions);
+        for action in actions {
+            self.act(action, ui);
+            ui.request_repaint();
+        }
+    }
+
+    fn on_exit(&mut self) {
+        self.remember();
+    }
+}
+
+impl App {
+    fn show_map(&mut self, ui: &mut egui::Ui, frame: &eframe::Frame, actions: &mut Vec<Action>) {
         let document = &self.document;
-        Panel::top("menu").show(ui, |ui| panels::top_bar::show(ui, document, &self.settings, &mut actions));
         Panel::bottom("status").show(ui, |ui| {
             panels::status::show(ui, document, &self.viewport, &self.settings, frame.info().cpu_usage)
         });
         Panel::left("problems").default_size(250.0).size_range(180.0..=520.0).show(ui, |ui| {
             ui.take_available_width();
-            self.problems.show(ui, document, self.viewport.selected_problem(), &mut actions);
+            self.problems.show(ui, document, self.viewport.selected_problem(), actions);
         });
         let overlays = self.settings.overlays();
         Panel::right("inspector").default_size(250.0).size_range(180.0..=520.0).show(ui, |ui| {
             ui.take_available_width();
             ui.add_space(6.0);
+            if document.shown.as_ref().is_some_and(|shown| shown.snapshot.has_source()) {
+                ui.horizontal(|ui| {
+                    ui.selectable_value(&mut self.viewport.what_if.is_open, false, "Inspect");
+                    ui.selectable_value(&mut self.viewport.what_if.is_open, true, "What if").on_hover_text(
+                        "Try detail and hints without touching the file, and get advice (key U)",
+                    );
+                });
+                ui.separator();
+            }
+            if self.viewport.what_if.is_open {
+                let (selection, camera) =
+                    (self.viewport.selection().cloned(), self.viewport.controls.camera.unwrap_or_default());
+                return self.viewport.what_if.panel(ui, document, selection.as_ref(), camera, actions);
+            }
             let game = || game_folders(document.map.path()?, &[]).pop();
             let is_tuning = self.viewport.is_tuning(overlays);
             let shows_costs = overlays.has(Overlay::Cost) && self.viewport.selection().is_none();
             match (&mut self.viewport.maker, &document.shown) {
-                (Some(maker), _) => maker.show(ui, game(), &mut actions),
+                (Some(maker), _) => maker.show(ui, game(), actions),
                 (None, Some(shown)) if is_tuning => {
-                    self.viewport.workbench.panel(ui, &shown.snapshot, game().as_deref(), &mut actions)
+                    self.viewport.workbench.panel(ui, &shown.snapshot, game().as_deref(), actions)
                 }
                 (None, Some(shown)) if shows_costs && let Some(costs) = &shown.scene.costs => {
                     let own = self
@@ -358,16 +435,14 @@ impl eframe::App for App {
                         .controls
                         .camera
                         .and_then(|camera| shown.snapshot.world.cluster_at(camera.eye));
-                    self.costs.show(ui, costs, own, &mut actions)
+                    self.costs.show(ui, costs, own, actions)
                 }
-                (None, _) => {
-                    panels::inspector::show(ui, document, &self.viewport, &mut self.lights, &mut actions)
-                }
+                (None, _) => panels::inspector::show(ui, document, &self.viewport, &mut self.lights, actions),
             }
         });
         if let Some(shown) = &document.shown {
             Panel::bottom("tools").show(ui, |ui| {
-                panels::tools::show(ui, shown, &self.viewport, &self.settings, &mut actions);
+                panels::tools::show(ui, shown, &self.viewport, &self.settings, actions);
                 let Viewport { workbench, controls, clock, .. } = &mut self.viewport;
                 if let Some(camera) = controls.camera.as_mut().filter(|_| overlays.has(Overlay::Lod)) {
                     workbench.range_bar(ui, &shown.snapshot.world, clock.moment, camera);
@@ -377,15 +452,5 @@ impl eframe::App for App {
         egui::CentralPanel::default().frame(egui::Frame::NONE).show(ui, |ui| {
             self.viewport.show(ui, &self.gpu.0, document, &self.settings, !self.dialogs.is_open());
         });
-        self.dialogs.show(ui, document, &mut self.settings, &mut actions);
-
-        for action in actions {
-            self.act(action, ui);
-            ui.request_repaint();
-        }
-    }
-
-    fn on_exit(&mut self) {
-        self.remember();
     }
 }

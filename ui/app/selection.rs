@@ -7,7 +7,7 @@ use crate::analysis::why::{Why, explain};
 use crate::compile::vis::Graph;
 use crate::formats::map::ShaderId;
 use crate::geometry::{Bounds, Winding};
-use crate::problem::{Cause, Code, EntityId, Problem, Source};
+use crate::problem::{BrushId, Cause, Code, EntityId, Problem, Source};
 use crate::scene::{Areaportals, Camera, Lookout, Marker, MarkerKind, Showing};
 use crate::trace::{Drawn, Hit, Tracer};
 use crate::ui::render::{Color, Overlay, Overlays, Pattern, Sketch, outline_of, sketch_why};
@@ -31,6 +31,7 @@ pub enum Selection {
     /// The answer for two places, and whether a shut areaportal hides the second anyway.
     Why(Box<Why>, [DVec3; 2], bool),
     Entity(EntityId),
+    Brush(BrushId),
     Problem(Box<Problem>),
     Trace(Trace),
 }
@@ -141,6 +142,15 @@ impl Sight<'_> {
 }
 
 impl Selection {
+    pub fn brush(&self) -> Option<BrushId> {
+        match self {
+            Self::Surface { source, .. } => source.brush(),
+            Self::Brush(id) => Some(*id),
+            Self::Problem(problem) => problem.brushes.first().map(|brush| brush.id),
+            _ => None,
+        }
+    }
+
     /// Why it is drawn from where vis is asked about, or is not.
     pub fn why(&self, shown: &Shown, lookout: Lookout, moment: Moment) -> Option<Self> {
         let world = &shown.snapshot.world;
@@ -191,6 +201,7 @@ impl Selection {
                 self.why(shown, shown.scene.lookout(from, Areaportals::default())?, moment)
             }
             Self::Entity(id) => shown.snapshot.world.entity(id).map(|_| self),
+            Self::Brush(id) => shown.snapshot.level.lines.line(Source::Brush(id)).map(|_| self),
             // Caulk is not searched for until after the geometry is shown.
             Self::Problem(ref old) if shown.snapshot.seconds.check.is_none() && old.mark.is_some() => {
                 Some(self)
@@ -216,7 +227,7 @@ impl Selection {
             Self::Portal(index, middle) => {
                 [0.5, -0.5].map(|off| middle + world.portals[*index].plane.normal * off)
             }
-            Self::Trace(_) | Self::Why(..) => return None,
+            Self::Trace(_) | Self::Why(..) | Self::Brush(_) => return None,
         };
         near.into_iter().find(|&point| world.cluster_at(point).is_some())
     }
@@ -234,7 +245,7 @@ impl Selection {
             }
             Self::Trace(trace) => trace.path.as_deref()?,
             Self::Why(why, ..) => why.sight_line.as_ref()?,
-            Self::Surface { .. } | Self::Entity(_) | Self::Portal(..) => return None,
+            Self::Surface { .. } | Self::Entity(_) | Self::Brush(_) | Self::Portal(..) => return None,
         };
         (path.len() > 1).then_some(path)
     }
@@ -256,6 +267,7 @@ impl Selection {
                 (vec![winding.clone()], cut.map(|cut| of(cut.source)).unwrap_or_default())
             }
             Self::Why(why, ..) => (why.portals.iter().chain(&why.missed).cloned().collect(), Vec::new()),
+            Self::Brush(id) => (of(Source::Brush(*id)), Vec::new()),
             Self::Entity(id) => (of(Source::Entity(*id)), Vec::new()),
             Self::Problem(problem) => {
                 let own: Vec<Winding> = row_of(problem, &shown.problems)
@@ -310,6 +322,9 @@ impl Selection {
                     problem.eye.unwrap_or_else(|| clear_view(shown, moment, at, now.eye)),
                     at,
                 ))
+            }
+            Self::Brush(_) if !outline.is_empty() && outline.size().length() < STAND_OFF * 2.0 => {
+                Some(Camera::looking(clear_view(shown, moment, outline.center(), now.eye), outline.center()))
             }
             _ => (!outline.is_empty()).then(|| now.framing(outline)),
         }

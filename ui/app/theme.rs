@@ -58,6 +58,10 @@ pub fn opaque(Color([red, green, blue, _]): Color) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
+pub fn translucent(Color([red, green, blue, alpha]): Color) -> Color32 {
+    Color32::from_rgba_unmultiplied(red, green, blue, alpha)
+}
+
 pub fn floating() -> egui::Frame {
     egui::Frame::NONE.fill(SHADE).corner_radius(5).inner_margin(8)
 }

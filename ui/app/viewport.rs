@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{Align, Layout, Pos2, Rect, Role, Sense, UiBuilder, WidgetInfo};
 use glam::{DVec2, DVec3};
 
-use super::canvas::Canvas;
+use super::canvas::{Canvas, Textures};
 use super::clock::Clock;
 use super::controls::Controls;
 use super::document::{Document, Shown};
@@ -14,11 +14,14 @@ use super::panels::{banner, legend};
 use super::selection::{Selection, Sight, Trace};
 use super::shadow_maker::ShadowMaker;
 use super::vis_probe::VisProbe;
+use super::what_if::WhatIf;
 use super::workbench::Workbench;
 use super::{Settings, theme};
 use crate::problem::{Problem, Source};
 use crate::scene::{Camera, Lookout, Vantage};
-use crate::ui::render::{Drawing, Extras, Gpu, Overlay, Overlays, ShadowView, Tally, View, WHY_LEGEND};
+use crate::ui::render::{
+    DIFFERENCE_LEGEND, Drawing, Extras, Gpu, Overlay, Overlays, ShadowView, Tally, View, WHY_LEGEND,
+};
 use crate::world::{ClusterId, Moment};
 
 pub struct Viewport {
@@ -27,6 +30,7 @@ pub struct Viewport {
     canvases: [Canvas; 2],
     pub workbench: Workbench,
     pub probe: VisProbe,
+    pub what_if: WhatIf,
     top_view: TopView,
     selection: Option<Selection>,
     /// The selection's outline, made when it is first drawn at a moment.
@@ -42,13 +46,14 @@ pub struct Viewport {
 }
 
 impl Viewport {
-    pub fn new(state: &egui_wgpu::RenderState, camera: Option<Camera>) -> Self {
+    pub fn new(textures: &Textures, camera: Option<Camera>) -> Self {
         Self {
             controls: Controls::at(camera),
-            canvases: [(); 2].map(|()| Canvas::new(state)),
+            canvases: [(); 2].map(|()| Canvas::new(textures)),
             workbench: Workbench::default(),
             probe: VisProbe::default(),
-            top_view: TopView::new(state),
+            what_if: WhatIf::default(),
+            top_view: TopView::new(textures),
             selection: None,
             highlight: None,
             cut: None,
@@ -64,7 +69,7 @@ impl Viewport {
     pub fn reset(&mut self, camera: Option<Camera>) {
         (self.controls, self.cut, self.clock, self.maker) =
             (Controls::at(camera), None, Clock::default(), None);
-        (self.workbench, self.probe) = Default::default();
+        (self.workbench, self.probe, self.what_if) = Default::default();
         self.select(None);
     }
 
@@ -76,6 +81,7 @@ impl Viewport {
         self.select(selection);
         self.workbench.world_changed(&shown.snapshot.world);
         self.probe.world_changed();
+        self.what_if.world_changed(shown);
         self.top_view.invalidate();
     }
 
@@ -197,7 +203,8 @@ impl Viewport {
             let has_new_levels = self.workbench.update(world, overlays.has(Overlay::Lod), &vantage, moment);
             let has_new_tint =
                 self.probe.update(ui, gpu, shown, (vantage.eye, moment), overlays.has(Overlay::Hidden));
-            if self.maker.as_mut().is_some_and(|maker| maker.update(ui, gpu, shown))
+            if self.what_if.update(ui, gpu, shown)
+                | self.maker.as_mut().is_some_and(|maker| maker.update(ui, gpu, shown))
                 || has_new_levels
                 || has_new_tint
             {
@@ -220,7 +227,14 @@ impl Viewport {
                 );
             }
             let more = if matches!(self.selection, Some(Selection::Why(..))) { WHY_LEGEND } else { &[] };
-            legend::show(&mut corner(ui, Layout::bottom_up(Align::Min)), shown, overlays, self.shadows, more);
+            let more = [more, if self.what_if.heat().is_some() { DIFFERENCE_LEGEND } else { &[] }];
+            legend::show(
+                &mut corner(ui, Layout::bottom_up(Align::Min)),
+                shown,
+                overlays,
+                self.shadows,
+                &more,
+            );
             let focus = overlays.has(Overlay::Lod).then(|| self.workbench.focus(world, moment)).flatten();
             if let Some(goal) = self.top_view.show(
                 &mut corner(ui, Layout::bottom_up(Align::Max)),
@@ -294,6 +308,7 @@ impl Viewport {
                 preview,
                 hidden: self.probe.drawing(),
                 highlight,
+                difference: self.what_if.heat(),
             };
             canvas.paint(ui, pane, gpu, shown, extras, |target| View {
                 // With its roofs cut off, one sees more of a map than its PVS allows for.
@@ -356,7 +371,7 @@ impl Viewport {
 }
 
 /// A position on the screen as [`Camera::ray`] wants it.
-fn place_in(rect: Rect, position: Pos2) -> DVec2 {
+pub fn place_in(rect: Rect, position: Pos2) -> DVec2 {
     let offset = (position - rect.center()) * 2.0 / rect.width();
     DVec2::new(offset.x.into(), (-offset.y).into())
 }

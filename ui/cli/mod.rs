@@ -1,5 +1,6 @@
 //! The command line.
 
+mod advise;
 mod check;
 mod compile;
 mod info;
@@ -11,6 +12,7 @@ mod progress_bar;
 mod render;
 mod report;
 mod shadow;
+mod steps;
 mod vis;
 mod why;
 
@@ -56,6 +58,10 @@ enum Command {
     Why(why::Why),
     /// List the lights that reach the surface that a camera looks at
     Lights(light::Lights),
+    /// List the compile as steps, or draw them for slides
+    Steps(steps::Steps),
+    /// Say which brushes should be detail and where hints help, with the measured gain
+    Advise(advise::Advise),
     /// Find the shortest way between two points
     Path(path::TracePath),
     /// Draw one frame of a map, without a display
@@ -159,6 +165,8 @@ impl Cli {
             Some(Command::Lod(command)) => command.run(options),
             Some(Command::Why(command)) => command.run(options),
             Some(Command::Lights(command)) => command.run(options),
+            Some(Command::Advise(command)) => command.run(options),
+            Some(Command::Steps(command)) => command.run(options),
             Some(Command::Path(command)) => command.run(options),
             Some(Command::Shadow(command)) => command.run(options),
             Some(Command::Render(command)) => command.run(options),

@@ -5,13 +5,11 @@ use std::sync::Arc;
 
 use clap::Args;
 use glam::{DVec3, UVec2};
-use image::ImageEncoder;
-use image::codecs::png::PngEncoder;
 
 use super::light::Effort;
 use super::{Work, number, point};
 use crate::assets::has_extension;
-use crate::edit::write_file;
+use crate::edit::write_png;
 use crate::problem::{Code, Fallible, Problem};
 use crate::progress::Progress;
 use crate::scene::Camera;
@@ -126,13 +124,7 @@ impl Picture {
             &view,
             Extras { preview: preview(&gpu).as_ref(), hidden: hidden.as_ref(), ..Extras::default() },
         );
-        let picture = target.read(&gpu)?;
-        write_file(output, |out| {
-            let (width, height) = picture.dimensions();
-            let written =
-                PngEncoder::new(out).write_image(&picture, width, height, image::ExtendedColorType::Rgba8);
-            written.map_err(std::io::Error::other)
-        })?;
+        write_png(output, &target.read(&gpu)?)?;
         Ok(scene.image_problems())
     }
 }

@@ -82,6 +82,8 @@ pub struct Extras<'a> {
     pub preview: Option<&'a Preview>,
     /// What [`Scene::hidden_from`] gives.
     pub hidden: Option<&'a Drawing>,
+    /// What [`sketch_difference`](super::sketch_difference) gives.
+    pub difference: Option<&'a Drawing>,
     /// It goes on top of everything.
     pub highlight: Option<&'a Drawing>,
 }
@@ -186,10 +188,17 @@ pub fn draw(gpu: &Gpu, target: &Target, scene: &Scene, view: &View, extras: Extr
         overlays
             .chain(hulls)
             .chain(&focus)
+            .chain(extras.difference)
             .chain(extras.hidden)
             .chain(extras.highlight)
             .for_each(|drawing| drawing.draw(gpu, pass));
     })
+}
+
+/// Some drawings, with no surfaces.
+pub fn draw_alone(gpu: &Gpu, target: &Target, world: &World, view: &View, drawings: &[&Drawing]) {
+    target.set_frame(gpu, &FrameUniform::new(world, view, target));
+    target.paint(gpu, Some(BACKGROUND), |pass| drawings.iter().for_each(|own| own.draw(gpu, pass)));
 }
 
 struct Painter<'a> {

@@ -15,10 +15,11 @@ mod surfaces;
 mod target;
 mod textures;
 
-pub use frame::{Extras, View, draw};
+pub use frame::{Extras, View, draw, draw_alone};
 pub use gpu::Gpu;
 pub use overlays::{
-    Key, Overlay, Overlays, ShadowView, Swatch, WHY_LEGEND, level_color, outline_of, sketch_why,
+    DIFFERENCE_LEGEND, Key, Overlay, Overlays, ShadowView, Swatch, WHY_LEGEND, cluster_color, level_color,
+    outline_of, sketch_difference, sketch_why,
 };
 pub use scene::{Preview, Scene, SceneBuilder};
 pub use sketch::{Color, Drawing, Pattern, Sketch};

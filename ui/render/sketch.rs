@@ -29,9 +29,12 @@ impl Color {
 
     /// Darker on sides and undersides, so that a flat colour shows its shape.
     pub fn shaded(self, normal: DVec3) -> Self {
+        self.dimmed(studio_light(normal.as_vec3()))
+    }
+
+    pub fn dimmed(self, to: f32) -> Self {
         let [red, green, blue, alpha] = self.0;
-        let [red, green, blue] =
-            [red, green, blue].map(|channel| (f32::from(channel) * studio_light(normal.as_vec3())) as u8);
+        let [red, green, blue] = [red, green, blue].map(|channel| (f32::from(channel) * to) as u8);
         Self([red, green, blue, alpha])
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, OnceCell};
 
+use egui_wgpu::{Renderer, RendererOptions, ScreenDescriptor};
 use glam::{DVec2, UVec2};
 use wgpu::TextureUsages;
 
@@ -94,35 +95,53 @@ impl Target {
         &self,
         gpu: &Gpu,
         clear: Option<wgpu::Color>,
-        draw: impl FnOnce(&mut wgpu::RenderPass) -> T,
+        draw: impl FnOnce(&mut wgpu::RenderPass<'static>) -> T,
     ) -> T {
         let clear = clear.or(self.is_blank.replace(false).then_some(wgpu::Color::BLACK));
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
-                view: self.multisampled.as_ref().unwrap_or(&self.picture),
-                resolve_target: self.multisampled.as_ref().map(|_| &self.picture),
-                depth_slice: None,
-                ops: wgpu::Operations {
-                    load: clear.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear),
-                    store: wgpu::StoreOp::Store,
-                },
-            })],
-            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-                view: &self.depth,
-                depth_ops: Some(wgpu::Operations {
-                    load: wgpu::LoadOp::Clear(0.0),
-                    store: wgpu::StoreOp::Discard,
+        let mut pass = encoder
+            .begin_render_pass(&wgpu::RenderPassDescriptor {
+                color_attachments: &[Some(wgpu::RenderPassColorAttachment {
+                    view: self.multisampled.as_ref().unwrap_or(&self.picture),
+                    resolve_target: self.multisampled.as_ref().map(|_| &self.picture),
+                    depth_slice: None,
+                    ops: wgpu::Operations {
+                        load: clear.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear),
+                        store: wgpu::StoreOp::Store,
+                    },
+                })],
+                depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+                    view: &self.depth,
+                    depth_ops: Some(wgpu::Operations {
+                        load: wgpu::LoadOp::Clear(0.0),
+                        store: wgpu::StoreOp::Discard,
+                    }),
+                    stencil_ops: None,
                 }),
-                stencil_ops: None,
-            }),
-            ..Default::default()
-        });
+                ..Default::default()
+            })
+            .forget_lifetime();
         pass.set_bind_group(0, &self.frame_group, &[]);
         let drawn = draw(&mut pass);
         drop(pass);
         gpu.queue.submit([encoder.finish()]);
         drawn
+    }
+
+    /// One that can draw into a target.
+    pub fn egui_renderer(gpu: &Gpu) -> Renderer {
+        let (msaa_samples, depth_stencil_format) = (gpu.pipelines.samples, Some(DEPTH_FORMAT));
+        let options =
+            RendererOptions { msaa_samples, depth_stencil_format, dithering: false, ..Default::default() };
+        Renderer::new(&gpu.device, COLOR_FORMAT, options)
+    }
+
+    pub fn paint_egui(&self, gpu: &Gpu, renderer: &mut Renderer, shapes: &[egui::ClippedPrimitive]) {
+        let screen = ScreenDescriptor { size_in_pixels: self.size().into(), pixels_per_point: 1.0 };
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        renderer.update_buffers(&gpu.device, &gpu.queue, &mut encoder, shapes, &screen);
+        gpu.queue.submit([encoder.finish()]);
+        self.paint(gpu, Some(wgpu::Color::BLACK), |pass| renderer.render(pass, shapes, &screen));
     }
 
     /// Waits for the last frame, and fetches it.

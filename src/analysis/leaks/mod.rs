@@ -20,10 +20,10 @@ use glam::DVec3;
 use self::cells::{Cells, Placed};
 use self::holes::Hole;
 use self::rooms::Rooms;
-use crate::compile::{Mending, Survey};
+use crate::compile::{self, Compiled, Mending, Survey};
 use crate::problem::{Cause, Code, Problem, Source};
 use crate::progress::{Cancelled, Progress};
-use crate::world::{BrushSide, LeafId, OUTSIDE, Portal, Routes};
+use crate::world::{BrushSide, LeafId, OUTSIDE, Portal, Routes, Seal};
 
 /// A map that is still a sketch has every entity in the void, and a few of them say enough.
 const MOST_STRAYS_LISTED: usize = 32;
@@ -63,7 +63,15 @@ impl<'a> Finding<'a> {
     }
 }
 
-pub fn explain(survey: &Survey, progress: &Progress) -> Result<(Vec<Problem>, Mending), Cancelled> {
+/// The rest of the BSP stage. A map that leaks has its holes explained and plugged first.
+pub fn finish(survey: Survey, progress: &Progress) -> Result<Compiled, Cancelled> {
+    let (leaks, mending) =
+        if survey.seal == Seal::Leaks { explain(&survey, progress)? } else { Default::default() };
+    let compiled = compile::finish(survey, &mending, progress)?;
+    Ok(Compiled { problems: [leaks, compiled.problems].concat(), ..compiled })
+}
+
+fn explain(survey: &Survey, progress: &Progress) -> Result<(Vec<Problem>, Mending), Cancelled> {
     let rough = Finding::new(survey, &[], progress)?;
     let knives: Vec<BrushSide> = rough.holes.iter().flat_map(|hole| hole.knives(&rough.cells)).collect();
     let Finding { cells, strays, residents, inside, holes } =

@@ -7,8 +7,7 @@ use rayon::prelude::*;
 
 use crate::geometry::{Bounds, BoxTree, Plane, tolerance};
 use crate::progress::{Cancelled, Progress};
-use crate::scene::EYE_HEIGHT;
-use crate::world::{Shape, World};
+use crate::world::{EYE_HEIGHT, Shape, World};
 
 const FINEST_SPACING: f64 = 16.0;
 /// A map that is wide and has few brushes gets fewer columns to the unit.

@@ -16,8 +16,7 @@ use self::rides::Rides;
 use crate::formats::shader::contents;
 use crate::geometry::Bounds;
 use crate::progress::{Cancelled, Progress};
-use crate::scene::EYE_HEIGHT;
-use crate::world::{Entity, GRAVITY, World};
+use crate::world::{EYE_HEIGHT, Entity, GRAVITY, World};
 
 const CROUCHED_EYE_HEIGHT: f64 = 12.0;
 /// How much more headroom standing takes than crouching.

@@ -23,9 +23,11 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 pub use flow::Beam;
 pub use graph::Graph;
+pub use separators::separating_planes;
 
 use self::flow::Flow;
 use crate::progress::{Cancelled, Progress, Stage};
@@ -73,6 +75,17 @@ pub fn seen_from(graph: &Graph, cluster: ClusterId) -> Vec<ClusterId> {
     let (mut row, own) = (vec![0; graph.clusters().div_ceil(64)], cluster as usize);
     dispatch!(Level::new(), simd => Flow::new(graph).look_from(simd, own..own + 1, &mut row, &mut |_| ()));
     (0..graph.clusters() as ClusterId).filter(|&to| has(&row, to as usize)).collect()
+}
+
+/// A table with only some clusters' rows, as [`seen_from`] gives them.
+pub fn rows(graph: &Graph, wanted: FxHashSet<ClusterId>) -> Pvs {
+    let mut pvs = Pvs::new(graph.clusters());
+    let words = pvs.row_words().max(1);
+    let rows = pvs.words_mut().par_chunks_mut(words).enumerate().with_max_len(16);
+    rows.filter(|(own, _)| wanted.contains(&(*own as ClusterId))).for_each(|(own, row)| {
+        dispatch!(Level::new(), simd => Flow::new(graph).look_from(simd, own..own + 1, row, &mut |_| ()))
+    });
+    pvs
 }
 
 /// For each source of a cluster, the beams that its flow ends with, in the order that they began.

@@ -1,11 +1,12 @@
 //! The planes that bound every line through two polygons, beyond the second.
 
-use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x8};
 use glam::Vec3;
 
 use super::graph::Gate;
 use super::polygon::{Edges, LANES, Polygon, Wide};
+use crate::geometry::{Plane, Winding};
 
 /// Lets two polygons share an edge despite rounding.
 const SLACK: f32 = 0.0002;
@@ -85,4 +86,22 @@ impl Separators {
         let lane = lane % LANES;
         (Vec3::new(self.normals[0][lane], self.normals[1][lane], self.normals[2][lane]), self.dists[lane])
     }
+}
+
+/// Those that a flow uses, for showing. The view beyond `pass` is in front of each.
+pub fn separating_planes(source: &Winding, pass: &Winding) -> Vec<Plane> {
+    let origin = source.center();
+    let narrow = |winding: &Winding| {
+        let (normal, corners) = (-winding.normal(), winding.iter().map(|corner| (corner - origin).as_vec3()));
+        let dist = normal.dot(winding[0] - origin) as f32;
+        (Polygon::new(corners), Gate { normal: normal.as_vec3(), dist, to: 0, face: 0, is_sky: false })
+    };
+    let ((source, from), (pass, through)) = (narrow(source), narrow(pass));
+    let both = dispatch!(Level::new(), simd => [
+        Hinges::new(simd, &source, from.normal).separate(simd, &from, 1.0, &pass),
+        Hinges::new(simd, &pass, through.normal).separate(simd, &through, -1.0, &source),
+    ]);
+    let planes = both.into_iter().flat_map(|own| (0..LANES).map(move |lane| own.plane(lane)));
+    let used = planes.filter(|(normal, _)| *normal != Vec3::ZERO);
+    used.map(|(normal, dist)| Plane { normal: normal.as_dvec3(), dist: dist.into() }.moved(origin)).collect()
 }

@@ -1,5 +1,6 @@
 //! The `.map` file: entities, with their brushes and patches, as the editor saved them.
 
+mod changes;
 mod parse;
 mod projection;
 mod write;
@@ -8,6 +9,7 @@ use std::borrow::Cow;
 
 use glam::DVec3;
 
+pub use changes::{Changes, Hint};
 pub use parse::{MOST_SIDES, Parsed, parse};
 pub use projection::{Projection, TextureAxes};
 pub use write::{Dialect, brush_text};

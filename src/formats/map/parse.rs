@@ -16,7 +16,7 @@ use crate::problem::{
 
 pub const MOST_SIDES: usize = 1024;
 const LARGEST_PATCH: f64 = 31.0;
-const DETAIL_BIT: i64 = 0x800_0000;
+pub(super) const DETAIL_BIT: i64 = 0x800_0000;
 const PARENS: [u8; 2] = *b"()";
 const SYNTAX: Syntax = Syntax { extra_comments: true, loose_braces: false };
 
@@ -62,6 +62,14 @@ pub fn parse(bytes: &[u8]) -> Fallible<Parsed> {
     }
 }
 
+/// Where a side's contents are written and their bits, if they are, given the side's [`BrushLines::flags`].
+pub(super) fn contents_of(text: &[u8], after: usize) -> Option<(std::ops::Range<usize>, i64)> {
+    let mut lexer = Lexer::resume(text, SYNTAX, (after, 0));
+    let (start, _) = lexer.place();
+    let bits = lexer.number().ok()? as i64;
+    Some((start..lexer.offset(), bits))
+}
+
 struct Parser<'a> {
     lexer: Lexer<'a>,
     /// Saves normalising a name on each of its thousands of uses.
@@ -84,8 +92,11 @@ impl Parser<'_> {
         while !self.lexer.eat(b'}') {
             match self.lexer.peek() {
                 Some(b'{') => {
-                    let mut brush_lines =
-                        BrushLines { line: self.lexer.line(), sides: Vec::with_capacity(6) };
+                    let mut brush_lines = BrushLines {
+                        line: self.lexer.line(),
+                        sides: Vec::with_capacity(6),
+                        flags: Vec::with_capacity(6),
+                    };
                     let mut ahead = self.lexer.clone();
                     if ahead.eat(b'{') && ahead.peek() == Some(b'"') {
                         let message = format!(
@@ -107,6 +118,7 @@ impl Parser<'_> {
                 }
             }
         }
+        lines.end = self.lexer.offset() as u32 - 1;
         self.check_numbers(id, &entity.keys, &lines)?;
         self.parsed.map.entities.push(entity);
         self.parsed.lines.entities.push(lines);
@@ -225,12 +237,12 @@ impl Parser<'_> {
                 return Err(Problem::error(Code::Limit, message).on_line(lines.line).into());
             }
             lines.sides.push(self.lexer.line());
-            sides.push(self.side(Source::Side(id, sides.len() as u16))?);
+            sides.push(self.side(Source::Side(id, sides.len() as u16), lines)?);
         }
         Ok(Primitive::Brush(sides))
     }
 
-    fn side(&mut self, source: Source) -> Fallible<Side> {
+    fn side(&mut self, source: Source, lines: &mut BrushLines) -> Fallible<Side> {
         let points = [self.point()?, self.point()?, self.point()?];
         let matrix = if self.lexer.eat(b'(') {
             let (s, t) = (self.point()?, self.point()?);
@@ -254,6 +266,7 @@ impl Parser<'_> {
             }
         };
         // Contents, surface flags and a value may follow. Only one bit of the first still matters.
+        lines.flags.push(self.lexer.offset() as u32);
         let mut contents = None;
         while !matches!(self.lexer.peek(), Some(b'(' | b'}' | b'{') | None) {
             contents = contents.or(Some(self.lexer.number()?));

@@ -30,21 +30,32 @@ impl Map {
     }
 }
 
+fn rounded(vector: DVec3) -> DVec3 {
+    (vector * 1e5).round() / 1e5 + 0.0
+}
+
 fn numbers(vector: DVec3) -> String {
-    vector.to_array().map(|value| ((value * 1e5).round() / 1e5 + 0.0).to_string()).join(" ")
+    rounded(vector).to_array().map(|value| value.to_string()).join(" ")
+}
+
+fn axes(plane: &Plane) -> [DVec3; 2] {
+    let u = plane.normal.any_orthonormal_vector();
+    [u, u.cross(plane.normal)]
+}
+
+/// Points that are far apart keep the plane exact, and points on the side keep them small.
+pub(super) fn points_on(plane: &Plane, walls: impl Iterator<Item = Plane>) -> [DVec3; 3] {
+    let near =
+        Winding::bounded(plane, walls, tolerance::ROUNDING).map_or(DVec3::ZERO, |face| face.center().round());
+    let (start, [u, v]) = (near - plane.normal * plane.distance(near), axes(plane));
+    [start, start + u * 128.0, start + v * 128.0].map(rounded)
 }
 
 /// The solid behind some planes, with a shader for each side. Shaders are named without `textures/`.
 pub fn brush_text(sides: &[(Plane, &str)], dialect: Dialect) -> String {
     let side = |&(plane, shader): &(Plane, &str)| {
-        // Points that are far apart keep the plane exact, and points on the side keep them small.
-        let face = Winding::bounded(&plane, sides.iter().map(|side| side.0), tolerance::ROUNDING);
-        let near = face.map_or(DVec3::ZERO, |face| face.center().round());
-        let (start, u) = (near - plane.normal * plane.distance(near), plane.normal.any_orthonormal_vector());
-        let v = u.cross(plane.normal);
-        let points = [start, start + u * 128.0, start + v * 128.0]
-            .map(|point| format!("( {} )", numbers(point)))
-            .join(" ");
+        let (points, [u, v]) = (points_on(&plane, sides.iter().map(|side| side.0)), axes(&plane));
+        let points = points.map(|point| format!("( {} )", numbers(point))).join(" ");
         match dialect {
             Dialect::Classic => format!("{points} {shader} 0 0 0 0.5 0.5 0 0 0\n"),
             Dialect::Valve => {

@@ -15,6 +15,7 @@ use crate::scene::Areaportals;
 use crate::ui::app::document::Shown;
 use crate::ui::app::selection::{Selection, row_of};
 use crate::ui::app::viewport::Viewport;
+use crate::ui::app::what_if::flip;
 use crate::ui::app::{Action, Document, theme};
 use crate::worker::Snapshot;
 use crate::world::{Cut, CutKind, Shape};
@@ -36,6 +37,10 @@ pub fn show(
                 if shown.snapshot.has_source() && shown.scene.is_lit() {
                     lights.show(ui, &shown.snapshot, index, [at, front], actions);
                 }
+            }
+            Some(&Selection::Brush(id)) => {
+                let line = shown.snapshot.level.lines.line(Source::Brush(id)).unwrap_or_default();
+                copy_button(ui, id, &sentence(format!("{id}, line {line}")));
             }
             Some(&Selection::Entity(id)) => entity(ui, &shown.snapshot, id),
             Some(Selection::Problem(selected)) => problem(ui, selected, &shown.problems),
@@ -67,6 +72,7 @@ pub fn show(
             can_trace.then_some(Action::StartTrace),
             (shown.snapshot.has_source() && matches!(selection, Selection::Surface { .. }))
                 .then_some(Action::MakeShadow),
+            selection.brush().filter(|&id| flip(shown, id).is_some()).map(|_| Action::FlipDetail),
             intended,
         ];
         ui.separator();

@@ -10,15 +10,24 @@ const RAINBOW: [Color32; 3] =
     [Color32::from_rgb(220, 90, 90), Color32::from_rgb(90, 190, 110), Color32::from_rgb(100, 130, 230)];
 
 /// `ui` lays out from the bottom up.
-pub fn show(ui: &mut Ui, shown: &Shown, overlays: Overlays, shadows: ShadowView, more: &[Key]) {
+pub fn show(ui: &mut Ui, shown: &Shown, overlays: Overlays, shadows: ShadowView, more: &[&[Key]]) {
     let has_content = |overlay: &Overlay| match overlay {
         Overlay::Leaks | Overlay::Caulk => shown.problems.iter().any(|problem| overlay.draws(problem)),
         Overlay::Lod => !shown.snapshot.world.instances.is_empty(),
         Overlay::Clusters => !overlays.has(Overlay::Cost) || shown.scene.costs.is_none(),
         _ => true,
     };
-    let keys: Vec<&Key> =
-        overlays.iter().filter(has_content).flat_map(|overlay| overlay.legend(shadows)).chain(more).collect();
+    let keys: Vec<&Key> = overlays
+        .iter()
+        .filter(has_content)
+        .flat_map(|overlay| overlay.legend(shadows))
+        .chain(more.iter().copied().flatten())
+        .collect();
+    list(ui, keys);
+}
+
+/// Likewise from the bottom up.
+pub fn list(ui: &mut Ui, keys: Vec<&Key>) {
     if keys.is_empty() {
         return;
     }
@@ -56,6 +65,7 @@ fn swatch(painter: &egui::Painter, rect: Rect, shape: Swatch, color: Color32) {
             marks(painter, rect, pattern, color);
         }
         Swatch::Outline => _ = painter.rect_stroke(rect, 0, (1.0, color), StrokeKind::Inside),
+        Swatch::Line => _ = painter.line_segment([rect.left_center(), rect.right_center()], (2.5, color)),
         Swatch::Arrow => {
             painter.line_segment([rect.left_center(), middle], (3.0, color));
             polygon(vec![pos2(middle.x, rect.top()), rect.right_center(), pos2(middle.x, rect.bottom())]);

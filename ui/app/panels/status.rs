@@ -59,6 +59,9 @@ pub fn show(
             if viewport.workbench.has_unsaved_changes() {
                 ui.label(RichText::new("LOD changes are not saved").color(theme::WARNING));
             }
+            if viewport.what_if.has_changes() {
+                ui.label(RichText::new("What if: not as in the file").color(theme::WARNING));
+            }
             let troubles = [
                 ("Saves go unnoticed: press F5", &document.not_watching),
                 ("Settings are not being stored", &settings.trouble),

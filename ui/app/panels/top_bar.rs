@@ -7,13 +7,20 @@ use egui::{Align, Button, Layout, RichText, Ui};
 use crate::assets::{MapFile, SAMPLES};
 use crate::compile::light::Quality;
 use crate::progress::Stage;
+use crate::ui::app::classroom::LESSONS;
 use crate::ui::app::{Action, Document, SHORTCUTS, Settings, Status, theme};
 use crate::ui::render::Overlay;
 use crate::worker::Snapshot;
 
 const RECENT_SHOWN: usize = 12;
 
-pub fn show(ui: &mut Ui, document: &Document, settings: &Settings, actions: &mut Vec<Action>) {
+pub fn show(
+    ui: &mut Ui,
+    document: &Document,
+    settings: &Settings,
+    is_in_class: bool,
+    actions: &mut Vec<Action>,
+) {
     ui.add_space(2.0);
     egui::MenuBar::new().ui(ui, |ui| {
         ui.spacing_mut().button_padding.x = 5.0;
@@ -36,7 +43,16 @@ pub fn show(ui: &mut Ui, document: &Document, settings: &Settings, actions: &mut
             }
         });
         ui.menu_button("Light", |ui| light_menu(ui, settings, actions));
+        ui.menu_button("Learn", |ui| {
+            (0..LESSONS.len()).for_each(|lesson| _ = item(ui, Action::Teach(Some(lesson)), actions));
+            ui.separator();
+            let has_source = document.shown.as_ref().is_some_and(|shown| shown.snapshot.has_source());
+            ui.add_enabled_ui(has_source, |ui| item(ui, Action::Teach(None), actions));
+        });
         ui.menu_button("Help", |ui| item(ui, Action::ShowKeys, actions));
+        if is_in_class {
+            return;
+        }
         ui.separator();
         for (_, action) in SHORTCUTS {
             let Action::Toggle(overlay) = action else { continue };
@@ -123,7 +139,8 @@ fn file_menu(ui: &mut Ui, settings: &Settings, actions: &mut Vec<Action>) {
 
 /// Laid out from right to left.
 fn stages(ui: &mut Ui, document: &Document, actions: &mut Vec<Action>) {
-    ui.spacing_mut().item_spacing.x = 12.0;
+    let is_roomy = ui.available_width() > 490.0;
+    ui.spacing_mut().item_spacing.x = 10.0;
     let running = match &document.status {
         Status::Running(progress) => Some(progress.now()),
         Status::Finished | Status::Cancelled | Status::Failed => None,
@@ -154,7 +171,9 @@ fn stages(ui: &mut Ui, document: &Document, actions: &mut Vec<Action>) {
                     .text(format!("{name} {:.0}%", share * 100.0)),
             ),
             (_, Some(seconds)) if running.is_none_or(|(now, _)| stage < now) => {
-                ui.label(RichText::new(format!("✔ {name} {}", duration(seconds))).color(theme::GOOD))
+                let time = if is_roomy { format!(" {}", duration(seconds)) } else { String::new() };
+                ui.label(RichText::new(format!("✔ {name}{time}")).color(theme::GOOD))
+                    .on_hover_text(duration(seconds))
             }
             (None, _) if stage == Stage::Load && document.failure.is_some() => {
                 ui.label(RichText::new("✖ load").color(theme::ERROR))

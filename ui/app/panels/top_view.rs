@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3};
 
 use crate::geometry::WORLD_EXTENT;
 use crate::scene::{Camera, Focus, Vantage};
-use crate::ui::app::canvas::Canvas;
+use crate::ui::app::canvas::{Canvas, Textures};
 use crate::ui::app::document::Shown;
 use crate::ui::app::theme;
 use crate::ui::render::{Extras, Gpu, Overlay, Overlays, View, level_color};
@@ -18,8 +18,8 @@ const CUT_STEP: f64 = 64.0;
 pub struct TopView(Canvas);
 
 impl TopView {
-    pub fn new(state: &egui_wgpu::RenderState) -> Self {
-        Self(Canvas::new(state))
+    pub fn new(textures: &Textures) -> Self {
+        Self(Canvas::new(textures))
     }
 
     pub fn invalidate(&mut self) {

@@ -8,12 +8,12 @@ use rayon::prelude::*;
 use super::vis::heat_step;
 use super::{Key, Swatch};
 use crate::formats::shader::{Cull, Parms};
-use crate::geometry::{tolerance, triangle_normal};
+use crate::geometry::{Winding, tolerance, triangle_normal};
 use crate::ui::render::gpu::{Gpu, Items, texture_descriptor};
 use crate::ui::render::pipelines::{Program, State};
 use crate::ui::render::scene::Scene;
 use crate::ui::render::sketch::{Color, Drawing, Pattern, Sketch, add_polygon};
-use crate::world::{ClusterId, Cost, Pvs, World};
+use crate::world::{ClusterId, Cost, Model, Pvs, Surface, World};
 
 pub const LEGEND: &[Key] = &[
     Key(Swatch::Rainbow(Pattern::Dotted), Color::WHITE, "The camera's cluster"),
@@ -49,39 +49,50 @@ struct Shown {
 }
 
 /// Steps of the golden angle keep clusters with close numbers far apart in hue.
-fn color(cluster: ClusterId) -> Color {
+pub fn cluster_color(cluster: ClusterId) -> Color {
     let hue = (f64::from(cluster) * 0.618_033_988_75).fract() as f32;
     let [red, green, blue] = egui::ecolor::rgb_from_hsv((hue, 0.55 + 0.12 * (cluster % 3) as f32, 1.0))
         .map(|channel| (channel * 255.0) as u8);
     Color::rgb(red, green, blue)
 }
 
+/// Visits the piece of a surface in each cluster, with its normal, if it is one that takes a tint.
+pub fn carve_by_cluster(
+    world: &World,
+    surface: &Surface,
+    model: &Model,
+    mut visit: impl FnMut(ClusterId, Winding, DVec3),
+) {
+    let from = world.tree.enclosing(surface.mesh.bounds().moved(model.origin));
+    for corners in
+        surface.mesh.all_corners().filter(|_| super::detail::takes_tint(world.material(surface.shader)))
+    {
+        let (winding, normal) = (
+            corners.into_iter().map(|corner| corner + model.origin).collect(),
+            triangle_normal(corners).normalize_or_zero(),
+        );
+        world.tree.carve(from, winding, Some(normal), tolerance::VERTEX_GRID, |leaf, piece| {
+            if let Some(cluster) = world.tree.leaf(leaf).cluster {
+                visit(cluster, piece, normal);
+            }
+        });
+    }
+}
+
 impl ClusterTint {
     pub fn new(gpu: &Gpu, world: &World) -> Self {
-        let surfaces: Vec<_> = world
-            .drawn_surfaces()
-            .filter(|(_, surface, _)| super::detail::takes_tint(world.material(surface.shader)))
-            .collect();
+        let surfaces: Vec<_> = world.drawn_surfaces().collect();
         let pieces = surfaces.par_iter().fold(Vec::new, |mut pieces, (_, surface, model)| {
-            let from = world.tree.enclosing(surface.mesh.bounds().moved(model.origin));
             let tag = crate::ui::render::frame::model_tag(world, model);
             let strength = if world.material(surface.shader).is(Parms::SKY) { 0.2 } else { 0.36 };
-            for corners in surface.mesh.all_corners() {
-                let (winding, normal) = (
-                    corners.into_iter().map(|corner| corner + model.origin).collect(),
-                    triangle_normal(corners).normalize_or_zero(),
+            carve_by_cluster(world, surface, model, |cluster, piece, normal| {
+                add_polygon(
+                    &mut pieces,
+                    &piece,
+                    cluster_color(cluster).shaded(normal).alpha(strength),
+                    tag | cluster,
                 );
-                world.tree.carve(from, winding, Some(normal), tolerance::VERTEX_GRID, |leaf, piece| {
-                    if let Some(cluster) = world.tree.leaf(leaf).cluster {
-                        add_polygon(
-                            &mut pieces,
-                            &piece,
-                            color(cluster).shaded(normal).alpha(strength),
-                            tag | cluster,
-                        );
-                    }
-                });
-            }
+            });
             pieces
         });
         let size =

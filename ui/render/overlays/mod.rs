@@ -4,6 +4,7 @@ mod caulk;
 mod classes;
 mod clusters;
 mod detail;
+mod difference;
 mod entities;
 mod leaks;
 mod light;
@@ -15,6 +16,8 @@ mod vis;
 mod wireframe;
 
 pub(super) use clusters::ClusterTint;
+pub use clusters::cluster_color;
+pub use difference::{DIFFERENCE_LEGEND, sketch_difference};
 pub(super) use light::LightView;
 pub use lod::level_color;
 pub(super) use lod::{LEVEL_COLORS, sketch_focus};
@@ -63,6 +66,7 @@ pub enum Swatch {
     /// Each has a colour of its own.
     Rainbow(Pattern),
     Outline,
+    Line,
     Arrow,
     Diamond,
 }

@@ -1,0 +1,276 @@
+//! What each step does, in plain words and with its own numbers.
+
+use std::ops::Range;
+
+use super::{Deed, Pass, Phase, Replay, Step};
+use crate::compile::Candidate;
+use crate::problem::{Source, counted, grouped, sentence};
+use crate::world::{Cost, CutKind, NodeId, Seal, Tallier};
+
+impl Phase {
+    pub const ALL: [Self; 8] = [
+        Self::Split,
+        Self::Fill,
+        Self::Portal,
+        Self::Flood,
+        Self::Cull,
+        Self::Rebuild,
+        Self::Detail,
+        Self::Vis,
+    ];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Split => "Cut",
+            Self::Fill => "Solid or air",
+            Self::Portal => "Portals",
+            Self::Flood => "Flood",
+            Self::Cull => "Drop faces",
+            Self::Rebuild => "Rebuild",
+            Self::Detail => "Detail",
+            Self::Vis => "Vis",
+        }
+    }
+}
+
+fn leaves(count: usize) -> String {
+    if count == 1 { "1 leaf".into() } else { format!("{} leaves", grouped(count)) }
+}
+
+fn brushes(count: usize) -> String {
+    if count == 1 { "1 brush".into() } else { format!("{} brushes", grouped(count)) }
+}
+
+impl Replay {
+    /// Of the last of so many steps.
+    pub fn sentence(&self, done: usize) -> String {
+        let Some(step @ Step { pass, deed }) = self.step(done) else {
+            return format!(
+                "Nothing is cut yet: all of space is one cell. The compiler starts from the {} of {}.",
+                counted(self.faces(|_| true), "face"),
+                brushes(self.structure.len())
+            );
+        };
+        let own = &self.passes[*pass];
+        let text = match deed {
+            Deed::Split(node) => split(own, *node),
+            Deed::Fill(run) => fill(own, run),
+            Deed::Portals(run) => portals(own, run),
+            Deed::Flood(run) => self.flood(own, run),
+            Deed::Verdict => self.verdict(*pass),
+            Deed::Cull => self.cull(),
+            Deed::Detail(run) => self.detail(run),
+            Deed::Beam(portal) => self.beam(*portal),
+            Deed::Pvs => self.pvs_sentence(),
+        };
+        match step.phase() {
+            Phase::Rebuild if done == self.span(Phase::Rebuild).start => {
+                let from = if self.world.is_sealed() {
+                    "from only the faces that are left"
+                } else {
+                    "with the holes plugged"
+                };
+                format!("Rebuild: the tree is thrown away and built again, {from}. {text}")
+            }
+            Phase::Rebuild => format!("Rebuild. {}", sentence(text)),
+            _ => text,
+        }
+    }
+
+    fn faces(&self, counts: impl Fn(bool) -> bool) -> usize {
+        self.structure.iter().flat_map(|(_, parts)| parts).filter(|part| counts(part.is_some())).count()
+    }
+
+    fn flood(&self, pass: &Pass, run: &Range<usize>) -> String {
+        let wet = |waves: Range<usize>| pass.waves[waves].iter().map(Vec::len).sum();
+        match (run.start, run.len()) {
+            (_, 0) => "No entity stands in the air, so there is nowhere for the flood to start.".into(),
+            (0, 1) => format!(
+                "The flood starts wherever an entity stands, such as a player or a light: in {}.",
+                leaves(wet(0..1))
+            ),
+            (0, _) => format!(
+                "The flood starts where entities stand, and runs through the portals into {}.",
+                leaves(wet(run.clone()))
+            ),
+            _ => format!(
+                "The flood runs on through portals into {} more. It now fills {}.",
+                grouped(wet(run.clone())),
+                leaves(wet(0..run.end))
+            ),
+        }
+    }
+
+    fn verdict(&self, pass: usize) -> String {
+        let (first, own) = (&self.passes[0], &self.passes[pass]);
+        match own.seal {
+            Seal::Sealed if pass > 0 => format!(
+                "each flooded leaf is now a cluster: {}, joined by {}. This tree took {}, and the first took {}.",
+                counted(self.world.clusters.len(), "cluster"),
+                counted(self.world.portals.len(), "portal"),
+                counted(own.cuts.len(), "cut"),
+                grouped(first.cuts.len())
+            ),
+            Seal::Sealed => format!(
+                "The flood has stopped without getting out, so the map is sealed. The air that stayed dry is outside, and is made solid: {}.",
+                leaves(own.space.unreached.len().saturating_sub(1))
+            ),
+            Seal::Leaks | Seal::Plugged => "The flood has got out into the void: a leak. Inside can no longer be told from outside. The red line shows the way out.".into(),
+            Seal::Unknown => "With no walls, or no entity between them, inside cannot be told from outside.".into(),
+        }
+    }
+
+    fn cull(&self) -> String {
+        let (dropped, all) = (self.faces(|is_kept| !is_kept), self.faces(|_| true));
+        if self.passes[0].seal == Seal::Sealed {
+            format!(
+                "No player can see a face that has only solid in front of it, so {} of the {} drop away.",
+                grouped(dropped),
+                counted(all, "face")
+            )
+        } else {
+            format!(
+                "With no inside, the backs of the walls must be kept too. Only the {} of {} that are buried drop away.",
+                grouped(dropped),
+                counted(all, "face")
+            )
+        }
+    }
+
+    fn detail(&self, run: &Range<usize>) -> String {
+        let still = format!(
+            "It cuts nothing, so the count stays at {}.",
+            counted(self.world.clusters.len(), "cluster")
+        );
+        match &self.detail[run.clone()] {
+            [] => "Detail brushes would go in now, without making any cluster. This map has none.".into(),
+            [(brush, _)] => {
+                let index =
+                    self.world.brushes.iter().position(|own| own.source == brush.source).unwrap_or_default()
+                        as u32;
+                let touched = self
+                    .world
+                    .clusters
+                    .iter()
+                    .filter(|&&leaf| self.world.tree.leaf(leaf).brushes.contains(&index));
+                sentence(format!(
+                    "{} is detail, and is only listed in the {} that it touches. {still}",
+                    brush.source,
+                    counted(touched.count(), "cluster")
+                ))
+            }
+            some => format!(
+                "Detail goes in: {} more, each only listed in the clusters that it touches. {still}",
+                brushes(some.len())
+            ),
+        }
+    }
+
+    fn beam(&self, portal: usize) -> String {
+        let Some(why) = self.sight.as_ref().map(|sight| &sight.why) else { return String::new() };
+        let (from, to) = (why.clusters[0], why.clusters.get(portal + 1).copied().unwrap_or_default());
+        match (portal, why.beams.get(portal)) {
+            (0, _) => format!("Vis asks what can be seen from anywhere in cluster {from}, where a player starts. It looks out through one portal, into cluster {to}."),
+            (1, Some(_)) => format!("Through a second portal it sees cluster {to}. Every line through both portals stays between the dashed separating planes."),
+            (_, Some(beam)) => format!(
+                "{:.0}% of the next portal is between the planes, so cluster {to} is seen too. New planes are drawn round that part.",
+                (100.0 * beam.area() / why.portals[portal].area()).clamp(1.0, 100.0)
+            ),
+            (_, None) => "The next portal, in red, is wholly outside the view. No straight line gets there, so this chain ends.".into(),
+        }
+    }
+
+    /// The clusters and the triangles that are drawn from the first spawn point.
+    pub fn drawn_from_start(&self) -> Option<Cost> {
+        let (own, tallier) = (self.world.cluster_at(self.start?)?, Tallier::new(&self.world));
+        Some(tallier.cost(own, self.pvs.as_ref()?.seen_from(own), &mut tallier.scratch()))
+    }
+
+    fn pvs_sentence(&self) -> String {
+        let Some(cost) = self.drawn_from_start() else {
+            return "Vis cannot run on this map, so the game would draw all of it from everywhere.".into();
+        };
+        format!(
+            "Vis follows every chain from every cluster, and the result is the PVS. From cluster {} the game draws {} of {}, and {} of {}.",
+            cost.cluster,
+            grouped(cost.clusters),
+            counted(self.world.clusters.len(), "cluster"),
+            grouped(cost.triangles),
+            counted(self.world.counts().triangles, "triangle")
+        )
+    }
+}
+
+fn split(pass: &Pass, id: NodeId) -> String {
+    let node = pass.space.tree.node(id);
+    let Some((best, rivals)) = pass.space.ballots[id as usize].0.split_first() else {
+        return format!(
+            "Block cut at {}. The grid that _blocksize sets is cut first, whatever the map looks like.",
+            node.plane
+        );
+    };
+    let owner = best.cut.source.brush().map_or(best.cut.source, Source::Brush);
+    let Candidate { plane, score, coplanar, crossed, .. } = *best;
+    let (what, extra) = match best.cut.kind {
+        CutKind::Hint => ("the hint face", ", +1000 for being a hint"),
+        CutKind::Areaportal | CutKind::Antiportal => {
+            ("the portal face", ", -1000 so that it waits until last")
+        }
+        CutKind::Structural | CutKind::Sky | CutKind::Block => ("a face", ""),
+    };
+    let way = match plane.axis() {
+        Some(2) => "Level cut",
+        _ => "Cut",
+    };
+    let mut sum = format!("+{} for {} in the plane", 5 * coplanar, counted(coplanar, "face"));
+    sum.extend((crossed > 0).then(|| format!(", -{} for slicing {}", 5 * crossed, counted(crossed, "face"))));
+    sum.extend(plane.axis().map(|_| ", +5 for lying along an axis"));
+    let rival = |own: &Candidate| format!("{} with {}", own.plane, own.score);
+    match rivals {
+        [] => format!("{way} at {plane}, along {what} of {owner}: the only plane left in this cell."),
+        [second, ..] => format!(
+            "{way} at {plane}, along {what} of {owner}. It scores {score}: {sum}{extra}. Next best: {}.{}",
+            rivals.iter().map(rival).collect::<Vec<_>>().join(", "),
+            if second.score == score { " The first in the list wins a tie." } else { "" }
+        ),
+    }
+}
+
+fn fill(pass: &Pass, run: &Range<usize>) -> String {
+    let air = |run: Range<usize>| pass.leaves[run].iter().filter(|&&leaf| pass.is_air(leaf)).count();
+    let (all, open) = (pass.leaves.len(), air(0..run.end));
+    let now = match (run.len(), air(run.clone())) {
+        _ if run.end == all => {
+            return format!(
+                "Every leaf is wholly in a brush or wholly in the air: {} solid and {} air.",
+                grouped(all - open),
+                grouped(open)
+            );
+        }
+        (1, 0) => "This leaf is inside a brush, so it is solid.".into(),
+        (1, _) => "This leaf is in no brush, so it is air.".into(),
+        (count, air) => {
+            format!("Of the next {}, solid: {}, air: {}.", grouped(count), grouped(count - air), grouped(air))
+        }
+    };
+    format!(
+        "A cell with no face left in it is a leaf. {now} That is {} of {}.",
+        grouped(run.end),
+        grouped(all)
+    )
+}
+
+fn portals(pass: &Pass, run: &Range<usize>) -> String {
+    match pass.portals.len() {
+        0 => "No two leaves of air touch, so there are no portals.".into(),
+        all if run.end == all => format!(
+            "Wherever two leaves of air touch there is a portal, an invisible opening: {} in all.",
+            grouped(all)
+        ),
+        all => format!(
+            "Wherever two leaves of air touch there is a portal, an invisible opening: {} of {} so far.",
+            grouped(run.end),
+            grouped(all)
+        ),
+    }
+}

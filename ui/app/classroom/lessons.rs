@@ -1,0 +1,298 @@
+//! Five guided lessons. Their answers come from compiling their maps, with the switch off and on.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use crate::analysis::replay::{Phase, Replay};
+use crate::assets::{Files, Level, sample_files};
+use crate::formats::map::{Changes, Primitive};
+use crate::problem::{BrushId, counted};
+use crate::progress::Progress;
+
+#[derive(Debug)]
+pub struct Lesson {
+    pub title: &'static str,
+    /// Its file is `maps/lessons/NAME.map`.
+    name: &'static str,
+    pub pages: &'static [Page],
+    /// After the pages, with its own text.
+    pub question: Page,
+    pub choices: [&'static str; 3],
+    pub switch: &'static str,
+    flip: Flip,
+    /// Given the replays with the switch off and on: the right choice, and why.
+    pub outcome: fn([&Replay; 2]) -> (usize, String),
+}
+
+#[derive(Debug)]
+pub struct Page {
+    pub at: Place,
+    pub text: &'static str,
+    /// One is dropped here.
+    pub point: Option<DVec3>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    Start,
+    /// After so many steps of a phase.
+    In(Phase, usize),
+    /// With so many steps of a phase left.
+    BeforeEnd(Phase, usize),
+}
+
+/// What the switch does to the last so many brushes of the map.
+#[derive(Clone, Copy, Debug)]
+enum Flip {
+    Add(usize),
+    Remove(usize),
+    MakeDetail(usize),
+}
+
+const fn page(at: Place, text: &'static str) -> Page {
+    Page { at, text, point: None }
+}
+
+const fn end(phase: Phase) -> Place {
+    Place::BeforeEnd(phase, 0)
+}
+
+impl Place {
+    pub fn steps_done(self, replay: &Replay) -> usize {
+        match self {
+            Self::Start => 0,
+            Self::In(phase, steps) => (replay.span(phase).start + steps).min(replay.span(phase).end) - 1,
+            Self::BeforeEnd(phase, steps) => replay.span(phase).end - 1 - steps,
+        }
+    }
+}
+
+impl Lesson {
+    /// With the switch off, and on.
+    pub fn replays(&self) -> [Arc<Replay>; 2] {
+        let level =
+            Level::of_entry(&format!("maps/lessons/{}.map", self.name), Files::in_memory(sample_files()));
+        let level = level.expect("the lessons are built in");
+        [false, true].map(|is_on| {
+            let (mut level, all) = (level.clone(), level.map.entities[0].primitives.len());
+            match (self.flip, is_on) {
+                (Flip::Add(count), false) | (Flip::Remove(count), true) => {
+                    level.map.entities[0].primitives[all - count..].fill(Primitive::Skipped)
+                }
+                (Flip::MakeDetail(count), true) => {
+                    let detail =
+                        (all - count..all).map(|brush| (BrushId { entity: 0, brush: brush as u32 }, true));
+                    level = level.changed(&Changes { detail: detail.collect(), hints: Vec::new() });
+                }
+                _ => {}
+            }
+            Replay::record(level.into(), None, &Progress::default()).expect("nothing cancels it").into()
+        })
+    }
+}
+
+fn clusters(replays: [&Replay; 2]) -> [usize; 2] {
+    replays.map(|replay| replay.world.clusters.len())
+}
+
+/// Fewer, the same, or more.
+fn compared([before, after]: [usize; 2]) -> usize {
+    (after.cmp(&before) as i8 + 1) as usize
+}
+
+fn triangles(replays: [&Replay; 2]) -> [usize; 2] {
+    replays.map(|replay| replay.drawn_from_start().map_or(0, |cost| cost.triangles))
+}
+
+pub static LESSONS: [Lesson; 5] = [
+    Lesson {
+        title: "How a BSP divides space",
+        name: "cells",
+        pages: &[
+            page(
+                Place::Start,
+                "This L-shaped room is built of solid blocks, called brushes. Their flat sides are faces. The game must find where things are in it, many times a second. To make that quick, a compiler first cuts the space into simple pieces.",
+            ),
+            page(
+                Place::In(Phase::Split, 3),
+                "It picks a face, stretches it out, and cuts the space in two along it: a front and a back. Two level cuts, at the floor and the ceiling, came before this yellow one. Each cut is a disc in the tree on the right, with its two halves below it.",
+            ),
+            page(
+                end(Phase::Split),
+                "Each half is cut again, until no piece has a face inside it. Those last pieces are the leaves, drawn as squares. The whole is a binary space partition: a BSP. Point at any disc or square to see its piece.",
+            ),
+            page(
+                end(Phase::Fill),
+                "No face runs through a leaf, so each one is all wall or all air. The room itself came out as two leaves of air, since one piece can never go round a corner.",
+            ),
+            Page {
+                point: Some(DVec3::new(150.0, -100.0, 90.0)),
+                ..page(
+                    end(Phase::Fill),
+                    "To find a point, start at the top of the tree and ask at each cut: front or back? The white line is the way that this point goes. Click in the middle view to drop another.",
+                )
+            },
+        ],
+        question: page(
+            end(Phase::Rebuild),
+            "With the outside thrown away, the room is these two numbered leaves of air, called clusters. How many will there be if a square pillar stands in it?",
+        ),
+        choices: ["Still 2", "3", "More than 3"],
+        switch: "Add the pillar",
+        flip: Flip::Add(1),
+        outcome: |replays| {
+            let [_, after] = clusters(replays);
+            (
+                after.clamp(2, 4) - 2,
+                format!(
+                    "There are {after}. Each face of the pillar is stretched into a cut, and a cut runs on until it meets an earlier one."
+                ),
+            )
+        },
+    },
+    Lesson {
+        title: "Portals and leaks",
+        name: "leak",
+        pages: &[
+            page(
+                end(Phase::Fill),
+                "The compiler has cut these two rooms into pieces, called leaves, and knows which are solid and which are air. But there is air outside the walls too. Which air is the inside?",
+            ),
+            page(
+                end(Phase::Portal),
+                "First it notes every opening where two leaves of air touch. These are the portals. Players never see them: they only say which leaf leads to which.",
+            ),
+            page(
+                Place::In(Phase::Flood, 1),
+                "A player or a light must be inside, so the compiler pours water in wherever one of those entities stands.",
+            ),
+            page(
+                end(Phase::Flood),
+                "The water runs through portals until it can go no further. What is wet is the inside. What stayed dry is made solid.",
+            ),
+            page(
+                end(Phase::Cull),
+                "Now the backs of the walls face only solid, so no one can ever see them. They are dropped, and the game has less to draw.",
+            ),
+        ],
+        question: page(
+            end(Phase::Flood),
+            "Suppose that one small block is missing from the far wall of the room on the right, where no entity is. What will the water do?",
+        ),
+        choices: ["Stay in the left room", "Stop at the gap", "Get out of the map"],
+        switch: "Take the block out",
+        flip: Flip::Remove(1),
+        outcome: |[_, after]| {
+            (2 * usize::from(!after.world.is_sealed()), "It gets out, however small the gap is. That is a leak: with no inside, the map cannot be finished. The red line leads to the hole.".into())
+        },
+    },
+    Lesson {
+        title: "The PVS",
+        name: "pvs",
+        pages: &[
+            page(
+                end(Phase::Rebuild),
+                "These rooms have been cut into numbered pieces, called clusters, with invisible openings between them, called portals. Drawing them all is slow, so a step called vis works out which can be seen from which.",
+            ),
+            page(
+                Place::In(Phase::Vis, 1),
+                "Vis does not know where in a cluster the player will stand, so it allows for everywhere. All that can be seen from there is seen through a portal, such as this yellow one.",
+            ),
+            page(
+                Place::In(Phase::Vis, 2),
+                "To see further, a straight line must pass through two portals. The dashed lines are the most slanting that do. Nothing outside them can be seen.",
+            ),
+            page(
+                Place::BeforeEnd(Phase::Vis, 1),
+                "Each portal narrows the view. When the next one is wholly outside it, as the red one is, nothing beyond can be seen.",
+            ),
+            page(
+                end(Phase::Vis),
+                "The clusters that were reached are the potentially visible set, or PVS. The game draws those, in colour here, and skips the dark ones.",
+            ),
+        ],
+        question: page(
+            end(Phase::Vis),
+            "Suppose that a second doorway is opened into the last room, at the top, in line with the first doorway. The player, at the bottom left, still has a wall in the way. How much will be drawn?",
+        ),
+        choices: ["Less", "The same", "More"],
+        switch: "Open the doorway",
+        flip: Flip::Remove(1),
+        outcome: |replays| {
+            let [before, after] = triangles(replays);
+            (
+                compared([before, after]),
+                format!(
+                    "{after} triangles, and it was {before}. The last room can be seen from somewhere in the player's cluster, so it is drawn from everywhere in it."
+                ),
+            )
+        },
+    },
+    Lesson {
+        title: "Detail against structural",
+        name: "detail",
+        pages: &[
+            page(
+                Place::Start,
+                "One room with two round pillars. Each block in a map is a brush, and a brush is structural unless it is marked otherwise: its faces are used to cut up space.",
+            ),
+            page(
+                end(Phase::Split),
+                "Every face of each pillar is stretched into a cut, right across the room.",
+            ),
+            page(
+                end(Phase::Vis),
+                "So one plain room is now all these pieces, called clusters. The point of clusters is to skip those that cannot be seen. But thin pillars hide almost nothing, and every cluster slows the compile.",
+            ),
+        ],
+        question: page(
+            end(Phase::Vis),
+            "A brush that is marked as detail is still drawn and still solid to players, but it cuts nothing. How many clusters will be left if both pillars are detail?",
+        ),
+        choices: ["1", "About half", "As many as now"],
+        switch: "Make the pillars detail",
+        flip: Flip::MakeDetail(2),
+        outcome: |replays| {
+            let [before, after] = clusters(replays);
+            let choice = if after == 1 { 0 } else { 1 + usize::from(after == before) };
+            (
+                choice,
+                format!(
+                    "{}, and there were {before}. Keep structural only the walls that seal the map or hide a room, since detail can do neither.",
+                    counted(after, "cluster")
+                ),
+            )
+        },
+    },
+    Lesson {
+        title: "Hints",
+        name: "hint",
+        pages: &[
+            page(
+                end(Phase::Rebuild),
+                "A player starts at the bottom left of this U-shaped corridor. It has been cut into numbered pieces, called clusters. The player's runs the whole length of the left arm.",
+            ),
+            page(
+                end(Phase::Vis),
+                "The game draws all that can be seen from anywhere in the player's cluster. From its top end one can see into the right arm, so that is drawn, though the player cannot see it at all.",
+            ),
+        ],
+        question: page(
+            end(Phase::Vis),
+            "A hint is an invisible face that only tells the compiler to cut there first. Put one straight across both arms, half way up. How much will be drawn from where the player stands?",
+        ),
+        choices: ["Less", "The same", "More"],
+        switch: "Add the hint",
+        flip: Flip::Add(1),
+        outcome: |replays| {
+            let [before, after] = triangles(replays);
+            (
+                compared([before, after]),
+                format!(
+                    "{after} triangles, and it was {before}. The hint hides nothing itself. It gives the player a smaller cluster, from which no line gets round both corners."
+                ),
+            )
+        },
+    },
+];

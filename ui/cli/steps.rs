@@ -1,0 +1,76 @@
+//! `portalscope steps`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::{Options, Verdict, Work, progress_bar, report};
+use crate::analysis::replay::{Deed, Phase, Replay};
+use crate::problem::Fallible;
+use crate::ui::app::Slides;
+use crate::ui::render::Gpu;
+use crate::world::CutKind;
+
+#[derive(Args)]
+pub struct Steps {
+    map: PathBuf,
+    /// The first step to list or draw. Step 0 is the map before any cut
+    #[arg(long, value_name = "N", default_value = "1")]
+    from: usize,
+    /// The last [default: the last of all]
+    #[arg(long, value_name = "N")]
+    to: Option<usize>,
+    /// Draw them, as one animated .gif or as a numbered .png for each
+    #[arg(short, long, value_name = "OUT.gif")]
+    output: Option<PathBuf>,
+}
+
+impl Steps {
+    pub fn run(&self, options: &Options) -> Fallible<Verdict> {
+        let snapshot = options.source(&self.map, Work::default())?;
+        let replay = progress_bar::show(!options.json, |progress| {
+            Replay::record(snapshot.level.clone(), None, progress)
+        });
+        let replay = std::sync::Arc::new(replay.expect("nothing cancels a command"));
+        let steps = self.from..=self.to.unwrap_or(usize::MAX).min(replay.steps.len());
+        let slides = Slides { replay: replay.clone(), steps: steps.clone(), camera: None, height: None };
+        let written = self.output.as_ref().map(|path| slides.write(&Gpu::headless()?, path)).transpose()?;
+        let written: Vec<String> = written.iter().flatten().map(|path| path.display().to_string()).collect();
+
+        if options.json {
+            let steps: Vec<_> = steps.filter_map(|done| entry(&replay, done)).collect();
+            let world = &replay.world;
+            report::print_json(
+                &json!({ "sealed": world.is_sealed(), "steps": steps, "counts": world.counts(), "written": written }),
+            );
+        } else if written.is_empty() {
+            report::print(
+                &steps
+                    .map(|done| format!("{done:>5}  {}", replay.sentence(done)))
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+            );
+        } else {
+            written.iter().for_each(|path| report::print(&format!("Wrote {path}")));
+        }
+        Ok(Verdict::of(snapshot))
+    }
+}
+
+fn entry(replay: &Replay, done: usize) -> Option<serde_json::Value> {
+    let step = replay.step(done)?;
+    let mut entry = json!({ "number": done, "stage": step.deed.phase(), "rebuild": step.phase() == Phase::Rebuild, "text": replay.sentence(done) });
+    if let Deed::Split(id) = step.deed {
+        let node = replay.pass(done).space.tree.node(id);
+        entry["by"] = json!(match node.cut.kind {
+            CutKind::Block => "block",
+            CutKind::Hint => "hint",
+            _ => "structural",
+        });
+        entry["plane"] = json!(node.plane.normal.extend(node.plane.dist));
+        (entry["node"], entry["parent"]) = (json!(id), json!(node.parent));
+        entry["line"] = json!(replay.level.lines.line(node.cut.source));
+    }
+    Some(entry)
+}
