@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3A};
 use obvhs::BvhBuildParams;
 use obvhs::aabb::Aabb;
 use obvhs::bvh2::Bvh2;
@@ -24,7 +24,13 @@ pub fn rounded_out(bounds: Bounds) -> Aabb {
 }
 
 pub fn rough_ray(from: DVec3, direction: DVec3, reach: f64) -> Ray {
-    Ray::new(from.as_vec3a(), direction.as_vec3a(), 0.0, ray_end(reach))
+    ray(from.as_vec3a(), direction.as_vec3a(), 0.0, ray_end(reach))
+}
+
+#[inline]
+pub fn ray(from: Vec3A, direction: Vec3A, near: f32, far: f32) -> Ray {
+    // Adding zero turns -0 into 0. The wide tree takes -0 to point both ways, and misses everything.
+    Ray::new(from, direction + 0.0, near, far)
 }
 
 pub fn ray_end(distance: f64) -> f32 {

@@ -16,7 +16,7 @@ mod winding;
 use glam::{DQuat, DVec2, DVec3, EulerRot};
 
 pub use bounds::Bounds;
-pub use box_tree::{BoxTree, ray_end, rough_ray, rounded_out};
+pub use box_tree::{BoxTree, ray, ray_end, rough_ray, rounded_out};
 pub use groups::Groups;
 pub use mesh::{Mesh, Vertex, triangle_normal};
 pub use patch::Patch;

@@ -7,6 +7,7 @@ use obvhs::ray::Ray;
 use super::triangles::Triangles;
 use crate::assets::{Image, texel_at};
 use crate::formats::map::ShaderId;
+use crate::geometry::ray;
 use crate::problem::EntityId;
 
 /// Triangles overlap by this share of their size, so that no ray slips between them.
@@ -84,7 +85,7 @@ impl<'a> Blockers<'a> {
     /// How far it is to the sky along a unit direction, and which sky that is.
     pub fn sky(&self, from: Vec3A, direction: Vec3A, bundle: &Bundle) -> Option<(f32, ShaderId)> {
         let mut nearest = None;
-        self.sky.along(Ray::new(from, direction, bundle.near, f32::MAX), |ray, (edges, blocker)| {
+        self.sky.along(ray(from, direction, bundle.near, f32::MAX), |ray, (edges, blocker)| {
             let Blocker::Sky(shader) = *blocker else { return None };
             Some(nearest.insert((crossing(ray, edges)?.0, shader)).0)
         });
@@ -93,7 +94,7 @@ impl<'a> Blockers<'a> {
 
     /// The share of each colour that gets some way along a unit direction.
     pub fn passing(&self, from: Vec3A, direction: Vec3A, reach: f32, bundle: &mut Bundle) -> Vec3 {
-        let ray = Ray::new(from, direction, bundle.near, reach);
+        let ray = ray(from, direction, bundle.near, reach);
         if bundle.last.is_some_and(|last| crossing(&ray, &self.all.list[last].0).is_some()) {
             return Vec3::ZERO;
         }

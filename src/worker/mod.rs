@@ -1,5 +1,6 @@
 //! Compiles one map on a thread of its own, again after every save.
 
+mod output;
 mod relight;
 mod snapshot;
 mod watch;
@@ -10,6 +11,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+pub use output::require_bsp_name;
 pub use snapshot::{Loaded, Seconds, Snapshot, Stopped, VisCache};
 
 use self::watch::Watch;
@@ -18,6 +20,7 @@ use crate::compile::light::Quality;
 use crate::formats::map::Changes;
 use crate::problem::{Code, Problem, TextFile};
 use crate::progress::{Cancelled, Progress};
+use crate::world::Seal;
 
 /// A save is taken to be complete once its file has been left alone for this long.
 const QUIET: Duration = Duration::from_millis(25);
@@ -27,7 +30,9 @@ const PATIENCE: f64 = 0.3;
 /// One compile sends `Started`, then its results as they come, then `Finished` or `Stopped`.
 pub enum Event {
     Started(Arc<Progress>),
-    /// Geometry, and whether it leaks.
+    /// Of a source, before any hole is looked for.
+    Verdict(Seal),
+    /// Geometry, and its leaks.
     Bsp(Snapshot),
     /// The same, with every problem.
     Checked(Snapshot),
@@ -172,7 +177,7 @@ impl Task {
         progress: &Progress,
         on_event: &mut impl FnMut(Event),
     ) -> Result<Snapshot, Cancelled> {
-        let snapshot = Snapshot::of(loaded, progress)?;
+        let snapshot = Snapshot::of(loaded, |seal| on_event(Event::Verdict(seal)), progress)?;
         progress.check()?;
         on_event(Event::Bsp(snapshot.clone()));
         let snapshot = snapshot.with_checks(|_| true, progress)?;

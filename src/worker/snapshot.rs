@@ -14,7 +14,7 @@ use crate::formats::bsp::LumpSize;
 use crate::geometry::Bounds;
 use crate::problem::{Code, Fallible, Problem};
 use crate::progress::{Cancelled, Progress, Stage};
-use crate::world::{Pvs, World};
+use crate::world::{Pvs, Seal, World};
 
 /// All that is known about one save of a map. It is cheap to clone.
 #[derive(Clone)]
@@ -80,10 +80,14 @@ impl Loaded {
 impl Snapshot {
     /// Loads a map and runs the BSP stage. A compiled map is taken as it is, with its PVS.
     pub fn compile(map: &MapFile, games: &[PathBuf], progress: &Progress) -> Result<Self, Stopped> {
-        Ok(Self::of(Loaded::new(map, games, progress)?, progress)?)
+        Ok(Self::of(Loaded::new(map, games, progress)?, drop, progress)?)
     }
 
-    pub fn of(Loaded { level, seconds: load }: Loaded, progress: &Progress) -> Result<Self, Cancelled> {
+    pub fn of(
+        Loaded { level, seconds: load }: Loaded,
+        on_verdict: impl FnOnce(Seal),
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
         let start = Instant::now();
         let (world, pvs, problems) = match &level.kind {
             Kind::Compiled(bsp) => {
@@ -93,13 +97,15 @@ impl Snapshot {
             }
             // It has no brushes to seal it or to give it a size.
             Kind::Model => {
-                let mut world = bsp_stage(&level, progress)?.world;
+                let mut world = leaks::finish(compile::survey(&level, progress)?, progress)?.world;
                 let bounds: Bounds = world.surfaces.iter().map(|surface| surface.mesh.bounds()).collect();
                 world.models[0].bounds = if bounds.is_empty() { world.models[0].bounds } else { bounds };
                 (world, None, Vec::new())
             }
             Kind::Source => {
-                let Compiled { world, problems, .. } = bsp_stage(&level, progress)?;
+                let survey = compile::survey(&level, progress)?;
+                on_verdict(survey.seal);
+                let Compiled { world, problems, .. } = leaks::finish(survey, progress)?;
                 (world, None, problems)
             }
         };
@@ -232,8 +238,4 @@ impl Snapshot {
     pub fn leaks(&self) -> impl Iterator<Item = &Problem> {
         self.problems.iter().filter(|problem| problem.code == Code::Leak)
     }
-}
-
-fn bsp_stage(level: &Level, progress: &Progress) -> Result<Compiled, Cancelled> {
-    leaks::finish(compile::survey(level, progress)?, progress)
 }

@@ -1,5 +1,6 @@
 //! Checks against real maps. `docs/testing.md` says how to lay them out.
 
+mod advice;
 mod engine;
 mod vis;
 

@@ -91,6 +91,16 @@ fn opaque_things_cast_shadows_and_others_do_not() {
 }
 
 #[test]
+fn a_sun_straight_overhead_shines_and_casts_shadows() {
+    let draft = lamp(Draft::room(), "0 0 129", &[("_sun", "1"), ("target", "t"), ("light", "100")])
+        .entity("info_null", &[("targetname", "t"), ("origin", "0 0 1")], &[])
+        .script("textures/test/sky { surfaceparm sky }")
+        .change(UP, |brush| brush.replace(WALL, "test/sky"))
+        .brush(detail(block([-40., -40., 60.], [40., 40., 64.], WALL)));
+    assert_eq!([0., 128.].map(|x| floor(&draft, [x, 0.])), [0, 100]);
+}
+
+#[test]
 fn a_filter_tints_the_light_once() {
     let mut image = std::io::Cursor::new(Vec::new());
     image::RgbaImage::from_pixel(2, 2, image::Rgba([255, 128, 0, 128]))

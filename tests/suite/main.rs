@@ -1,5 +1,6 @@
 //! Everything that needs no game data. It is one program, so that it links once.
 
+mod advice;
 mod assets;
 mod brush_rules;
 mod caulk;
@@ -15,6 +16,7 @@ mod map_text;
 mod models;
 mod movers;
 mod pictures;
+mod replay;
 mod shaders;
 mod shadows;
 mod surfaces;

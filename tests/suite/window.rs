@@ -476,3 +476,63 @@ fn light_has_its_views_and_a_click_lists_the_lights() {
     window.click("3D view");
     window.wait_for("Light, entity 4");
 }
+
+#[test]
+fn a_first_run_is_welcomed_and_bookmarks_are_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    let settings = folder.path().join("settings.json");
+    let mut window = Window::open(None, Some(settings.clone()));
+    window.click("Sample: leaky");
+    window.wait_for("Not sealed");
+    assert!(!window.shows("Welcome to"));
+    window.press(Key::S);
+    let eye = window.eye();
+    window.0.key_press_modifiers(egui::Modifiers::COMMAND, Key::B);
+    window.0.run_steps(2);
+
+    let mut window = Window::open(None, Some(settings));
+    assert!(!window.shows("Welcome to"));
+    for label in ["File", "Samples", "leaky"] {
+        window.click(label);
+    }
+    window.wait_for("Not sealed");
+    assert_ne!(window.eye(), eye);
+    window.press(Key::J);
+    assert!(window.eye().distance(eye) < 1e-6);
+}
+
+#[test]
+fn the_window_writes_what_compile_does_and_a_screenshot() {
+    let draft = hall().point("light", [-100., 0., 128.]);
+    let (path, read) =
+        (draft.save(), |name: &str| std::fs::read(draft.folder.path().join("maps").join(name)).unwrap());
+    crate::cli::run_in(draft.folder.path(), "compile maps/test.map -o maps/other.bsp");
+    let mut window = Window::open(Some(path), None);
+    window.0.key_press_modifiers(egui::Modifiers::COMMAND, Key::E);
+    window.wait_for("test.bsp");
+    assert!(read("test.bsp") == read("other.bsp") && read("test.prt") == read("other.prt"));
+    for name in ["test-1.png", "test-2.png"] {
+        window.press(Key::F12);
+        window.wait_for(name);
+        assert!(image::load_from_memory(&read(name)).unwrap().width() > 500);
+    }
+    draft.save_bytes(draft.text().replace("-100 0 128", "900 0 128"));
+    window.wait_for("Leaks (1)");
+    window.0.key_press_modifiers(egui::Modifiers::COMMAND, Key::E);
+    window.wait_for("test.lin");
+    assert!(!read("test.lin").is_empty() && read("test.bsp") == read("other.bsp"));
+}
+
+#[test]
+fn changes_that_are_not_saved_are_not_dropped_without_asking() {
+    let draft = hall();
+    let mut window = Window::open(Some(draft.save()), None);
+    window.press(Key::U);
+    window.click("Level");
+    for (answer, then) in [("Keep them", "not as in the file"), ("Drop them and go on", "leaky.map")] {
+        for label in ["File", "Samples", "leaky", answer] {
+            window.click(label);
+        }
+        window.wait_for(then);
+    }
+}

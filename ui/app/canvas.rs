@@ -8,6 +8,8 @@ use egui_wgpu::Renderer;
 use glam::UVec2;
 
 use super::document::Shown;
+use crate::assets::Image;
+use crate::problem::Fallible;
 use crate::ui::render::{self, Extras, Gpu, Tally, Target, View};
 
 /// Where egui keeps the pictures that it shows.
@@ -29,6 +31,10 @@ impl Canvas {
     /// For when the scene or the highlight has changed.
     pub fn invalidate(&mut self) {
         self.drawn = None;
+    }
+
+    pub fn read(&self, gpu: &Gpu) -> Option<Fallible<Image>> {
+        self.target.as_ref().map(|(target, _)| target.read(gpu))
     }
 
     pub fn paint(

@@ -14,12 +14,15 @@ use crate::progress::Progress;
 use crate::trace::Scenery;
 use crate::ui::render::{Gpu, Overlay, Scene, SceneBuilder};
 use crate::worker::{Event, Snapshot, Stopped, Task, Worker};
+use crate::world::Seal;
 
 pub struct Document {
     pub map: MapFile,
     /// The last result that could be drawn. It stays while the file is unreadable.
     pub shown: Option<Shown>,
     pub status: Status,
+    /// Of the latest save. It comes before the rest of what is shown.
+    pub verdict: Option<Seal>,
     /// Why the file could not be read. It stays until a compile gets further.
     pub failure: Option<Problem>,
     /// Why saves go unnoticed.
@@ -162,12 +165,19 @@ impl Document {
             map,
             shown: None,
             status: Status::Running(Arc::default()),
+            verdict: None,
             failure: None,
             not_watching: None,
             games,
             worker,
             updates,
         }
+    }
+
+    /// What is shown, if it is a source and every stage has run.
+    pub fn finished_source(&self) -> Option<&Snapshot> {
+        let snapshot = &self.shown.as_ref()?.snapshot;
+        (snapshot.has_source() && matches!(self.status, Status::Finished)).then_some(snapshot)
     }
 
     /// Takes in what has arrived, and returns whether that changed what is shown.
@@ -182,6 +192,7 @@ impl Document {
                     (self.failure, changed) = (None, true);
                 }
                 Update::Other(Event::Started(progress)) => self.status = Status::Running(progress),
+                Update::Other(Event::Verdict(seal)) => self.verdict = Some(seal),
                 Update::Other(Event::Finished) => self.status = Status::Finished,
                 Update::Other(Event::Stopped(Stopped::Cancelled)) => self.status = Status::Cancelled,
                 Update::Other(Event::Stopped(Stopped::Failed(problem))) => {

@@ -1,11 +1,13 @@
 //! The window.
 
 mod action;
+mod acts;
 mod canvas;
 mod classroom;
 mod clock;
 mod controls;
 mod document;
+mod exports;
 mod job;
 mod panels;
 mod selection;
@@ -30,19 +32,17 @@ pub use settings::Settings;
 use self::action::{Action, SHORTCUTS};
 use self::canvas::Textures;
 use self::classroom::Classroom;
+use self::exports::Exports;
 use self::panels::cost_table::CostTable;
 use self::panels::dialogs::Dialogs;
 use self::panels::lights::LightList;
 use self::panels::problems::ProblemList;
-use self::selection::Selection;
-use self::shadow_maker::ShadowMaker;
 use self::viewport::Viewport;
 use super::render::{Gpu, Overlay};
 use crate::assets::{Kind, MapFile, SAMPLES, game_folders};
 use crate::problem::{Code, Fallible, Problem};
 use crate::scene::Camera;
 use crate::worker::Snapshot;
-use crate::world::Pose;
 
 /// Opens the window, and returns when it is closed.
 pub fn run(map: Option<MapFile>, games: Vec<PathBuf>) -> Fallible<()> {
@@ -91,6 +91,9 @@ pub struct App {
     /// It takes the place of all but the menus.
     classroom: Option<Classroom>,
     textures: Textures,
+    exports: Exports,
+    /// The one that was last gone to.
+    bookmark: usize,
     /// Dropped last, when the workers have been told to stop.
     gpu: LastUser,
 }
@@ -117,6 +120,10 @@ impl App {
         let state = context.wgpu_render_state.as_ref().expect("eframe is built with wgpu alone");
         let gpu = Arc::new(Gpu::new(&state.adapter, state.device.clone(), state.queue.clone()));
         theme::apply(&context.egui_ctx);
+        let mut dialogs = Dialogs::default();
+        if file.is_none() && settings.is_first_run() {
+            dialogs.welcome();
+        }
         let map = file.map_or(MapFile::Sample(&SAMPLES[0]), absolute);
         Self {
             document: Document::open(settings.task(map.clone(), &given_games), &gpu, &context.egui_ctx),
@@ -124,8 +131,10 @@ impl App {
             problems: ProblemList::default(),
             costs: CostTable::default(),
             lights: LightList::default(),
-            dialogs: Dialogs::default(),
+            dialogs,
             classroom: None,
+            exports: Exports::default(),
+            bookmark: 0,
             textures: state.renderer.clone(),
             gpu: LastUser(gpu),
             settings,
@@ -164,240 +173,17 @@ impl App {
         self.settings.save();
     }
 
-    fn act(&mut self, action: Action, ctx: &egui::Context) {
-        let shown = self.document.shown.as_ref();
-        match action {
-            Action::Open(map) => self.open(map, ctx),
-            Action::Browse => self.dialogs.browse(ctx, self.document.map.path()),
-            Action::TypePath => self.dialogs.ask_for_path(),
-            Action::EditGames => self.dialogs.edit_games(),
-            Action::CopySamples => self.dialogs.ask_where_to_copy_samples(),
-            Action::ShowKeys => self.dialogs.show_keys(),
-            Action::Recompile => self.document.worker.recompile(),
-            Action::Cancel => self.document.worker.cancel(),
-            Action::Quit => ctx.send_viewport_cmd(egui::ViewportCommand::Close),
-            Action::Toggle(overlay) => {
-                self.settings.toggle(overlay);
-                self.settings.save();
-            }
-            Action::Brighten => self.settings.brighten = !self.settings.brighten,
-            Action::FlyAlong => self.viewport.fly_along_selection(),
-            Action::Smear => self.viewport.smear = !self.viewport.smear,
-            Action::MoveMovers => {
-                let pose = &mut self.viewport.clock.moment.pose;
-                *pose = if *pose == Pose::Moved { Pose::Rest } else { Pose::Moved };
-            }
-            Action::Teach(None) | Action::WhatIf if !shown.is_some_and(|own| own.snapshot.has_source()) => {}
-            Action::Teach(lesson) => {
-                let is_presenting = self.classroom.as_ref().is_some_and(|own| own.is_presenting);
-                self.classroom.insert(Classroom::new(&self.textures, lesson)).is_presenting = is_presenting;
-            }
-            Action::LeaveClass => self.classroom = None,
-            Action::WhatIf => self.viewport.what_if.is_open ^= true,
-            Action::Try(changes) => self.viewport.what_if.add(&changes, &self.document),
-            Action::FlipDetail => {
-                let flipped =
-                    shown.and_then(|shown| what_if::flip(shown, self.viewport.selection()?.brush()?));
-                flipped.into_iter().for_each(|changes| self.act(Action::Try(changes), ctx));
-            }
-            Action::ShowBrush(id) => {
-                self.viewport.select(Some(Selection::Brush(id)));
-                self.act(Action::FrameSelection, ctx);
-            }
-            Action::Undo | Action::Redo if self.viewport.what_if.is_open => {
-                self.viewport.what_if.step(action == Action::Undo, &self.document)
-            }
-            Action::Undo | Action::Redo => shown.into_iter().for_each(|shown| {
-                self.viewport.workbench.step(&shown.snapshot.world, action == Action::Undo)
-            }),
-            Action::LockPvs => {
-                self.viewport.probe.locked =
-                    self.camera().filter(|_| self.viewport.probe.locked.is_none()).map(|camera| camera.eye)
-            }
-            Action::SwitchVisOff => self.viewport.probe.is_off = !self.viewport.probe.is_off,
-            Action::SetAreaportals(areaportals) => self.viewport.probe.areaportals = areaportals,
-            Action::BestTree => {
-                self.settings.best_tree = !self.settings.best_tree;
-                self.open(self.document.map.clone(), ctx);
-            }
-            Action::Fullbright => {
-                self.settings.fullbright = !self.settings.fullbright;
-                self.open(self.document.map.clone(), ctx);
-            }
-            Action::SetLight(quality) => {
-                (self.settings.light, self.settings.fullbright) = (quality, false);
-                self.open(self.document.map.clone(), ctx);
-            }
-            Action::LookAt(place) => self
-                .camera()
-                .into_iter()
-                .for_each(|now| self.viewport.controls.fly_to(Camera::looking(now.eye, place))),
-            Action::AskWhy => shown.into_iter().for_each(|shown| self.viewport.ask_why(shown)),
-            Action::GoToCluster(cluster) => {
-                shown.into_iter().for_each(|shown| self.viewport.go_to_cluster(shown, cluster))
-            }
-            Action::StandAtSightLine => {
-                if let Some(&[start, end]) = self.viewport.selection().and_then(Selection::path) {
-                    self.viewport.controls.fly_to(Camera::looking(start, end));
-                }
-            }
-            Action::Play => self.viewport.clock.play_or_pause(),
-            Action::StopAt(moment) => self.viewport.clock.stop_at(moment),
-            Action::ViewShadows(view) => {
-                // Choosing the view that is on goes back to the game's own picture.
-                if view == self.viewport.shadows || !self.settings.overlays().has(Overlay::Shadows) {
-                    self.settings.toggle(Overlay::Shadows);
-                }
-                self.viewport.shadows = view;
-            }
-            Action::MakeShadow => {
-                if let Some(&Selection::Surface { source, .. }) = self.viewport.selection() {
-                    self.viewport.maker = Some(ShadowMaker::new(source));
-                }
-            }
-            Action::StartTrace => {
-                self.viewport.tracing_from =
-                    shown.and_then(|shown| self.viewport.selection()?.point(&shown.snapshot.world))
-            }
-            Action::ShutAreaportals => {
-                shown.into_iter().for_each(|shown| self.viewport.toggle_areaportals(shown))
-            }
-            Action::SetIntended(intended) => self.set_intended(intended),
-            Action::Deselect => {
-                self.viewport.maker = None;
-                self.viewport.select(None);
-            }
-            Action::FrameSelection => {
-                shown.into_iter().for_each(|shown| self.viewport.frame_selection(shown))
-            }
-            Action::GoToStart => shown
-                .into_iter()
-                .for_each(|shown| self.viewport.controls.fly_to(Camera::start(&shown.snapshot.world))),
-            Action::GoToOverview => shown.into_iter().for_each(|shown| {
-                self.viewport.controls.fly_to(Camera::overview(shown.snapshot.world.bounds()))
-            }),
-            Action::NextProblem | Action::PreviousProblem => {
-                let next =
-                    self.problems.step(self.viewport.selected_problem(), action == Action::NextProblem);
-                next.into_iter().for_each(|index| self.act(Action::ShowProblem(index), ctx));
-            }
-            Action::ShowProblem(index) => {
-                let Some(shown) = shown else { return };
-                let Some(problem) = shown.problems.get(index) else { return };
-                if let Some(overlay) = Overlay::showing(problem.code)
-                    && !self.settings.overlays().has(overlay)
-                {
-                    self.settings.toggle(overlay);
-                }
-                self.viewport.show_problem(shown, problem);
-            }
-        }
-    }
-
-    fn set_intended(&mut self, intended: bool) {
-        let (Some(shown), Some(problem), Some(map)) =
-            (&self.document.shown, self.viewport.selected_problem(), self.document.map.path())
-        else {
-            return;
-        };
-        let marks: Vec<String> = selection::row_of(problem, &shown.problems)
-            .into_iter()
-            .filter_map(|member| member.mark.clone())
-            .collect();
-        match crate::edit::set_intended(map, &marks, intended) {
-            Ok(()) => self.document.worker.recompile(),
-            Err(problem) => self.viewport.select(Some(Selection::Problem(problem))),
-        }
-    }
-
-    fn read_input(&mut self, ctx: &egui::Context, actions: &mut Vec<Action>) {
-        if !ctx.egui_wants_keyboard_input() && !self.dialogs.is_open() {
-            actions.extend(
-                SHORTCUTS
-                    .iter()
-                    .filter(|(keys, _)| self.classroom.is_none() || keys.modifiers.command)
-                    .filter(|(keys, _)| ctx.input_mut(|input| input.consume_shortcut(keys)))
-                    .map(|(_, action)| action.clone()),
-            );
-        }
-        if let Some(path) =
-            ctx.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()))
-        {
-            if path.is_dir() {
-                self.settings.add_game(path);
-                actions.extend([Action::Open(self.document.map.clone()), Action::EditGames]);
-            } else {
-                actions.push(Action::Open(absolute(path)));
-            }
-        }
-    }
-}
-
-/// The recent list must hold good wherever the program is started next.
-fn absolute(path: PathBuf) -> MapFile {
-    MapFile::at(&std::path::absolute(&path).unwrap_or(path))
-}
-
-impl eframe::App for App {
-    fn logic(&mut self, ctx: &egui::Context, _: &mut eframe::Frame) {
-        let was_empty = self.document.shown.is_none();
-        if self.document.receive()
-            && let Some(shown) = &self.document.shown
-        {
-            self.viewport.world_changed(shown);
-            if was_empty {
-                ctx.send_viewport_cmd(egui::ViewportCommand::Title(format!(
-                    "{} – Portalscope",
-                    self.document.map.title()
-                )));
-                // A model is opened by itself to tune it.
-                if matches!(shown.snapshot.level.kind, Kind::Model)
-                    && !self.settings.overlays().has(Overlay::Lod)
-                {
-                    self.settings.toggle(Overlay::Lod);
-                }
-                self.remember();
-            }
-        }
-    }
-
-    fn ui(&mut self, ui: &mut egui::Ui, frame: &mut eframe::Frame) {
-        let mut actions = Vec::new();
-        self.read_input(ui, &mut actions);
-        if !self.classroom.as_ref().is_some_and(|own| own.is_presenting) {
-            let is_in_class = self.classroom.is_some();
-            Panel::top("menu").show(ui, |ui| {
-                panels::top_bar::show(ui, &self.document, &self.settings, is_in_class, &mut actions)
-            });
-        }
-        match &mut self.classroom {
-            Some(classroom) => {
-                // Its vis is worth waiting for, and then serves the replay too.
-                let snapshot = self.document.shown.as_ref().map(|shown| &shown.snapshot);
-                let is_ready = |own: &&Snapshot| {
-                    own.pvs.is_some() || !matches!(self.document.status, Status::Running(_))
-                };
-                classroom.show(ui, &self.gpu.0, snapshot.filter(is_ready), &mut actions)
-            }
-            None => self.show_map(ui, frame, &mut actions),
-        }
-        self.dialogs.show(ui, &self.document, &mut self.settings, &mut actions);
-        for action in actions {
-            self.act(action, ui);
-            ui.request_repaint();
-        }
-    }
-
-    fn on_exit(&mut self) {
-        self.remember();
-    }
-}
-
-impl App {
     fn show_map(&mut self, ui: &mut egui::Ui, frame: &eframe::Frame, actions: &mut Vec<Action>) {
         let document = &self.document;
         Panel::bottom("status").show(ui, |ui| {
-            panels::status::show(ui, document, &self.viewport, &self.settings, frame.info().cpu_usage)
+            panels::status::show(
+                ui,
+                document,
+                &self.viewport,
+                &self.settings,
+                &mut self.exports,
+                frame.info().cpu_usage,
+            )
         });
         Panel::left("problems").default_size(250.0).size_range(180.0..=520.0).show(ui, |ui| {
             ui.take_available_width();
@@ -452,5 +238,91 @@ impl App {
         egui::CentralPanel::default().frame(egui::Frame::NONE).show(ui, |ui| {
             self.viewport.show(ui, &self.gpu.0, document, &self.settings, !self.dialogs.is_open());
         });
+    }
+
+    fn read_input(&mut self, ctx: &egui::Context, actions: &mut Vec<Action>) {
+        if !ctx.egui_wants_keyboard_input() && !self.dialogs.is_open() {
+            actions.extend(
+                SHORTCUTS
+                    .iter()
+                    .filter(|(keys, _)| self.classroom.is_none() || keys.modifiers.command)
+                    .filter(|(keys, _)| ctx.input_mut(|input| input.consume_shortcut(keys)))
+                    .map(|(_, action)| action.clone()),
+            );
+        }
+        if let Some(path) =
+            ctx.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()))
+        {
+            if path.is_dir() {
+                self.settings.add_game(path);
+                actions.extend([Action::Open(self.document.map.clone()), Action::EditGames]);
+            } else {
+                actions.push(Action::Open(absolute(path)));
+            }
+        }
+    }
+}
+
+/// The recent list must hold good wherever the program is started next.
+fn absolute(path: PathBuf) -> MapFile {
+    MapFile::at(&std::path::absolute(&path).unwrap_or(path))
+}
+
+impl eframe::App for App {
+    fn logic(&mut self, ctx: &egui::Context, _: &mut eframe::Frame) {
+        if ctx.input(|input| input.viewport().close_requested()) && self.viewport.has_unsaved_changes() {
+            ctx.send_viewport_cmd(egui::ViewportCommand::CancelClose);
+            self.dialogs.confirm(Action::Quit);
+        }
+        let was_empty = self.document.shown.is_none();
+        if self.document.receive()
+            && let Some(shown) = &self.document.shown
+        {
+            self.viewport.world_changed(shown);
+            if was_empty {
+                ctx.send_viewport_cmd(egui::ViewportCommand::Title(format!(
+                    "{} – Portalscope",
+                    self.document.map.title()
+                )));
+                // A model is opened by itself to tune it.
+                if matches!(shown.snapshot.level.kind, Kind::Model)
+                    && !self.settings.overlays().has(Overlay::Lod)
+                {
+                    self.settings.toggle(Overlay::Lod);
+                }
+                self.remember();
+            }
+        }
+    }
+
+    fn ui(&mut self, ui: &mut egui::Ui, frame: &mut eframe::Frame) {
+        let mut actions = Vec::new();
+        self.read_input(ui, &mut actions);
+        if !self.classroom.as_ref().is_some_and(|own| own.is_presenting) {
+            let is_in_class = self.classroom.is_some();
+            Panel::top("menu").show(ui, |ui| {
+                panels::top_bar::show(ui, &self.document, &self.settings, is_in_class, &mut actions)
+            });
+        }
+        match &mut self.classroom {
+            Some(classroom) => {
+                // Its vis is worth waiting for, and then serves the replay too.
+                let snapshot = self.document.shown.as_ref().map(|shown| &shown.snapshot);
+                let is_ready = |own: &&Snapshot| {
+                    own.pvs.is_some() || !matches!(self.document.status, Status::Running(_))
+                };
+                classroom.show(ui, &self.gpu.0, snapshot.filter(is_ready), &mut actions)
+            }
+            None => self.show_map(ui, frame, &mut actions),
+        }
+        self.dialogs.show(ui, &self.document, &mut self.settings, &mut actions);
+        for action in actions {
+            self.act(action, ui);
+            ui.request_repaint();
+        }
+    }
+
+    fn on_exit(&mut self) {
+        self.remember();
     }
 }

@@ -1,5 +1,6 @@
 //! What the window remembers between runs.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,8 @@ pub struct Settings {
     pub fullbright: bool,
     pub light: Quality,
     overlays: Vec<String>,
+    /// By the map's path, or a sample's title.
+    bookmarks: BTreeMap<String, Vec<Camera>>,
     /// What another release stored, and this one passes on.
     #[serde(flatten)]
     unknown: serde_json::Map<String, serde_json::Value>,
@@ -45,6 +48,10 @@ fn name(overlay: Overlay) -> String {
     format!("{overlay:?}").to_lowercase()
 }
 
+fn key(map: &MapFile) -> String {
+    map.location().map_or_else(|| map.title(), |path| path.display().to_string())
+}
+
 impl Default for Settings {
     fn default() -> Self {
         let overlays = vec![name(Overlay::Leaks), name(Overlay::Caulk)];
@@ -56,6 +63,7 @@ impl Default for Settings {
             fullbright: false,
             light: Quality::default(),
             overlays,
+            bookmarks: BTreeMap::new(),
             unknown: Default::default(),
             file: None,
             trouble: None,
@@ -113,6 +121,20 @@ impl Settings {
             .iter()
             .find(|recent| Some(&recent.path) == map.location().as_ref())
             .map(|recent| recent.camera)
+    }
+
+    pub fn is_first_run(&self) -> bool {
+        self.file.as_ref().is_some_and(|file| !file.exists())
+    }
+
+    pub fn bookmarks(&self, map: &MapFile) -> &[Camera] {
+        self.bookmarks.get(&key(map)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn change_bookmarks(&mut self, map: &MapFile, change: impl FnOnce(&mut Vec<Camera>)) {
+        change(self.bookmarks.entry(key(map)).or_default());
+        self.bookmarks.retain(|_, own| !own.is_empty());
+        self.save();
     }
 
     pub fn note_recent(&mut self, path: &Path, camera: Camera) {

@@ -130,6 +130,14 @@ impl Viewport {
         }
     }
 
+    pub fn canvas(&self) -> &Canvas {
+        &self.canvases[0]
+    }
+
+    pub fn has_unsaved_changes(&self) -> bool {
+        self.workbench.has_unsaved_changes() || self.what_if.has_changes()
+    }
+
     pub fn tally(&self) -> Tally {
         self.canvases[0].tally
     }

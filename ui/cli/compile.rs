@@ -1,17 +1,14 @@
 //! `portalscope compile`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
 use super::light::Effort;
-use super::{Options, Verdict, Work, report, require_bsp_name};
-use crate::edit::write_file;
-use crate::formats::portal_file::write_leak_line;
-use crate::problem::counted;
-use crate::problem::{Code, Fallible, Problem, Severity};
+use super::{Options, Verdict, Work, report};
+use crate::problem::{Fallible, Problem, Severity, counted};
 use crate::progress::Stage;
-use crate::worker::Snapshot;
+use crate::worker::{Snapshot, require_bsp_name};
 
 #[derive(Args)]
 pub struct Compile {
@@ -45,7 +42,7 @@ impl Compile {
                 ..Work::default()
             },
         )?;
-        let written = write(snapshot, &bsp)?;
+        let written = snapshot.write(&bsp)?;
 
         let problems: Vec<&Problem> = snapshot.problems.iter().filter(|problem| !problem.intended).collect();
         if options.json {
@@ -59,29 +56,6 @@ impl Compile {
         }
         Ok(Verdict::of(snapshot))
     }
-}
-
-/// A map that is not sealed leaves an older `.bsp` alone.
-fn write(snapshot: &Snapshot, bsp: &Path) -> Fallible<Vec<PathBuf>> {
-    let (world, prt, lin) = (&snapshot.world, bsp.with_extension("prt"), bsp.with_extension("lin"));
-    if let Some(Problem { path, .. }) = snapshot.leaks().next() {
-        write_file(&lin, |out| write_leak_line(path, out))?;
-        return Ok(vec![lin]);
-    }
-    if !world.is_sealed() {
-        return Ok(Vec::new());
-    }
-    if bsp.is_dir() {
-        return Err(Problem::error(Code::File, format!("The output {} is a folder", bsp.display())).into());
-    }
-    let (bsp_written, prt_written) = rayon::join(
-        || write_file(bsp, |out| world.to_bsp(snapshot.pvs.as_deref()).write(out)),
-        || write_file(&prt, |out| world.to_portal_file().write(out)),
-    );
-    bsp_written.and(prt_written)?;
-    // Editors would go on drawing the line of a leak that is mended.
-    std::fs::remove_file(lin).ok();
-    Ok(vec![bsp.to_owned(), prt])
 }
 
 fn outcome(snapshot: &Snapshot, problems: &[&Problem], written: &[PathBuf]) -> String {

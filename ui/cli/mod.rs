@@ -245,14 +245,6 @@ impl Options {
     }
 }
 
-fn require_bsp_name(output: &Path) -> Fallible<()> {
-    if ["map", "prt", "lin"].iter().any(|taken| has_extension(output, taken)) {
-        let message = format!("The output {} would take another file's place", output.display());
-        return Err(Problem::error(Code::File, message).fix("Give it the extension .bsp.").into());
-    }
-    Ok(())
-}
-
 fn number(text: &str) -> Result<f64, String> {
     text.trim()
         .parse()

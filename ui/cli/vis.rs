@@ -6,7 +6,7 @@ use std::time::Instant;
 use clap::Args;
 use serde_json::json;
 
-use super::{Options, Verdict, progress_bar, report, require_bsp_name};
+use super::{Options, Verdict, progress_bar, report};
 use crate::assets::read_file;
 use crate::compile::vis::{self, Graph, MOST_CLUSTERS};
 use crate::edit::write_file;
@@ -14,6 +14,7 @@ use crate::formats::bsp::Bsp;
 use crate::formats::portal_file::PortalFile;
 use crate::problem::{Code, Fallible, Problem, counted};
 use crate::worker::Seconds;
+use crate::worker::require_bsp_name;
 
 #[derive(Args)]
 pub struct Vis {

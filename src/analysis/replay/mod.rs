@@ -41,6 +41,8 @@ pub struct Replay {
     pub entities: Vec<DVec3>,
     /// The eye of the first player.
     pub start: Option<DVec3>,
+    /// The height at which a slice shows most: a little above that eye, and off the grid that floors are built on.
+    pub height: f64,
     /// From an entity to the void.
     pub leak: Vec<DVec3>,
     pub sight: Option<Sight>,
@@ -147,11 +149,14 @@ impl Replay {
             _ => Some(Arc::new(vis::solve(&graph, progress)?)),
         };
         let start = world.spawn_eyes().first().copied();
-        let sight = pvs.as_ref().and_then(|pvs| Sight::choose(&world, &graph, pvs, start?));
+        let bounds = passes[0].space.tree.bounds;
+        let height =
+            start.map_or(bounds.center().z, |eye| (eye.z + 40.0).min(bounds.max.z - 40.0)).floor() + 0.3;
+        let sight = pvs.as_ref().and_then(|pvs| Sight::choose(&world, &graph, pvs, start?, height));
         let beams = (0..sight.as_ref().map_or(0, Sight::steps)).map(Deed::Beam);
         let last = runs(detail.len(), MOST_STEPS).map(Deed::Detail).chain(beams).chain([Deed::Pvs]);
         steps.extend(last.map(|deed| Step { pass: passes.len() - 1, deed }));
-        Ok(Self { level, world, pvs, passes, steps, structure, detail, entities, start, leak, sight })
+        Ok(Self { level, world, pvs, passes, steps, structure, detail, entities, start, height, leak, sight })
     }
 
     /// The last of so many steps.

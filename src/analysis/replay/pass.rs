@@ -207,15 +207,16 @@ fn split_order(space: &Space) -> Vec<NodeId> {
     order.into_iter().map(|(_, node)| node).collect()
 }
 
-/// It ends with the one that gets out, if any does.
 fn waves(space: &Space, entities: &[DVec3]) -> Vec<Vec<LeafId>> {
     let mut is_met = vec![false; space.tree.leaves.len()];
     let mut is_new = |leaf: &LeafId| {
-        !space.tree.leaf(*leaf).opaque && !std::mem::replace(&mut is_met[*leaf as usize], true)
+        *leaf != OUTSIDE
+            && !space.tree.leaf(*leaf).opaque
+            && !std::mem::replace(&mut is_met[*leaf as usize], true)
     };
     let (mut wave, mut waves): (Vec<LeafId>, _) =
         (entities.iter().map(|&at| space.tree.leaf_at(at)).filter(&mut is_new).collect(), Vec::new());
-    while !wave.is_empty() && !wave.contains(&OUTSIDE) {
+    while !wave.is_empty() {
         let beyond = wave
             .iter()
             .flat_map(|&leaf| space.exits.of(leaf).map(move |portal| space.portals[portal].beyond(leaf)));

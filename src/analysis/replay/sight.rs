@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use crate::analysis::why::{Why, explain};
 use crate::compile::vis::{Graph, separating_planes};
-use crate::geometry::Plane;
+use crate::geometry::{Bounds, Plane};
 use crate::world::{ClusterId, Pvs, World};
 
 /// How many ends are tried, and the length of chain that shows the most.
@@ -16,8 +16,8 @@ pub struct Sight {
 }
 
 impl Sight {
-    /// A chain that dies teaches more than one that arrives.
-    pub(super) fn choose(world: &World, graph: &Graph, pvs: &Pvs, eye: DVec3) -> Option<Self> {
+    /// It is one that a slice at `height` shows, and one that dies teaches more than one that arrives.
+    pub(super) fn choose(world: &World, graph: &Graph, pvs: &Pvs, eye: DVec3, height: f64) -> Option<Self> {
         let own = world.cluster_at(eye)?;
         let rim = world.portals.iter().map(|portal| world.clusters_of(portal)).filter_map(|[a, b]| {
             match [a, b].map(|to| pvs.sees(own, to)) {
@@ -30,12 +30,20 @@ impl Sight {
         seen.sort_by_cached_key(|&to| {
             std::cmp::Reverse(world.cluster(to).bounds.center().distance(eye) as u64)
         });
-        let ends = rim.take(TRIED).chain(seen.into_iter().take(4));
+        let is_level = |bounds: Bounds| (bounds.min.z..bounds.max.z).contains(&height);
+        let ends =
+            rim.filter(|&to| is_level(world.cluster(to).bounds)).take(TRIED).chain(seen.into_iter().take(4));
         let whys = ends.filter_map(|to| explain(world, graph, pvs, [eye, world.middle_of(to)]));
         let whys = whys.filter(|why| {
             !why.is_from_far_end && !why.beams.is_empty() && why.clusters.len() == why.beams.len() + 1
         });
-        let why = whys.min_by_key(|why| (why.missed.is_none(), why.beams.len().abs_diff(BEST_LENGTH)))?;
+        let why = whys.min_by_key(|why| {
+            (
+                !why.beams.iter().all(|beam| is_level(beam.bounds())),
+                why.missed.is_none(),
+                why.beams.len().abs_diff(BEST_LENGTH),
+            )
+        })?;
         Some(Self { why })
     }
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::erosion;
-use super::judge::{Judge, Tried};
+use super::judge::{Judge, MOST_CLUSTERS, Tried};
 use super::masonry::Masonry;
 use crate::compile;
 use crate::formats::map::Changes;
@@ -23,13 +23,16 @@ const SINGLES_AT_ONCE: usize = 8;
 /// The best that is found, which may be `start` itself.
 pub fn search(judge: &Judge, start: Tried) -> Result<Tried, Cancelled> {
     let (portals, burden) = (start.world.portals.len(), start.burden);
+    let trade = if portals > CROWDED { TRADE } else { 0.0 };
     let is_better = |tried: &Tried, best: &Tried| {
         let saved = (portals as f64 / tried.world.portals.len().max(1) as f64).ln();
-        let allowed = NOISE + if portals > CROWDED { TRADE * saved } else { 0.0 };
+        let allowed = NOISE + trade * saved;
         saved > 0.0 && tried.burden <= burden + allowed && tried.score() < best.score()
     };
     let survey = compile::survey(judge.level, judge.quiet)?;
     let (masonry, mut best, mut can_go) = (Masonry::new(&survey), start, FxHashSet::default());
+    // For a map that is too much for vis, anything is better than no advice.
+    let mut second_best: Option<Tried> = None;
     let id = |brush: usize| masonry.brushes[brush].source.brush();
     for (turn, digging) in (1..).zip(DIGGING_COSTS) {
         let (order, worths): (Vec<usize>, Vec<f64>) =
@@ -53,8 +56,13 @@ pub fn search(judge: &Judge, start: Tried) -> Result<Tried, Cancelled> {
                 best = tried;
             } else if tried.world.portals.len() > best.world.portals.len() * 3 / 2 + 300 {
                 break;
+            } else if second_best.as_ref().is_none_or(|second| tried.score() < second.score()) {
+                second_best = Some(tried);
             }
         }
+    }
+    if let Some(second) = second_best.filter(|_| best.world.clusters.len() > MOST_CLUSTERS) {
+        return Ok(second);
     }
 
     while judge.spent() < 0.55 {

@@ -22,8 +22,11 @@ const DISTANCES: [f64; 3] = [48.0, 128.0, 16.0];
 /// Each is one hint, which helps after those before it.
 pub fn search(judge: &Judge, mut best: Tried) -> Result<Vec<Changes>, Cancelled> {
     let total = |tried: &Tried| tried.triangles.iter().sum::<usize>() as f64;
+    let most = best.world.portals.len() + (best.world.portals.len() / 10).max(MORE_PORTALS);
     let helps = |tried: &Tried, best: &Tried| {
-        total(tried) < total(best) * (1.0 - LEAST_GAIN) && tried.score() < best.score()
+        tried.world.portals.len() <= most
+            && total(tried) < total(best) * (1.0 - LEAST_GAIN)
+            && tried.score() < best.score()
     };
     let mut spawns: Vec<usize> = (0..judge.spawns.len()).collect();
     spawns.sort_by_key(|&spawn| Reverse(best.triangles[spawn]));

@@ -17,7 +17,7 @@ use crate::world::{ClusterId, OUTSIDE, Pvs, Routes, Seal, World};
 /// The search ends after this much work. It is counted and not timed, so the advice is the same on any machine.
 pub const EFFORT: usize = 15_000;
 /// Vis on more would take the time of many guesses.
-const MOST_CLUSTERS: usize = 4096;
+pub const MOST_CLUSTERS: usize = 4096;
 const PLACES: usize = 600;
 /// So many portals are as bad as 1% more drawn.
 const PORTALS_A_PERCENT: f64 = 25.0;

@@ -6,7 +6,7 @@ use egui::{Key, PointerButton, Rect, RichText, Role, Sense, Ui, UiBuilder, Widge
 use glam::DVec3;
 
 use super::model_view::{self, Build};
-use super::picture::{Picture, Pose};
+use super::picture::{Picture, Pose, framed};
 use super::slice_view::SliceView;
 use super::tree_view::TreeView;
 use crate::analysis::replay::{LeafState, Replay};
@@ -23,6 +23,8 @@ use crate::world::Child;
 /// A dropped point takes this many seconds over each cut, or fewer in a deep tree.
 const SECONDS_A_CUT: f64 = 0.7;
 const LONGEST_DESCENT: f64 = 6.0;
+/// The room for the words above a view.
+const TITLE: f32 = 38.0;
 
 pub struct Board {
     pub replay: Arc<Replay>,
@@ -43,14 +45,9 @@ pub struct Board {
 
 impl Board {
     pub fn new(textures: &Textures, replay: Arc<Replay>) -> Self {
-        let bounds = replay.passes[0].space.tree.bounds;
-        // A little above the eye, and off the grid that floors are built on.
-        let height =
-            replay.start.map_or(bounds.center().z, |eye| (eye.z + 40.0).min(bounds.max.z - 40.0)).floor()
-                + 0.3;
         Self {
+            height: replay.height,
             replay,
-            height,
             shows_order: false,
             point: None,
             controls: Controls::default(),
@@ -126,6 +123,7 @@ impl Board {
                 whole.y_range(),
             )
         });
+        ui.painter().rect_filled(slice.union(tree), 0, ui.visuals().extreme_bg_color);
         let overview = || {
             Camera { yaw: 1.35, pitch: -0.95, ..Camera::default() }
                 .fitting(bounds, f64::from(model.aspect_ratio()))
@@ -175,7 +173,13 @@ impl Board {
             render::draw_alone(gpu, target, &replay.world, view, &[solids, marks])
         });
 
-        let (flat, under) = self.slice.show(ui, slice, bounds, picture, self.shows_order.then_some(camera));
+        let (flat, under) = self.slice.show(
+            ui,
+            slice.with_min_y(slice.top() + TITLE),
+            framed(&replay),
+            picture,
+            self.shows_order.then_some(camera),
+        );
         if let Some(under) = under.filter(|_| flat.dragged_by(PointerButton::Secondary)) {
             self.controls.camera = Some(Camera { eye: under.extend(camera.eye.z), ..camera });
         }
@@ -187,8 +191,7 @@ impl Board {
             self.point = place.map(|at| (at, ui.input(|input| input.time)));
             ui.request_repaint();
         }
-        ui.painter().rect_filled(tree, 0, ui.visuals().extreme_bg_color);
-        let mut below_title = ui.new_child(UiBuilder::new().max_rect(tree.with_min_y(tree.top() + 42.0)));
+        let mut below_title = ui.new_child(UiBuilder::new().max_rect(tree.with_min_y(tree.top() + TITLE)));
         let in_tree = self.tree.show(&mut below_title, &replay, pose, &path);
         let pointed = in_tree
             .or_else(|| pass.descent(place.filter(|_| path.is_empty())?, done).last())
@@ -208,7 +211,7 @@ impl Board {
             ui,
             slice,
             &format!("From above, sliced at z = {:.0}", pose.height),
-            told.as_deref().unwrap_or_default(),
+            told.as_deref().unwrap_or(picture.remark),
         );
         title(ui, tree, "The tree", "Discs are cuts, squares are cells. Front is left.");
         let corner =

@@ -36,6 +36,8 @@ pub struct Page {
 #[derive(Clone, Copy, Debug)]
 pub enum Place {
     Start,
+    /// The first cut that goes through a room.
+    CutInside,
     /// After so many steps of a phase.
     In(Phase, usize),
     /// With so many steps of a phase left.
@@ -62,6 +64,13 @@ impl Place {
     pub fn steps_done(self, replay: &Replay) -> usize {
         match self {
             Self::Start => 0,
+            Self::CutInside => {
+                let (pass, portals) = (&replay.passes[0], &replay.world.portals);
+                let inside = (0..)
+                    .zip(&pass.space.tree.nodes)
+                    .filter(|(_, node)| portals.iter().any(|own| own.plane == node.plane));
+                inside.map(|(node, _)| pass.split_at(node)).min().unwrap_or(1)
+            }
             Self::In(phase, steps) => (replay.span(phase).start + steps).min(replay.span(phase).end) - 1,
             Self::BeforeEnd(phase, steps) => replay.span(phase).end - 1 - steps,
         }
@@ -115,8 +124,8 @@ pub static LESSONS: [Lesson; 5] = [
                 "This L-shaped room is built of solid blocks, called brushes. Their flat sides are faces. The game must find where things are in it, many times a second. To make that quick, a compiler first cuts the space into simple pieces.",
             ),
             page(
-                Place::In(Phase::Split, 3),
-                "It picks a face, stretches it out, and cuts the space in two along it: a front and a back. Two level cuts, at the floor and the ceiling, came before this yellow one. Each cut is a disc in the tree on the right, with its two halves below it.",
+                Place::CutInside,
+                "It picks a face, stretches it out, and cuts the space in two along it: a front and a back. Cuts along the floor, the ceiling and the outer walls came before this yellow one. Each cut is a disc in the tree on the right, with its two halves below it.",
             ),
             page(
                 end(Phase::Split),

@@ -159,7 +159,12 @@ impl Classroom {
         let (done, size) = (self.done as usize, if self.guide.is_some() { size * 0.8 + 1.0 } else { size });
         Panel::bottom("sentence").exact_size(size * 2.7 + 30.0).resizable(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 2.0;
-            ui.weak(progress(&replay, done));
+            let state = if replay.world.is_sealed() || self.guide.is_some() {
+                ""
+            } else {
+                ". This map leaks, or has no inside"
+            };
+            ui.weak(progress(&replay, done) + state);
             let color = if self.guide.is_some() { ui.visuals().text_color() } else { theme::BRIGHT };
             ui.label(RichText::new(replay.sentence(done)).size(size).color(color));
         });
@@ -290,7 +295,7 @@ impl Classroom {
             ui.separator();
             if let Some(board) = &mut self.board {
                 let bounds = replay.passes[0].space.tree.bounds;
-                ui.weak("Slice");
+                ui.weak("Height");
                 ui.spacing_mut().slider_width = 90.0;
                 ui.add(
                     Slider::new(&mut board.height, bounds.min.z..=bounds.max.z)

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::picture::{DETAIL, Picture, SOLID, WALL, sheet};
+use super::picture::{AIR, DETAIL, Picture, SOLID, WALL, sheet};
 use crate::analysis::replay::{Phase, Replay};
 use crate::geometry::{Bounds, Plane, tolerance};
 use crate::ui::render::{Pattern, Sketch};
@@ -38,8 +38,8 @@ pub fn model(replay: &Replay, (height, is_culled, detail): Build) -> Sketch {
 
 pub fn marks(picture: &Picture) -> Sketch {
     let mut sketch = Sketch::default();
-    for (polygon, color) in picture.fills.iter().filter(|(_, color)| *color != SOLID) {
-        sketch.veil(polygon, color.alpha(f32::from(color.0[3]) / 255.0 * 0.5), Pattern::Plain);
+    for (polygon, color) in picture.fills.iter().filter(|(_, color)| ![SOLID, AIR].contains(color)) {
+        sketch.veil(polygon, color.alpha(f32::from(color.0[3]) / 255.0 * 0.4), Pattern::Plain);
     }
     for &([from, to], color, width) in &picture.lines {
         if width.abs() > 2.0 {

@@ -10,15 +10,15 @@ use crate::world::{Child, CutKind, LeafId, NodeId, PortalKind, Seal};
 
 pub const NOW: Color = Color::rgb(255, 225, 60);
 pub const POINTED: Color = Color::rgb(255, 255, 255);
-pub const WALL: Color = Color::rgb(196, 180, 150);
+pub const WALL: Color = Color::rgb(226, 208, 170);
 pub const DETAIL: Color = Color::rgb(255, 160, 50);
 pub const HINT: Color = Color::rgb(240, 110, 255);
-const CUT: Color = Color::rgb(150, 158, 172);
+const CUT: Color = Color::rgb(190, 198, 212);
 const BLOCK: Color = Color::rgb(110, 130, 100);
 const SIDES: [(Color, &str); 2] = [(Color::rgb(90, 200, 130), "front"), (Color::rgb(235, 130, 90), "back")];
-pub const SOLID: Color = Color::rgb(92, 88, 82);
-const AIR: Color = Color::rgb(186, 205, 222);
-const WET: Color = Color::rgb(50, 120, 220);
+pub const SOLID: Color = Color::rgb(128, 120, 104);
+pub const AIR: Color = Color::rgb(34, 48, 68);
+const WET: Color = Color::rgb(40, 110, 225);
 const UNSEEN: Color = Color::rgb(38, 40, 48);
 const PORTAL: Color = Color::rgb(0, 225, 225);
 const BAD: Color = Color::rgb(255, 70, 60);
@@ -50,6 +50,8 @@ pub struct Picture {
     /// Polygons in the round, and whether each is to stand out.
     pub raised: Vec<(Winding, Color, bool)>,
     pub legend: Vec<Key>,
+    /// On what the slice cannot show.
+    pub remark: &'static str,
 }
 
 /// The colour of a leaf in every view, and what that means.
@@ -61,7 +63,7 @@ pub fn leaf_look(replay: &Replay, leaf: LeafId, done: usize) -> Option<(Color, &
         (_, Some(cluster)) if is_last && !is_drawn(replay, cluster) => (UNSEEN, "Not drawn"),
         (_, Some(_)) if matches!(replay.step(done)?.deed, Deed::Beam(_)) => (UNSEEN.alpha(0.9), "Cluster"),
         (_, Some(cluster)) => (cluster_color(cluster).alpha(0.62), if is_last { "Drawn" } else { "Cluster" }),
-        (LeafState::Air, _) => (AIR.alpha(0.75), "Air"),
+        (LeafState::Air, _) => (AIR, "Air"),
         (LeafState::Flooded, _) => (WET, "Flooded"),
     })
 }
@@ -83,6 +85,12 @@ pub fn cut_color(kind: CutKind) -> (Color, &'static str) {
         CutKind::Hint => (HINT, "Hint"),
         _ => (CUT, "Cut"),
     }
+}
+
+/// The map, with some of the void around it.
+pub fn framed(replay: &Replay) -> Bounds {
+    let bounds = replay.passes[0].space.tree.bounds;
+    bounds.grown(bounds.size().max_element() / 24.0)
 }
 
 /// A box's floor plan, at a height.
@@ -169,13 +177,20 @@ impl Painter<'_> {
     fn leaves(&mut self) {
         let (replay, tree, Pose { done, order_from, .. }) = (self.replay, &self.pass.space.tree, self.pose);
         let mut labels = Vec::new();
-        tree.carve(tree.root, self.sheet.clone(), Some(DVec3::Z), tolerance::PORTAL_SPLIT, |leaf, piece| {
-            labels
-                .extend(cluster_of(replay, leaf, done).map(|cluster| (piece.center(), cluster.to_string())));
-            if let Some(look) = leaf_look(replay, leaf, done) {
-                self.fill(piece, look);
-            }
-        });
+        tree.carve(
+            tree.root,
+            sheet(framed(replay), self.pose.height),
+            Some(DVec3::Z),
+            tolerance::PORTAL_SPLIT,
+            |leaf, piece| {
+                labels.extend(
+                    cluster_of(replay, leaf, done).map(|cluster| (piece.center(), cluster.to_string())),
+                );
+                if let Some(look) = leaf_look(replay, leaf, done) {
+                    self.fill(piece, look);
+                }
+            },
+        );
         if order_from.is_none() && labels.len() <= MOST_LABELS {
             self.picture.labels = labels;
         }
@@ -236,7 +251,11 @@ impl Painter<'_> {
                         self.picture.fills.push((section, color.alpha(0.35)));
                     }
                 }
+                let lines = self.picture.lines.len();
                 pass.cuts[node as usize].iter().for_each(|cut| self.raise(cut, (NOW, "This cut"), 3.5));
+                if self.picture.lines.len() == lines {
+                    self.picture.remark = "The latest cut is above or below this slice.";
+                }
             }
             Some(Deed::Fill(run)) if run.len() == 1 && run.end < pass.leaves.len() => {
                 self.outline(&pass.walls(Child::Leaf(pass.leaves[run.start])), NOW)

@@ -35,7 +35,7 @@ impl SliceView {
         let response = ui.interact(rect, ui.scope_id().with("slice"), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Slice"));
         let flat = |offset: egui::Vec2| DVec2::new(offset.x.into(), (-offset.y).into());
-        let fit = (flat(rect.size() - vec2(24.0, 24.0)).abs() / bounds.size().truncate().max(DVec2::ONE))
+        let fit = (flat(rect.size() - vec2(8.0, 8.0)).abs() / bounds.size().truncate().max(DVec2::ONE))
             .min_element();
         let pointer =
             response.hover_pos().or(response.interact_pointer_pos()).map(|at| flat(at - rect.center()));
@@ -57,7 +57,6 @@ impl SliceView {
         };
 
         let (painter, mut mesh) = (ui.painter_at(rect), Mesh::default());
-        painter.rect_filled(rect, 0, ui.visuals().extreme_bg_color);
         for (polygon, color) in &picture.fills {
             let first = mesh.vertices.len() as u32;
             polygon.iter().for_each(|corner| mesh.colored_vertex(place(corner), theme::translucent(*color)));

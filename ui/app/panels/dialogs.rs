@@ -1,4 +1,4 @@
-//! Opening files, game folders, copying the samples, and the list of keys.
+//! Opening files, game folders, copying the samples, the list of keys, and the other dialogs.
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, channel};
@@ -20,12 +20,16 @@ enum Dialog {
     Games,
     CopySamples,
     Keys,
+    Welcome,
+    Unsaved,
 }
 
 #[derive(Default)]
 pub struct Dialogs {
     open: Option<Dialog>,
     typed: String,
+    /// What would lose changes that are not saved.
+    held: Option<Action>,
     complaint: Option<String>,
     /// The system's own dialog, which runs on another thread.
     browsing: Option<(Receiver<Option<PathBuf>>, Instant)>,
@@ -55,6 +59,15 @@ impl Dialogs {
 
     pub fn show_keys(&mut self) {
         self.start(Dialog::Keys);
+    }
+
+    pub fn welcome(&mut self) {
+        self.start(Dialog::Welcome);
+    }
+
+    pub fn confirm(&mut self, action: Action) {
+        self.start(Dialog::Unsaved);
+        self.held = Some(action);
     }
 
     /// Asks the system for a folder if a dialog that wants one is open, and otherwise for a map.
@@ -153,18 +166,25 @@ impl Dialogs {
             Dialog::Games => ("Game folders", "Folder", "Add"),
             Dialog::CopySamples => ("Copy the samples, to edit them", "Folder", "Copy"),
             Dialog::Keys => ("Keys", "", ""),
+            Dialog::Welcome => ("Welcome to Portalscope", "", ""),
+            Dialog::Unsaved => ("There are changes that are not saved", "", ""),
         };
         ui.label(theme::heading(title));
         match dialog {
             Dialog::Games => game_list(ui, document, settings, actions),
             Dialog::Keys => key_list(ui),
-            Dialog::Path | Dialog::CopySamples => {}
+            Dialog::Welcome if super::welcome::show(ui, actions) => ui.close(),
+            Dialog::Unsaved if ui.button("Drop them and go on").clicked() => {
+                actions.extend(self.held.take().map(|held| Action::Anyway(held.into())));
+                ui.close();
+            }
+            _ => {}
         }
-        let entered = (dialog != Dialog::Keys).then(|| self.path_field(ui, label, verb, actions)).flatten();
+        let entered = (!label.is_empty()).then(|| self.path_field(ui, label, verb, actions)).flatten();
         if let Some(complaint) = &self.complaint {
             ui.label(RichText::new(complaint).color(theme::WARNING));
         }
-        if ui.button("Close").clicked() {
+        if ui.button(if dialog == Dialog::Unsaved { "Keep them" } else { "Close" }).clicked() {
             ui.close();
         }
         entered
@@ -231,9 +251,10 @@ fn key_list(ui: &mut Ui) {
         .map(|(keys, action)| (ui.format_shortcut(keys), action.title().into_owned()))
         .collect();
     let rows = [&camera[..], &commands].concat();
-    ui.columns(2, |columns| {
-        for (ui, rows) in columns.iter_mut().zip(rows.chunks(rows.len().div_ceil(2))) {
-            egui::Grid::new(&rows[0].0).show(ui, |ui| {
+    ui.set_width(760.0);
+    ui.columns(3, |columns| {
+        for (ui, rows) in columns.iter_mut().zip(rows.chunks(rows.len().div_ceil(3))) {
+            egui::Grid::new(&rows[0].0).min_row_height(14.0).show(ui, |ui| {
                 for (keys, what) in rows {
                     ui.weak(keys);
                     ui.label(what);

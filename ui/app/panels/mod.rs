@@ -13,6 +13,7 @@ mod timeline;
 pub mod tools;
 pub mod top_bar;
 pub mod top_view;
+pub mod welcome;
 
 use egui::text::LayoutJob;
 use egui::{Color32, RichText, TextFormat, TextStyle};

@@ -86,7 +86,8 @@ impl ProblemList {
         if shown.neighbours.len() > 1 {
             choice_of_map(ui, &document.map, &shown.neighbours, actions);
         }
-        let seal = shown.snapshot.world.seal;
+        let shown_seal = shown.snapshot.world.seal;
+        let seal = document.verdict.unwrap_or(shown_seal);
         ui.label(match (&shown.snapshot.level.kind, seal, &shown.snapshot.pvs) {
             (Kind::Model, ..) => RichText::new("A model by itself").weak(),
             (Kind::Source, Seal::Sealed, _) => RichText::new("✔ Sealed").color(theme::GOOD),
@@ -94,7 +95,9 @@ impl ProblemList {
             (Kind::Compiled(_), _, Some(_)) => RichText::new("Compiled, with vis").weak(),
             (Kind::Compiled(_), _, None) => RichText::new("Compiled, without vis").color(theme::WARNING),
         });
-        if seal == Seal::Plugged {
+        if seal == Seal::Leaks && shown_seal == Seal::Sealed {
+            ui.weak("Looking for the holes…");
+        } else if seal == Seal::Leaks && shown_seal == Seal::Plugged {
             ui.label(
                 RichText::new("Clusters and vis are provisional: they show the map with its holes plugged.")
                     .small()

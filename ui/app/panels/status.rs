@@ -3,6 +3,7 @@
 use egui::{Align, Layout, RichText};
 
 use crate::problem::{coordinates, counted, grouped};
+use crate::ui::app::exports::Exports;
 use crate::ui::app::viewport::Viewport;
 use crate::ui::app::{Document, Settings, theme};
 use crate::ui::render::Tally;
@@ -13,6 +14,7 @@ pub fn show(
     document: &Document,
     viewport: &Viewport,
     settings: &Settings,
+    exports: &mut Exports,
     frame_seconds: Option<f32>,
 ) {
     ui.horizontal(|ui| {
@@ -69,6 +71,7 @@ pub fn show(
             for (what, why) in troubles.into_iter().filter_map(|(what, why)| Some((what, why.as_ref()?))) {
                 ui.label(RichText::new(format!("⚠ {what}")).color(theme::WARNING)).on_hover_text(why);
             }
+            exports.show(ui);
         });
     });
 }

@@ -6,7 +6,9 @@ use egui::{Align, Button, Layout, RichText, Ui};
 
 use crate::assets::{MapFile, SAMPLES};
 use crate::compile::light::Quality;
+use crate::problem::coordinates;
 use crate::progress::Stage;
+use crate::scene::Camera;
 use crate::ui::app::classroom::LESSONS;
 use crate::ui::app::{Action, Document, SHORTCUTS, Settings, Status, theme};
 use crate::ui::render::Overlay;
@@ -25,11 +27,12 @@ pub fn show(
     egui::MenuBar::new().ui(ui, |ui| {
         ui.spacing_mut().button_padding.x = 5.0;
         ui.spacing_mut().item_spacing.x = 3.0;
-        ui.menu_button("File", |ui| file_menu(ui, settings, actions));
+        ui.menu_button("File", |ui| file_menu(ui, document, settings, actions));
         ui.menu_button("View", |ui| {
             item(ui, Action::FrameSelection, actions);
             item(ui, Action::GoToStart, actions);
             item(ui, Action::GoToOverview, actions);
+            ui.menu_button("Bookmarks", |ui| bookmarks(ui, settings.bookmarks(&document.map), actions));
             ui.separator();
             item(ui, Action::NextProblem, actions);
             item(ui, Action::PreviousProblem, actions);
@@ -49,7 +52,9 @@ pub fn show(
             let has_source = document.shown.as_ref().is_some_and(|shown| shown.snapshot.has_source());
             ui.add_enabled_ui(has_source, |ui| item(ui, Action::Teach(None), actions));
         });
-        ui.menu_button("Help", |ui| item(ui, Action::ShowKeys, actions));
+        ui.menu_button("Help", |ui| {
+            [Action::ShowKeys, Action::Welcome].map(|action| item(ui, action, actions))
+        });
         if is_in_class {
             return;
         }
@@ -75,6 +80,18 @@ fn item(ui: &mut Ui, action: Action, actions: &mut Vec<Action>) -> egui::Respons
         actions.push(action);
     }
     button
+}
+
+fn bookmarks(ui: &mut Ui, cameras: &[Camera], actions: &mut Vec<Action>) {
+    item(ui, Action::AddBookmark, actions);
+    ui.add_enabled_ui(!cameras.is_empty(), |ui| item(ui, Action::NextBookmark, actions));
+    for (place, camera) in cameras.iter().enumerate() {
+        ui.horizontal(|ui| {
+            let go = ui.button(format!("{}: at {}", place + 1, coordinates(camera.eye)));
+            actions.extend(go.clicked().then_some(Action::GoToBookmark(place)));
+            item(ui, Action::RemoveBookmark(place), actions);
+        });
+    }
 }
 
 fn light_menu(ui: &mut Ui, settings: &Settings, actions: &mut Vec<Action>) {
@@ -112,7 +129,7 @@ fn light_menu(ui: &mut Ui, settings: &Settings, actions: &mut Vec<Action>) {
     }
 }
 
-fn file_menu(ui: &mut Ui, settings: &Settings, actions: &mut Vec<Action>) {
+fn file_menu(ui: &mut Ui, document: &Document, settings: &Settings, actions: &mut Vec<Action>) {
     item(ui, Action::Browse, actions);
     item(ui, Action::TypePath, actions);
     ui.add_enabled_ui(!settings.recent.is_empty(), |ui| {
@@ -134,12 +151,22 @@ fn file_menu(ui: &mut Ui, settings: &Settings, actions: &mut Vec<Action>) {
     item(ui, Action::EditGames, actions);
     item(ui, Action::Recompile, actions);
     ui.separator();
+    ui.add_enabled_ui(document.finished_source().is_some(), |ui| {
+        item(ui, Action::WriteCompiled, actions)
+            .on_hover_text(
+                "Beside the map, as `compile` does: the .bsp and the .prt, or the .lin if it leaks.",
+            )
+            .on_disabled_hover_text("It needs a .map whose compile has finished.")
+    });
+    item(ui, Action::Screenshot, actions).on_hover_text("The 3D view, as a numbered .png beside the map.");
+    ui.separator();
     item(ui, Action::Quit, actions);
 }
 
 /// Laid out from right to left.
 fn stages(ui: &mut Ui, document: &Document, actions: &mut Vec<Action>) {
-    let is_roomy = ui.available_width() > 490.0;
+    let is_roomy =
+        ui.available_width() > if matches!(document.status, Status::Finished) { 440.0 } else { 520.0 };
     ui.spacing_mut().item_spacing.x = 10.0;
     let running = match &document.status {
         Status::Running(progress) => Some(progress.now()),
