@@ -40,9 +40,11 @@ pub fn check(
     // With no inside, the back of every wall is in plain view.
     if world.seal.has_inside() && (searches || wanted(Code::BuriedFace)) {
         let cover = Cover::new(world, Pose::Rest);
+        progress.check()?;
         if wanted(Code::BuriedFace) {
             problems.extend(buried::check(world, &cover));
         }
+        progress.check()?;
         if searches {
             problems.extend(caulk::check(world, &cover, &wanted, progress)?);
         }

@@ -212,6 +212,14 @@ impl Found<'_> {
         Version(self.name(), on_disk.map(|file| (file.len(), file.modified().ok())))
     }
 
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Loose(path) => fs::metadata(path).map_or(0, |file| file.len()),
+            Self::Packed(_, entry, _) => entry.size(),
+            Self::Memory(bytes, _) => bytes.len() as u64,
+        }
+    }
+
     /// Up to `most` bytes from the start.
     pub fn read_start(&self, most: u64) -> io::Result<Vec<u8>> {
         let (size, reader): (u64, Box<dyn Read>) = match self {

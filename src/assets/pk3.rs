@@ -23,6 +23,13 @@ pub struct Entry {
     order: usize,
 }
 
+impl Entry {
+    /// Unpacked. Reading fails if there is more.
+    pub fn size(&self) -> u64 {
+        self.place.uncompressed_size_hint()
+    }
+}
+
 impl Pk3 {
     pub fn open(path: &Path) -> io::Result<Self> {
         let mut buffer = vec![0; RECOMMENDED_BUFFER_SIZE];
@@ -64,6 +71,6 @@ impl Pk3 {
                 )));
             }
         };
-        Ok((entry.place.uncompressed_size_hint(), reader))
+        Ok((entry.size(), reader))
     }
 }

@@ -10,6 +10,8 @@ use crate::problem::{Code, Problem, Severity, TextFile};
 
 /// Longer chains of `q3map_baseShader` are taken for circles.
 const DEEPEST_BASE: usize = 16;
+/// All scripts are kept in memory. A large game has about 10 MiB of them.
+const MOST_BYTES: u64 = 128 << 20;
 
 /// A script's place in [`Scripts`], and a definition's place in that script.
 type Place = (usize, usize);
@@ -48,7 +50,20 @@ impl Scripts {
             definitions: FxHashMap::default(),
         };
         let mut turns = Vec::new();
-        for script in files.list("scripts", ".shader").into_par_iter().filter_map(read).collect::<Vec<_>>() {
+        let (mut keys, mut room) = (files.list("scripts", ".shader"), MOST_BYTES);
+        keys.retain(|key| {
+            let Some(found) = files.find(key) else { return false };
+            let left = room.checked_sub(found.size());
+            if left.is_none() {
+                let message = format!(
+                    "With this script there are over {} MiB of them, so it is not read",
+                    MOST_BYTES >> 20
+                );
+                problems.push(Problem { file: Some(found.name()), ..Problem::warning(Code::Limit, message) });
+            }
+            left.map(|left| room = left).is_some()
+        });
+        for script in keys.into_par_iter().filter_map(read).collect::<Vec<_>>() {
             match script {
                 Ok((key, loose, script)) => {
                     turns.push((

@@ -60,19 +60,25 @@ pub fn drop_covered(level: &Level, brushes: &[Brush], hulls: &mut Hulls) {
         let sides = brushes[brush].sides.iter().enumerate();
         let sides =
             sides.filter(|(i, side)| hulls[brush][*i].is_some() && !level.material(side.shader).is(exempt));
-        let sides: SmallVec<[(usize, &BrushSide, Bounds); 8]> =
+        let mut sides: SmallVec<[(usize, &BrushSide, Bounds); 8]> =
             sides.map(|(i, side)| (i, side, side.winding.bounds())).collect();
-        let mut covers = Vec::new();
+        let mut covers: Vec<(SideIndex, Option<SideIndex>)> = Vec::new();
         if !sides.is_empty() {
             boxes.overlapping(brushes[brush].bounds, |other| {
                 let around = brushes[other].bounds.grown(tolerance::ON_PLANE);
-                for &(i, side, _) in
-                    sides.iter().filter(|(_, _, bounds)| other != brush && around.encloses(bounds))
-                {
-                    covers.extend(
-                        cover(level, side, &brushes[other]).map(|by| ((brush, i), by.map(|by| (other, by)))),
-                    );
-                }
+                sides.retain(|&mut (i, side, bounds)| {
+                    let is_near = other != brush && around.encloses(&bounds);
+                    let Some(by) = is_near.then(|| cover(level, side, &brushes[other])).flatten() else {
+                        return true;
+                    };
+                    // A later face is still there when this one's turn comes, so no other cover matters.
+                    let is_settled = by.is_none_or(|by| other > brush && hulls[other][by].is_some());
+                    if is_settled {
+                        covers.retain(|((_, own), _)| *own != i);
+                    }
+                    covers.push(((brush, i), by.map(|by| (other, by))));
+                    !is_settled
+                });
             });
         }
         covers

@@ -24,6 +24,8 @@ use crate::world::{Child, Cut, CutKind, Leaf, LeafId, Node, NodeId, Tree};
 const DEFAULT_BLOCK_SIZE: f64 = 1024.0;
 /// Eight times the clusters that vis takes, since most blocks of a map are solid or outside it.
 const MOST_BLOCKS: f64 = 8.0 * MOST_CLUSTERS as f64;
+/// Past that, the size is raised until there are so few that vis is quick even if all are open.
+const BLOCKS_INSTEAD: f64 = 4096.0;
 /// The gap between the outermost faces and the box around the tree.
 const SIDE_SPACE: f64 = 8.0;
 
@@ -93,7 +95,7 @@ pub fn block_size(world: &Keys, bounds: Bounds, problems: &mut Vec<Problem>) -> 
             .product::<f64>()
     };
     let mut size = asked;
-    while blocks(asked) > MOST_BLOCKS && blocks(size) > MOST_CLUSTERS as f64 {
+    while blocks(asked) > MOST_BLOCKS && blocks(size) > BLOCKS_INSTEAD {
         size *= 2.0;
     }
     if size != asked {

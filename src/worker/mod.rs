@@ -23,7 +23,9 @@ use crate::progress::{Cancelled, Progress};
 use crate::world::Seal;
 
 /// A save is taken to be complete once its file has been left alone for this long.
-const QUIET: Duration = Duration::from_millis(25);
+const QUIET: Duration = Duration::from_millis(8);
+/// One that cannot be read may only be slow to write, so it gets this much longer before that is said.
+const GRACE: Duration = Duration::from_millis(40);
 /// Light that takes fewer seconds than this needs no rough result first.
 const PATIENCE: f64 = 0.3;
 
@@ -212,6 +214,7 @@ fn serve(task: &Task, remote: &Remote, inbox: &Receiver<Request>, mut on_event: 
             if let Some(watch) = &mut watch {
                 watch.add(loaded.level.files.folders_searched());
             }
+            progress.check()?;
             Ok(task.run(loaded, &mut memory, &progress, &mut on_event)?)
         });
         // A fault of ours costs one compile, not the window.
@@ -221,6 +224,9 @@ fn serve(task: &Task, remote: &Remote, inbox: &Receiver<Request>, mut on_event: 
             ))
         };
         let outcome = catch_unwind(compile).unwrap_or_else(fault);
+        if matches!(outcome, Err(Stopped::Failed(_))) {
+            std::thread::sleep(GRACE);
+        }
         on_event(match outcome {
             Ok(()) => Event::Finished,
             // A file that is being written again may well be cut short.

@@ -146,3 +146,12 @@ fn a_sky_box_needs_its_images() {
     assert!(sky("env/dusk").only(Code::MissingAsset).message.contains("env/dusk_rt"));
     assert_eq!([sky("-").codes(), sky("full").codes()], [[], []]);
 }
+
+#[test]
+fn scripts_past_the_limit_of_their_total_size_are_left_unread() {
+    let blanks = vec![b' '; 65 << 20];
+    let built = Draft::room()
+        .file("big.pk3", pk3(&[("scripts/a.shader", &blanks), ("scripts/b.shader", &blanks)]))
+        .compile();
+    assert!(built.only(Code::Limit).file.as_ref().unwrap().contains("big.pk3") && built.codes().len() == 1);
+}

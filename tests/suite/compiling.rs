@@ -115,7 +115,7 @@ fn the_block_grid_cuts_and_an_absurd_one_is_refused() {
     let absurd = with("1");
     let built =
         Snapshot::compile(&MapFile::Disk(absurd.save()), &[], &Progress::default()).map(Built).unwrap();
-    assert!(built.world.is_sealed() && built.only(Code::Limit).message.contains("16 is used"));
+    assert!(built.world.is_sealed() && built.only(Code::Limit).message.contains("32 is used"));
 }
 
 #[test]
@@ -245,4 +245,20 @@ fn the_samples_are_what_they_say() {
             && (0..8).all(|class| classes.contains(&class))
             && gallery.codes()[0] == Code::CaulkVisible
     );
+}
+
+#[test]
+fn a_brush_that_is_pasted_many_times_over_is_drawn_once() {
+    let with = |copies| {
+        (0..copies)
+            .fold(Draft::room(), |draft, _| draft.brush(detail(block([0., 0., 9.], [9., 9., 19.], WALL))))
+    };
+    let triangles = |draft: Draft| {
+        Snapshot::compile(&MapFile::Disk(draft.save()), &[], &Progress::default())
+            .unwrap()
+            .world
+            .counts()
+            .triangles
+    };
+    assert_eq!(triangles(with(2000)), triangles(with(1)));
 }

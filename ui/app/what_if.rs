@@ -84,7 +84,9 @@ impl WhatIf {
                 (self.history, self.undone, self.advice) = Default::default();
             }
             if is_new_save || shown.snapshot.pvs.is_some() {
-                self.before = Some(shown.clone());
+                // Freeing a large map takes longer than a frame.
+                let old = self.before.replace(shown.clone());
+                rayon::spawn(move || drop(old));
             }
         }
     }

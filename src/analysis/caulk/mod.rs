@@ -39,11 +39,11 @@ pub fn is_caulk(brush: &Brush, material: &Material) -> bool {
         && !is_meant_invisible(material)
 }
 
-fn faces<'a>(world: &'a World, cover: &Cover) -> Vec<Face<'a>> {
+fn faces<'a>(world: &'a World, cover: &Cover, progress: &Progress) -> Result<Vec<Face<'a>>, Cancelled> {
     let brushes = world.standing_brushes().filter(|(brush, _)| brush.is_opaque());
     let faces = brushes.collect::<Vec<_>>().into_par_iter().flat_map_iter(|(brush, model)| {
         let offset = model.offset(cover.pose);
-        brush.sides.iter().filter_map(move |side| {
+        brush.sides.iter().filter(|_| progress.check().is_ok()).filter_map(move |side| {
             let code = match world.material(side.shader) {
                 material if is_caulk(brush, material) => Code::CaulkVisible,
                 material if material.is_see_through() => Code::TranslucentOnOpaque,
@@ -55,7 +55,8 @@ fn faces<'a>(world: &'a World, cover: &Cover) -> Vec<Face<'a>> {
             (!pieces.is_empty()).then_some(Face { code, side, model, plane, pieces })
         })
     });
-    faces.collect()
+    let faces = faces.collect();
+    progress.check().map(|()| faces)
 }
 
 pub fn check(
@@ -64,13 +65,17 @@ pub fn check(
     wanted: &(impl Fn(Code) -> bool + Sync),
     progress: &Progress,
 ) -> Result<Vec<Problem>, Cancelled> {
-    let built = faces(world, cover);
+    let built = faces(world, cover, progress)?;
     let travels: Vec<Bounds> = (world.models.iter().filter(|model| model.shuttles()))
         .flat_map(|model| {
             [Pose::Rest, Pose::Moved].map(|pose| model.bounds.moved(model.offset(pose)).grown(16.0))
         })
         .collect();
-    let moved = if travels.is_empty() { Vec::new() } else { faces(world, &Cover::new(world, Pose::Moved)) };
+    let moved = if travels.is_empty() {
+        Vec::new()
+    } else {
+        faces(world, &Cover::new(world, Pose::Moved), progress)?
+    };
     if built.is_empty() && moved.is_empty() {
         return Ok(Vec::new());
     }
@@ -79,6 +84,7 @@ pub fn check(
         || Reach::of(Viewer::Spectator, world, progress),
     );
     let search = Search::new(world, players?, spectators?);
+    progress.check()?;
 
     // What is far from every mover looks the same at both ends of its travel.
     let near_mover = |face: &Face| {

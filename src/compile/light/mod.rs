@@ -78,6 +78,7 @@ pub fn light(
     smooth::smooth(level, &mut world.surfaces);
     let atlas = Atlas::new(level, &mut world.surfaces, if samples == 0 { ROUGH } else { 1.0 });
     let looks = Looks::new(level, &world, bounces > 0);
+    progress.check()?;
     let baker = Baker::new(level, &world, pvs, &looks);
     let mut baked = bake(&baker, &atlas, samples, None, progress)?;
     if bounces > 0 {

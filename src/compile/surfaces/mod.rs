@@ -33,19 +33,20 @@ pub fn add_models(
     let Some(own) = models.next() else { return Ok(()) };
     world.entities = layout.entities;
     world.fogs = fog::volumes(level, &own.brushes, &hulls);
-    let (mut own, entities) = rayon::join(
-        || Built::new(level, own, hulls, &world.fogs),
+    let (own, entities) = rayon::join(
+        || Built::new(level, own, hulls, &world.fogs, progress),
         || {
             let models = models.collect::<Vec<_>>().into_par_iter();
             models
                 .map(|parts| (hulls::whole(&parts.brushes), parts))
-                .map(|(hulls, parts)| Built::new(level, parts, hulls, &[]))
-                .collect::<Vec<_>>()
+                .map(|(hulls, parts)| Built::new(level, parts, hulls, &[], progress))
+                .collect::<Result<Vec<_>, _>>()
         },
     );
-    progress.check()?;
+    let (mut own, entities) = (own?, entities?);
 
     leaves::list_brushes(&mut world.tree, &own.brushes);
+    progress.check()?;
     leaves::list_surfaces(level, &mut world.tree, &mut own.surfaces, world.seal != Seal::Sealed);
     let light_grid: Bounds = own
         .brushes
@@ -77,16 +78,24 @@ struct Built<'a> {
 }
 
 impl<'a> Built<'a> {
-    fn new(level: &Level, parts: Parts<'a>, mut hulls: Hulls, fogs: &[Fog]) -> Self {
+    fn new(
+        level: &Level,
+        parts: Parts<'a>,
+        mut hulls: Hulls,
+        fogs: &[Fog],
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
         let Parts { entity, mut brushes, patches, placed, pivot, bounds } = parts;
-        let (mut surfaces, (mut curved, clip_brushes)) = rayon::join(
+        let (flat, (mut curved, clip_brushes)) = rayon::join(
             || {
                 hulls::drop_covered(level, &brushes, &mut hulls);
+                progress.check()?;
                 let faces = faces::of(level, &brushes, hulls);
                 let faces = fog::cut_faces(level, faces, fogs, &brushes);
                 let mut faces = faces::subdivide_and_round(level, faces);
+                progress.check()?;
                 t_junctions::repair(level, &mut faces, &patches);
-                merge::into_surfaces(level, &faces)
+                progress.check().map(|()| merge::into_surfaces(level, &faces))
             },
             || {
                 let (mut surfaces, clip_brushes) = models::bake(level, &placed);
@@ -94,6 +103,7 @@ impl<'a> Built<'a> {
                 (surfaces, clip_brushes)
             },
         );
+        let mut surfaces = flat?;
         fog::assign_whole(level, &mut curved, fogs, &brushes);
         surfaces.append(&mut curved);
         shading::apply_alpha_mods(level, &mut surfaces, &brushes);
@@ -106,7 +116,7 @@ impl<'a> Built<'a> {
             _ => false,
         };
         let spares = surfaces.extract_if(.., is_spare).collect();
-        Self { entity, pivot, bounds, brushes, surfaces, spares, placed }
+        Ok(Self { entity, pivot, bounds, brushes, surfaces, spares, placed })
     }
 
     /// Returns its spares, which go after every model's surfaces.
