@@ -216,12 +216,12 @@ impl WhatIf {
                 }
                 return;
             }
+            self.buttons(ui, document, actions);
             offers(ui, now, selection, camera, actions);
             ui.separator();
             if self.has_changes() {
                 self.table(ui, now, matches!(document.status, Status::Running(_)));
             }
-            self.buttons(ui, document, actions);
             ui.separator();
             self.advice(ui, actions);
             CollapsingHeader::new("Brushes that cause most portals").default_open(true).show_unindented(

@@ -177,8 +177,9 @@ impl Classroom {
         if ui.egui_wants_keyboard_input() {
             return;
         }
-        let is_pressed = |key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));
-        let way = |back, on| isize::from(is_pressed(on)) - isize::from(is_pressed(back));
+        let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
+let is_pressed = |key| presses(key) > 0;
+        let way = |back, on| presses(on) - presses(back);
         let (arrows, mut steps) = (
             way(Key::ArrowLeft, Key::ArrowRight) + way(Key::PageUp, Key::PageDown),
             way(Key::Comma, Key::Period),

@@ -17,15 +17,14 @@ pub fn show(ui: &mut Ui, actions: &mut Vec<Action>) -> bool {
         (Action::Teach(Some(0)), "Take the lessons".into(), "Five short ones, for those who know no BSP"),
     ];
     let before = actions.len();
-    egui::Grid::new("welcome").show(ui, |ui| {
-        for (action, title, about) in rows.into_iter().chain(samples) {
+    for (action, title, about) in rows.into_iter().chain(samples) {
+        ui.horizontal(|ui| {
             if ui.add_sized([130.0, 22.0], Button::new(title)).clicked() {
                 actions.push(action);
             }
             ui.add(egui::Label::new(egui::RichText::new(about).weak()).wrap());
-            ui.end_row();
-        }
-    });
+        });
+    }
     ui.add_space(4.0);
     ui.label("Right-drag looks around, W A S D fly, a click inspects, and F1 lists every key.");
     actions.len() > before
