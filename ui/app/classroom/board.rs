@@ -33,6 +33,7 @@ pub struct Board {
     pub shows_order: bool,
     /// And when it was dropped.
     pub point: Option<(DVec3, f64)>,
+    pub label: Option<(DVec3, &'static str)>,
     controls: Controls,
     /// In its pass.
     pointed: Option<(usize, Child)>,
@@ -50,6 +51,7 @@ impl Board {
             replay,
             shows_order: false,
             point: None,
+            label: None,
             controls: Controls::default(),
             pointed: None,
             slice: SliceView::default(),
@@ -144,7 +146,8 @@ impl Board {
         }
         let (_, picture, marks) = self.picture.get_or_insert_with(|| {
             self.canvas.invalidate();
-            let picture = Picture::new(&replay, pose);
+            let mut picture = Picture::new(&replay, pose);
+            picture.labels.extend(self.label.map(|(at, words)| (at, words.into())));
             let marks = model_view::marks(&picture).finish(gpu);
             (pose, picture, marks)
         });
@@ -213,9 +216,12 @@ impl Board {
             &format!("From above, sliced at z = {:.0}", pose.height),
             told.as_deref().unwrap_or(picture.remark),
         );
-        title(ui, tree, "The tree", "Discs are cuts, squares are cells. Front is left.");
-        let corner =
-            UiBuilder::new().max_rect(model.shrink(6.0)).layout(egui::Layout::bottom_up(egui::Align::Min));
-        legend::list(&mut ui.new_child(corner), picture.legend.iter().collect());
+        title(ui, tree, "The tree", "A disc is a cut, and its left branch the front half.");
+        // In rows along the foot, clear of the map.
+        for (column, keys) in (0u8..).zip(picture.legend.chunks(3)) {
+            let place = model.shrink(2.0).with_min_x(model.left() + 2.0 + f32::from(column) * 132.0);
+            let corner = UiBuilder::new().max_rect(place).layout(egui::Layout::bottom_up(egui::Align::Min));
+            legend::list(&mut ui.new_child(corner), keys.iter().collect());
+        }
     }
 }

@@ -18,6 +18,8 @@ pub struct Lesson {
     pub pages: &'static [Page],
     /// After the pages, with its own text.
     pub question: Page,
+    /// Where the replay is once the switch is on.
+    pub answer_at: Place,
     pub choices: [&'static str; 3],
     pub switch: &'static str,
     flip: Flip,
@@ -31,6 +33,8 @@ pub struct Page {
     pub text: &'static str,
     /// One is dropped here.
     pub point: Option<DVec3>,
+    /// Words that are written on the slice, and where.
+    pub label: Option<(DVec3, &'static str)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +57,11 @@ enum Flip {
 }
 
 const fn page(at: Place, text: &'static str) -> Page {
-    Page { at, text, point: None }
+    Page { at, text, point: None, label: None }
+}
+
+const fn labelled(page: Page, [x, y]: [f64; 2], words: &'static str) -> Page {
+    Page { label: Some((DVec3::new(x, y, 0.0), words)), ..page }
 }
 
 const fn end(phase: Phase) -> Place {
@@ -129,11 +137,11 @@ pub static LESSONS: [Lesson; 5] = [
             ),
             page(
                 end(Phase::Split),
-                "Each half is cut again, until no piece has a face inside it. Those last pieces are the leaves, drawn as squares. The whole is a binary space partition: a BSP. Point at any disc or square to see its piece.",
+                "Each half is cut again, until no piece has a face inside it. Those last pieces are called leaves, and are the squares in the tree. Most are above, below or outside the room. The whole is a binary space partition: a BSP. Point at any disc or square to see its piece.",
             ),
             page(
                 end(Phase::Fill),
-                "No face runs through a leaf, so each one is all wall or all air. The room itself came out as two leaves of air, since one piece can never go round a corner.",
+                "No face runs through a leaf, so each one is all wall or all air. The inside of the room came out as two leaves of air, since one piece can never go round a corner.",
             ),
             Page {
                 point: Some(DVec3::new(150.0, -100.0, 90.0)),
@@ -145,8 +153,9 @@ pub static LESSONS: [Lesson; 5] = [
         ],
         question: page(
             end(Phase::Rebuild),
-            "With the outside thrown away, the room is these two numbered leaves of air, called clusters. How many will there be if a square pillar stands in it?",
+            "Last, the compiler fills in the outside and builds a smaller tree for the room alone. Its two leaves of air get numbers, and are called clusters. How many will there be if a square pillar stands in it?",
         ),
+        answer_at: end(Phase::Rebuild),
         choices: ["Still 2", "3", "More than 3"],
         switch: "Add the pillar",
         flip: Flip::Add(1),
@@ -185,10 +194,15 @@ pub static LESSONS: [Lesson; 5] = [
                 "Now the backs of the walls face only solid, so no one can ever see them. They are dropped, and the game has less to draw.",
             ),
         ],
-        question: page(
-            end(Phase::Flood),
-            "Suppose that one small block is missing from the far wall of the room on the right, where no entity is. What will the water do?",
+        question: labelled(
+            page(
+                Place::BeforeEnd(Phase::Flood, 1),
+                "Suppose that one small block is missing from the right-hand wall, in the room where no entity is. Beyond it is the dry air outside. What will the water do?",
+            ),
+            [215.0, 105.0],
+            "this block ➡",
         ),
+        answer_at: end(Phase::Flood),
         choices: ["Stay in the left room", "Stop at the gap", "Get out of the map"],
         switch: "Take the block out",
         flip: Flip::Remove(1),
@@ -210,7 +224,7 @@ pub static LESSONS: [Lesson; 5] = [
             ),
             page(
                 Place::In(Phase::Vis, 2),
-                "To see further, a straight line must pass through two portals. The dashed lines are the most slanting that do. Nothing outside them can be seen.",
+                "To see further, a straight line must pass through two portals. The dashed lines are the most slanting that do. Only what is between them, up to the next wall, can be seen.",
             ),
             page(
                 Place::BeforeEnd(Phase::Vis, 1),
@@ -218,13 +232,18 @@ pub static LESSONS: [Lesson; 5] = [
             ),
             page(
                 end(Phase::Vis),
-                "The clusters that were reached are the potentially visible set, or PVS. The game draws those, in colour here, and skips the dark ones.",
+                "If any part of a cluster is seen, all of it counts. Those that were reached are the potentially visible set, or PVS. The game draws those, in colour here, and skips the dark ones.",
             ),
         ],
-        question: page(
-            end(Phase::Vis),
-            "Suppose that a second doorway is opened into the last room, at the top, in line with the first doorway. The player, at the bottom left, still has a wall in the way. How much will be drawn?",
+        question: labelled(
+            page(
+                end(Phase::Vis),
+                "Suppose that a new doorway is opened into the right-hand room, in line with the one out of the player's room, and the map is cut again. The player still has a wall in the way. How much will be drawn?",
+            ),
+            [235.0, 168.0],
+            "⬅ new doorway",
         ),
+        answer_at: end(Phase::Vis),
         choices: ["Less", "The same", "More"],
         switch: "Open the doorway",
         flip: Flip::Remove(1),
@@ -233,7 +252,7 @@ pub static LESSONS: [Lesson; 5] = [
             (
                 compared([before, after]),
                 format!(
-                    "{after} triangles, and it was {before}. The last room can be seen from somewhere in the player's cluster, so it is drawn from everywhere in it."
+                    "Faces are drawn as triangles: {after} now, and {before} before. The last room can be seen from somewhere in the player's cluster, so it is drawn from everywhere in it."
                 ),
             )
         },
@@ -248,7 +267,7 @@ pub static LESSONS: [Lesson; 5] = [
             ),
             page(
                 end(Phase::Split),
-                "Every face of each pillar is stretched into a cut, right across the room.",
+                "Every face of each pillar is stretched into a cut, which runs on until it meets an earlier one. The slanting faces leave tiny pieces at the pillars' corners.",
             ),
             page(
                 end(Phase::Vis),
@@ -259,6 +278,7 @@ pub static LESSONS: [Lesson; 5] = [
             end(Phase::Vis),
             "A brush that is marked as detail is still drawn and still solid to players, but it cuts nothing. How many clusters will be left if both pillars are detail?",
         ),
+        answer_at: end(Phase::Vis),
         choices: ["1", "About half", "As many as now"],
         switch: "Make the pillars detail",
         flip: Flip::MakeDetail(2),
@@ -280,17 +300,18 @@ pub static LESSONS: [Lesson; 5] = [
         pages: &[
             page(
                 end(Phase::Rebuild),
-                "A player starts at the bottom left of this U-shaped corridor. It has been cut into numbered pieces, called clusters. The player's runs the whole length of the left arm.",
+                "A player starts at the bottom left of this U-shaped corridor. It has been cut into numbered pieces, called clusters. The player's runs the whole length of the left arm, and the right arm has some pillars that take time to draw.",
             ),
             page(
                 end(Phase::Vis),
-                "The game draws all that can be seen from anywhere in the player's cluster. From its top end one can see into the right arm, so that is drawn, though the player cannot see it at all.",
+                "The game draws all that can be seen from anywhere in the player's cluster. From its top end one can see into the right arm, so that and its orange pillars are drawn, though the player cannot see them at all.",
             ),
         ],
         question: page(
             end(Phase::Vis),
             "A hint is an invisible face that only tells the compiler to cut there first. Put one straight across both arms, half way up. How much will be drawn from where the player stands?",
         ),
+        answer_at: end(Phase::Vis),
         choices: ["Less", "The same", "More"],
         switch: "Add the hint",
         flip: Flip::Add(1),
@@ -299,7 +320,7 @@ pub static LESSONS: [Lesson; 5] = [
             (
                 compared([before, after]),
                 format!(
-                    "{after} triangles, and it was {before}. The hint hides nothing itself. It gives the player a smaller cluster, from which no line gets round both corners."
+                    "Faces are drawn as triangles: {after} now, and {before} before. The hint hides nothing itself. It gives the player a smaller cluster, from which no line gets round both corners."
                 ),
             )
         },

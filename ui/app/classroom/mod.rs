@@ -39,6 +39,8 @@ pub struct Classroom {
     /// How many steps. The fraction is how far play has got toward the next.
     done: f64,
     is_playing: bool,
+    /// There a lesson's page says what is happening, in place of the step's own sentence.
+    page_step: Option<usize>,
     pub is_presenting: bool,
     export: Export,
 }
@@ -77,6 +79,7 @@ impl Classroom {
             board: None,
             done: 0.0,
             is_playing: false,
+            page_step: None,
             is_presenting: false,
             export: Export::default(),
         }
@@ -118,7 +121,9 @@ impl Classroom {
         board.replace(replay);
         if let Some((lesson, guide)) = lesson.zip(self.guide.as_ref()) {
             let page = lesson.pages.get(guide.page).unwrap_or(&lesson.question);
-            (self.done, self.is_playing) = (page.at.steps_done(&board.replay) as f64, false);
+            let done = if guide.is_flipped { lesson.answer_at } else { page.at }.steps_done(&board.replay);
+            (self.done, self.is_playing, self.page_step, board.label) =
+                (done as f64, false, Some(done), page.label);
             board.point = page.point.map(|at| (at, ui.input(|input| input.time)));
         }
     }
@@ -166,7 +171,9 @@ impl Classroom {
             };
             ui.weak(progress(&replay, done) + state);
             let color = if self.guide.is_some() { ui.visuals().text_color() } else { theme::BRIGHT };
-            ui.label(RichText::new(replay.sentence(done)).size(size).color(color));
+            let hint = || "Play, step or scrub to watch the compiler get here.".into();
+            let text = if self.page_step == Some(done) { hint() } else { replay.sentence(done) };
+            ui.label(RichText::new(text).size(size).color(color));
         });
         egui::CentralPanel::default()
             .frame(egui::Frame::NONE)
@@ -178,7 +185,7 @@ impl Classroom {
             return;
         }
         let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
-let is_pressed = |key| presses(key) > 0;
+        let is_pressed = |key| presses(key) > 0;
         let way = |back, on| presses(on) - presses(back);
         let (arrows, mut steps) = (
             way(Key::ArrowLeft, Key::ArrowRight) + way(Key::PageUp, Key::PageDown),

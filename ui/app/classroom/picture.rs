@@ -183,8 +183,12 @@ impl Painter<'_> {
             Some(DVec3::Z),
             tolerance::PORTAL_SPLIT,
             |leaf, piece| {
+                // A label would cover a tiny cluster, and what is beside it.
+                let is_large = piece.area() > self.sheet.area() / 250.0;
                 labels.extend(
-                    cluster_of(replay, leaf, done).map(|cluster| (piece.center(), cluster.to_string())),
+                    cluster_of(replay, leaf, done)
+                        .filter(|_| is_large)
+                        .map(|cluster| (piece.center(), cluster.to_string())),
                 );
                 if let Some(look) = leaf_look(replay, leaf, done) {
                     self.fill(piece, look);
@@ -215,16 +219,20 @@ impl Painter<'_> {
             }
         }
         for (brush, _) in replay.detail_in(done).iter().filter(is_met) {
+            let own = replay.world.cluster_at(brush.bounds.center()).filter(|_| done == replay.steps.len());
+            let color =
+                if own.is_some_and(|own| !is_drawn(replay, own)) { DETAIL.dimmed(0.4) } else { DETAIL };
             self.section(brush.planes())
                 .into_iter()
-                .for_each(|section| self.fill(section, (DETAIL, "Detail")));
+                .for_each(|section| self.fill(section, (color, "Detail")));
         }
     }
 
     fn cuts_and_portals(&mut self) {
         let (pass, done) = (self.pass, self.pose.done);
         // Once there are clusters, portals say all that the cuts did.
-        if done + 1 < self.replay.span(Phase::Rebuild).end || self.replay.passes.len() == 1 {
+        let is_cull = self.replay.span(Phase::Cull).contains(&done);
+        if !is_cull && (done + 1 < self.replay.span(Phase::Rebuild).end || self.replay.passes.len() == 1) {
             let made = (0..pass.cuts.len() as NodeId).filter(|&node| pass.split_at(node) <= done);
             for (node, cut) in made.filter_map(|node| Some((node, pass.cuts[node as usize].as_ref()?))) {
                 self.line(cut, cut_color(pass.space.tree.node(node).cut.kind), 1.0);

@@ -81,8 +81,8 @@ impl TreeView {
             .iter()
             .fold(vec2(1.0, 1.0), |most, item| most.max(vec2(item.column + 1.0, item.depth as f32 + 1.0)));
         let room = ui.available_size() - vec2(4.0, 4.0);
-        let pitch = (room / extent).clamp(vec2(9.0, 14.0), vec2(44.0, 44.0));
-        let radius = (pitch.min_elem() / 2.0 - 1.0).min(9.0);
+        let pitch = (room / extent).clamp(vec2(6.0, 14.0), vec2(44.0, 44.0));
+        let radius = (pitch.min_elem() / 2.0 - 1.0).clamp(3.0, 9.0);
 
         let shown = ScrollArea::both().auto_shrink(false).animated(false).show(ui, |ui| {
             let (rect, response) = ui.allocate_exact_size((extent * pitch).max(room), Sense::CLICK);
