@@ -10,7 +10,6 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use glam::{DVec3, UVec2};
-use portalscope::analysis::reach::Reach;
 use portalscope::assets::{MapFile, sample_files};
 use portalscope::edit::write_under;
 use portalscope::progress::Progress;
@@ -119,8 +118,7 @@ fn load(gpu: &Arc<Gpu>, path: &Path) -> Result<(Snapshot, Scene)> {
 /// At each spawn point, toward the middle of the map.
 fn cameras(snapshot: &Snapshot) -> impl Iterator<Item = Camera> {
     let middle = snapshot.world.bounds().center() + 1.0;
-    Reach::spawn_eyes(&snapshot.world)
-        .map(move |eye| Camera::looking(eye + DVec3::Z * 8.0, middle.with_z(eye.z)))
+    snapshot.world.spawn_eyes().map(move |eye| Camera::looking(eye + DVec3::Z * 8.0, middle.with_z(eye.z)))
 }
 
 fn median(mut values: Vec<f64>) -> f64 {

@@ -139,7 +139,9 @@ fn in_the_window(map: &Path, text: &[u8], games: &[PathBuf]) -> std::io::Result<
     window.harness.key_press(Key::Escape);
 
     for save in (1..=SAVES).filter(|_| whole < Duration::from_secs(1)) {
-        let text = [text, format!("// {save}\n").as_bytes()].concat();
+        let text =
+            [text, format!("{{\n\"classname\" \"target_print\"\n\"message\" \"{save}\"\n}}\n").as_bytes()]
+                .concat();
         std::fs::write(map, &text)?;
         window.wait(|document| is_finished_with(document, &text));
         if let Some(size) = resident_mebibytes().filter(|_| save % 100 == 0) {

@@ -39,7 +39,7 @@ fn dots(pixel: vec2f) -> f32 {
     return 1.0 - smoothstep(0.16, 0.3, length(fract(pixel / (8.0 * frame.pixels_per_point)) - 0.5));
 }
 
-// One of four steps. Each is lighter than the last, and the top two are patterned.
+// One of four steps. The top two are patterned.
 fn heat(step: u32, pixel: vec2f) -> vec4f {
     let pattern = array(1.0, 1.0, 1.0 - 0.5 * dots(pixel), 0.5 + 0.5 * stripes(pixel));
     return vec4f(frame.heat[step].rgb * pattern[step], 0.85);

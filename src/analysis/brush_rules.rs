@@ -55,10 +55,8 @@ fn hint_on_detail(world: &World, brush: &Brush) -> Option<Problem> {
         .sides
         .iter()
         .find(|side| brush.flagged_detail && world.material(side.shader).is(Parms::HINT))?;
-    let message = format!(
-        "{} has a hint face and is flagged detail, and only structural brushes can hint",
-        brush.source
-    );
+    let message =
+        format!("{} has a hint face and is flagged detail, but a hint is always structural", brush.source);
     Some(
         Problem::warning(Code::HintOnDetail, sentence(message))
             .fix("Make the brush structural.")

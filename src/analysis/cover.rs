@@ -145,18 +145,7 @@ fn halves(pieces: Vec<Winding>, knife: &Plane) -> [Vec<Winding>; 2] {
 impl Cutter {
     fn cut(&self, pieces: Vec<Winding>) -> Vec<Winding> {
         let mut left = Vec::with_capacity(pieces.len());
-        for piece in pieces {
-            let before = left.len();
-            // A piece that the cutter misses stays in one.
-            if piece
-                .clone()
-                .subtract(self.walls.iter().copied(), tolerance::ON_PLANE, |part| left.push(part))
-                .is_none()
-            {
-                left.truncate(before);
-                left.push(piece);
-            }
-        }
+        pieces.into_iter().for_each(|piece| piece.leave(self.walls.iter().copied(), &mut left));
         left
     }
 }

@@ -19,7 +19,7 @@ impl Figures {
     /// With no PVS, vis is run for the spawn points alone, which is a little looser.
     pub fn of(world: &World, pvs: Option<&Pvs>) -> Self {
         let (tallier, graph) = (Tallier::new(world), pvs.is_none().then(|| Graph::of(world)));
-        let own: Vec<_> = world.spawn_eyes().into_iter().filter_map(|eye| world.cluster_at(eye)).collect();
+        let own: Vec<_> = world.viewpoints().into_iter().filter_map(|eye| world.cluster_at(eye)).collect();
         let drawn = own.par_iter().map(|&from| {
             let seen = pvs
                 .map(|pvs| pvs.seen_from(from).collect())

@@ -3,6 +3,7 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
+use crate::geometry::triangle_middle;
 use crate::trace::Posed;
 use crate::world::{Moment, World};
 
@@ -20,7 +21,7 @@ pub fn hidden_from(
         let (placement, mesh) = (model.placement(moment), &surface.mesh);
         let triangles = mesh.all_corners().step_by(mesh.triangles.len().div_ceil(SAMPLED_TRIANGLES));
         let mut points = triangles.flat_map(|corners| {
-            let middle = corners.iter().sum::<DVec3>() / 3.0;
+            let middle = triangle_middle(corners);
             [
                 middle,
                 middle.lerp(corners[0], 0.95),

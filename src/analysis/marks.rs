@@ -31,7 +31,7 @@ impl<'a> Marks<'a> {
 
     fn subject(&self, problem: &Problem) -> Option<String> {
         match (problem.code, problem.culprit) {
-            // No map can ship with these.
+            // These are never meant.
             (
                 Code::File
                 | Code::Graphics

@@ -13,6 +13,7 @@ mod marks;
 pub mod reach;
 pub mod replay;
 pub mod shadows;
+pub mod unsupported;
 pub mod why;
 
 pub use caulk::is_caulk;

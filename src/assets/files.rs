@@ -120,13 +120,9 @@ impl Files {
         self.layers.append(&mut other.layers);
     }
 
-    /// Makes one of its archives win over everything else.
+    /// Makes an archive win over everything else, wherever it is.
     pub fn prefer(&mut self, archive: &Path) {
-        let is_it =
-            |layer: &Layer| matches!(layer, Layer::Pk3(pk3) if pk3.path.file_name() == archive.file_name());
-        if let Some(place) = self.layers.iter().position(is_it) {
-            self.layers[..=place].rotate_right(1);
-        }
+        self.layers.splice(..0, Pk3::open(archive).map(Layer::Pk3));
     }
 
     pub fn find(&self, name: &str) -> Option<Found<'_>> {

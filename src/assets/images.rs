@@ -22,10 +22,13 @@ const FORMATS: [(&str, ImageFormat); 4] = [
 ];
 
 pub(super) fn find_image<'a>(files: &'a Files, name: &str) -> Option<(Found<'a>, ImageFormat)> {
-    let stem = without_extension(name);
-    FORMATS
-        .iter()
-        .find_map(|&(extension, format)| Some((files.find(&format!("{stem}.{extension}"))?, format)))
+    // What follows a dot may be part of the name, as in `bark.001`.
+    let stems = [name, without_extension(name)];
+    stems[usize::from(stems[0] == stems[1])..].iter().find_map(|stem| {
+        FORMATS
+            .iter()
+            .find_map(|&(extension, format)| Some((files.find(&format!("{stem}.{extension}"))?, format)))
+    })
 }
 
 /// Reads as little of the file as tells its size.

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::formats::map::{Entity, Map};
+use crate::formats::map::{Entity, Map, Primitive, ShaderId};
+use crate::problem::{BrushId, Source};
 
 /// Empties each entity in a layer marked "omit from export". The rest keep their numbers.
 pub fn drop_omitted_layers(map: &mut Map) {
@@ -19,6 +20,9 @@ pub fn drop_omitted_layers(map: &mut Map) {
             members.entry(parent.into_owned()).or_default().push(index);
         }
     }
+    if omitted.is_empty() {
+        return;
+    }
     while let Some(index) = omitted.pop() {
         let entity = &mut map.entities[index];
         let id = if index == 0 { Some("".into()) } else { entity.keys.get("_tb_id") };
@@ -26,6 +30,27 @@ pub fn drop_omitted_layers(map: &mut Map) {
         entity.primitives.clear();
         if index > 0 {
             entity.keys.0.clear();
+        }
+    }
+    find_first_uses(map);
+}
+
+fn find_first_uses(Map { entities, shaders }: &mut Map) {
+    shaders.iter_mut().for_each(|(_, user)| *user = Source::Block);
+    let mut note = |ShaderId(shader), source| {
+        if let (_, user @ Source::Block) = &mut shaders[shader as usize] {
+            *user = source;
+        }
+    };
+    for (entity, own) in (0..).zip(&*entities) {
+        for (id, primitive) in (0..).map(|brush| BrushId { entity, brush }).zip(&own.primitives) {
+            match primitive {
+                Primitive::Brush(sides) => {
+                    (0..).zip(sides).for_each(|(i, side)| note(side.shader, Source::Side(id, i)))
+                }
+                Primitive::Patch(shader, _) => note(*shader, Source::Patch(id)),
+                Primitive::Skipped => {}
+            }
         }
     }
 }

@@ -167,7 +167,7 @@ impl Level {
         } else {
             drop_omitted_layers(&mut map);
             for (name, user) in &map.shaders {
-                materials.id(name, *user);
+                materials.add_spelled(name, *user);
             }
             place_models(&map, load_models(&map, &files), &mut materials, &mut problems)
         };

@@ -60,7 +60,9 @@ pub fn maps_in(pk3: &Path) -> Fallible<Vec<String>> {
     let failed =
         |message| Problem { file: Some(pk3.display().to_string()), ..Problem::error(Code::File, message) };
     let archive = Pk3::open(pk3).map_err(|error| failed(format!("The archive cannot be read: {error}")))?;
-    let mut maps = archive.list(|key| key.ends_with(".bsp") || key.ends_with(".map"));
+    // macOS packs a file of its own beside each.
+    let mut maps = archive
+        .list(|key| (key.ends_with(".bsp") || key.ends_with(".map")) && !file_name(key).starts_with("._"));
     maps.sort_by_key(|key| (key.ends_with(".map"), key.clone()));
     if maps.is_empty() {
         let problem = failed("The archive holds no map".into());

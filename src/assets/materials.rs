@@ -23,6 +23,8 @@ const MOST_CLONES: usize = 16;
 pub struct Material {
     /// As it was first spelled.
     pub name: String,
+    /// The same in the map's own encoding, which is what the game looks for.
+    pub spelling: Box<[u8]>,
     /// The definition that q3map2 would choose.
     pub shader: Shader,
     /// The engine's choice, if that is another one.
@@ -33,7 +35,7 @@ pub struct Material {
     pub size: UVec2,
     pub clone: Option<ShaderId>,
     pub back: Option<ShaderId>,
-    /// Its first use.
+    /// Its first use, or the block grid if nothing draws it.
     pub user: Source,
 }
 
@@ -145,6 +147,11 @@ impl<'a> Materials<'a> {
         self.ids.get(&name_key(name)).copied().unwrap_or_else(|| self.add(name, user))
     }
 
+    pub fn add_spelled(&mut self, spelling: &[u8], user: Source) {
+        let ShaderId(id) = self.add(&String::from_utf8_lossy(spelling), user);
+        self.list[id as usize].spelling = spelling.into();
+    }
+
     /// Adds the shaders of a compiled map in their order, and then one for each of its fogs.
     pub fn add_stored(&mut self, bsp: &Bsp) {
         // What only brushes use needs no image.
@@ -164,7 +171,7 @@ impl<'a> Materials<'a> {
     }
 
     fn add(&mut self, name: &str, user: Source) -> ShaderId {
-        if name.len() > Name::LONGEST {
+        if name.len() > Name::LONGEST && user != Source::Block {
             let message =
                 format!("The shader name `{name}` is longer than the engine's {} bytes", Name::LONGEST);
             self.problems.push(Problem::error(Code::Limit, message).fix("Shorten it.").blame(user));
@@ -177,6 +184,7 @@ impl<'a> Materials<'a> {
         self.ids.entry(name_key(name)).or_insert(id);
         let name = name.to_owned();
         self.list.push(Material {
+            spelling: name.as_bytes().into(),
             name,
             shader,
             drawn,

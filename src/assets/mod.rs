@@ -20,3 +20,4 @@ pub use materials::Material;
 pub use models::{Asset, Placed};
 pub use rig::{Container, Member, Names};
 pub use samples::{SAMPLES, Sample, sample_files};
+pub use scripts::{listed_scripts, script_key};

@@ -104,16 +104,16 @@ impl Scripts {
     pub fn find(&self, name: &str, problems: &mut Vec<Problem>) -> Option<Defined> {
         let places = self.definitions.get(&name_key(name))?;
         let compiled = self.for_compiling(name)?;
-        let drawn = places
-            .iter()
-            .rev()
-            .find(|place| place.0 + 1 < self.scripts.len())
-            .filter(|&&place| place != compiled);
+        let drawn =
+            places.iter().rev().find(|place| place.0 + 1 < self.scripts.len()).map(|&place| self.at(place));
         let (script, definition) = self.at(compiled);
         let mut found = Vec::new();
+        let shader = self.read(compiled, 0, &mut found);
+        // The engine knows nothing of base shaders.
+        let drawn = drawn.filter(|(_, own)| !std::ptr::eq(*own, definition) || shader.base_shader.is_some());
         let defined = Defined {
-            compiled: self.read(compiled, 0, &mut found),
-            drawn: drawn.map(|&place| self.read(place, 0, &mut Vec::new())),
+            compiled: shader,
+            drawn: drawn.map(|(script, own)| script.read(own, Shader::default(), &mut Vec::new())),
             file: script.file.name.clone(),
             line: definition.line,
         };
@@ -138,7 +138,6 @@ impl Scripts {
         let Some(name) = &shader.base_shader else { return shader };
         let fault = match self.for_compiling(without_extension(name)) {
             Some(base) if depth < DEEPEST_BASE => {
-                // Only what the compiler reads is inherited.
                 let base = Shader {
                     stages: Vec::new(),
                     deforms: Vec::new(),
@@ -158,14 +157,18 @@ impl Scripts {
 /// The keys of the scripts that any `shaderlist.txt` names, in order.
 fn shader_list(files: &Files) -> Vec<String> {
     let lists = files.find_all("scripts/shaderlist.txt").filter_map(|list| list.read().ok());
-    let names = |list: TextFile| -> Vec<String> {
-        let text = String::from_utf8_lossy(&list.bytes);
-        let lines =
-            text.trim_start_matches('\u{feff}').lines().map(|line| line.split("//").next().unwrap_or(line));
-        lines
-            .flat_map(str::split_whitespace)
-            .map(|name| name_key(&format!("scripts/{}.shader", name.trim_end_matches(".shader"))))
-            .collect()
-    };
-    lists.flat_map(names).collect()
+    lists.flat_map(|list| listed_scripts(&list.bytes)).collect()
+}
+
+pub fn listed_scripts(list: &[u8]) -> Vec<String> {
+    let text = String::from_utf8_lossy(list);
+    let lines = text
+        .trim_start_matches('\u{feff}')
+        .split(['\r', '\n'])
+        .map(|line| line.split("//").next().unwrap_or(line));
+    lines.flat_map(str::split_whitespace).map(script_key).collect()
+}
+
+pub fn script_key(listed: &str) -> String {
+    name_key(&format!("scripts/{}.shader", listed.trim_end_matches(".shader")))
 }

@@ -13,7 +13,6 @@ pub mod light;
 mod space;
 mod surfaces;
 mod tree;
-mod unsupported;
 pub mod vis;
 
 use glam::DVec3;
@@ -22,7 +21,7 @@ pub use self::best_tree::best_tree;
 pub use self::layout::{Layout, Occupant};
 pub use self::space::Space;
 use self::tree::Rule;
-pub use self::tree::{Ballot, Candidate};
+pub use self::tree::{Ballot, Candidate, POINTS, PRIORITY};
 use crate::assets::Level;
 use crate::geometry::{Plane, Winding};
 use crate::problem::{EntityId, Problem};
@@ -79,7 +78,7 @@ fn survey_by<'a>(
     progress: &Progress,
 ) -> Result<Survey<'a>, Cancelled> {
     progress.begin(Stage::Bsp, 6);
-    let mut problems = unsupported::keys(level);
+    let mut problems = Vec::new();
     let layout = Layout::of(level, &mut problems);
     let rule = rule(tree::block_size(level.map.world(), layout.world().bounds, &mut problems));
     progress.step()?;

@@ -21,6 +21,10 @@ use crate::problem::{Code, Problem, Source};
 use crate::progress::{Cancelled, Progress};
 use crate::world::{Child, Cut, CutKind, Leaf, LeafId, Node, NodeId, Tree};
 
+/// What a face in a plane, a face that it cuts, and being axial each count for.
+pub const POINTS: i64 = 5;
+/// What a hint gains, and an areaportal loses.
+pub const PRIORITY: i64 = 1000;
 const DEFAULT_BLOCK_SIZE: f64 = 1024.0;
 /// Eight times the clusters that vis takes, since most blocks of a map are solid or outside it.
 const MOST_BLOCKS: f64 = 8.0 * MOST_CLUSTERS as f64;
@@ -275,7 +279,7 @@ impl<'a> Cell<'a> {
             let area = || coplanar.iter().map(|&(_, i)| self.fragments[i].winding().area()).sum::<f64>();
             // No wall is large enough to outrank a hint.
             let size = if area_weight > 0.0 { (area().sqrt() * area_weight).min(400.0) as i64 } else { 0 };
-            Some((5 * coplanar.len() as i64 + bonus + size, first, coplanar.len()))
+            Some((POINTS * coplanar.len() as i64 + bonus + size, first, coplanar.len()))
         });
         let mut hopes: Vec<(i64, Reverse<usize>, usize)> = hopes.collect();
         hopes.sort_unstable();
@@ -291,7 +295,7 @@ impl<'a> Cell<'a> {
                 break;
             }
             for _ in self.fragments.iter().filter(|fragment| fragment.placement(plane) == Placement::Across) {
-                (own.score, own.crossed) = (own.score - 5, own.crossed + 1);
+                (own.score, own.crossed) = (own.score - POINTS, own.crossed + 1);
                 if Some(rank(&own)) < to_beat {
                     continue 'planes;
                 }
@@ -314,11 +318,11 @@ impl Fragment<'_> {
 
     fn bonus(&self) -> i64 {
         let priority = match self.splitter.cut.kind {
-            CutKind::Hint => 1000,
-            CutKind::Areaportal | CutKind::Antiportal => -1000,
+            CutKind::Hint => PRIORITY,
+            CutKind::Areaportal | CutKind::Antiportal => -PRIORITY,
             CutKind::Structural | CutKind::Sky | CutKind::Block => 0,
         };
-        priority + if self.splitter.plane.axis().is_some() { 5 } else { 0 }
+        priority + if self.splitter.plane.axis().is_some() { POINTS } else { 0 }
     }
 
     #[inline]

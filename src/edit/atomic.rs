@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 
 use image::codecs::png::PngEncoder;
 
-use crate::assets::Image;
+use crate::assets::{Image, has_extension};
 use crate::problem::{Code, Fallible, Problem};
+
+const COMPILED: [&str; 4] = ["bsp", "prt", "lin", "png"];
 
 /// Writes beside `path` and then renames, so a failure leaves the old file whole.
 pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Fallible<()> {
@@ -29,12 +31,20 @@ pub fn write_under(folder: &Path, name: &str, bytes: &[u8]) -> Fallible<PathBuf>
     write_file(&path, |out| out.write_all(bytes)).map(|()| path)
 }
 
+/// If it is there, and can be.
+pub fn remove_file(path: &Path) {
+    fs::remove_file(path).ok();
+}
+
 fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     // A link stays a link, and what it points to is replaced.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let old = fs::metadata(&path).ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return Err(io::Error::other("it is not a plain file"));
+    }
+    if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+        return Err(io::Error::other("it is read-only"));
     }
     let folder = path
         .parent()
@@ -49,6 +59,10 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
     write(&mut out)?;
     out.flush()?;
     drop(out);
+    // A power cut must not cost what cannot be made again.
+    if !COMPILED.iter().any(|own| has_extension(&path, own)) {
+        file.as_file().sync_all()?;
+    }
     file.persist(&path)?;
     Ok(())
 }

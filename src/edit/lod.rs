@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::write_under;
 use crate::assets::{Asset, Container, read_file};
-use crate::formats::lod::{Block, Element, Key, Level, LodFile, Section};
+use crate::formats::lod::{Block, Element, Key, Level, LodFile, Section, loose_name};
 use crate::formats::model::Model;
-use crate::problem::Fallible;
+use crate::problem::{Code, Fallible, Problem};
 
 /// Writes containers into a model's `.lod` file, and leaves its other sections alone.
 pub fn save_containers<'a>(
@@ -19,6 +19,12 @@ pub fn save_containers<'a>(
     let old = on_disk.as_ref().or(asset.beside.as_ref());
     let mut bytes = old.map(|file| file.bytes.clone()).unwrap_or_default();
     for Container { name, node, block, .. } in containers {
+        let mut others = asset.containers.iter().filter(|other| other.node != *node);
+        if others.any(|other| loose_name(&other.name) == loose_name(name)) {
+            let message =
+                format!("Two dummies are called `{name}`, so a .lod file cannot tell them apart. Rename one");
+            return Err(Problem::error(Code::LodDuplicate, message).into());
+        }
         let file = LodFile::parse(&bytes)
             .map_err(|problem| old.map_or(*problem.clone(), |file| problem.in_file(file)))?;
         let overrides = Some(node.map(|node| asset.model.nodes[node].text.clone()).unwrap_or_default());

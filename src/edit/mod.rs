@@ -7,7 +7,7 @@ mod shadow_kit;
 
 use std::path::Path;
 
-pub use atomic::{write_file, write_png, write_under};
+pub use atomic::{remove_file, write_file, write_png, write_under};
 pub use shadow_kit::ShadowKit;
 
 use crate::assets::{Level, read_file, read_intended};

@@ -7,11 +7,11 @@ use glam::DVec3;
 use super::{write_file, write_under};
 use crate::analysis::shadows::texels::Texels;
 use crate::analysis::shadows::{Caster, Design};
-use crate::assets::{Files, Level, flat_image, read_file};
+use crate::assets::{Files, Level, flat_image, listed_scripts, read_file, script_key};
 use crate::compile::{self, Mending};
 use crate::formats::map::{Dialect, brush_text};
 use crate::formats::without_extension;
-use crate::problem::Fallible;
+use crate::problem::{Fallible, with_lines};
 use crate::progress::Progress;
 use crate::world::{Model, World};
 
@@ -111,13 +111,9 @@ impl ShadowKit<'_> {
         let list = game.join(SHADER_LIST);
         if list.exists() || self.level.files.find(SHADER_LIST).is_some() {
             let old = if list.exists() { read_file(&list)?.bytes } else { Vec::new() };
-            let (name, text) = (self.script_name(), String::from_utf8_lossy(&old));
-            if !text.split_whitespace().any(|listed| listed.eq_ignore_ascii_case(&name)) {
-                let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-                let start = if text.is_empty() || text.ends_with(['\n', '\r']) { "" } else { end };
-                write_file(&list, |out| {
-                    out.write_all(&[&old, format!("{start}{name}{end}").as_bytes()].concat())
-                })?;
+            let name = self.script_name();
+            if !listed_scripts(&old).contains(&script_key(&name)) {
+                write_file(&list, |out| out.write_all(&with_lines(&old, [name])))?;
                 written.push(list);
             }
         }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::lexer::{require_text, text};
-use crate::problem::Fallible;
+use crate::problem::{Fallible, lines_of, with_lines};
 
 const HEADING: &str =
     "// Problems in this map that are intended. Delete a line to be told of its problem again.\n";
@@ -22,19 +22,12 @@ fn mark_on(line: &[u8]) -> String {
     words.take_while(|word| !word.starts_with("//")).collect::<Vec<_>>().join(" ")
 }
 
-fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
-    bytes.split_inclusive(|&byte| byte == b'\n')
-}
-
 impl Intended {
     pub const EXTENSION: &str = "intended";
 
     pub fn parse(bytes: &[u8]) -> Fallible<Self> {
         require_text(bytes)?;
-        Ok(Self {
-            bytes: bytes.to_vec(),
-            marks: bytes.split(|byte| matches!(byte, b'\n' | b'\r')).map(mark_on).collect(),
-        })
+        Ok(Self { bytes: bytes.to_vec(), marks: lines_of(bytes).map(mark_on).collect() })
     }
 
     /// Any text as a mark, which is one line with no comment in it.
@@ -49,19 +42,12 @@ impl Intended {
     /// The file's bytes with some marks added or taken out.
     pub fn with(&self, marks: &[String], intended: bool) -> Vec<u8> {
         if !intended {
-            return lines(&self.bytes)
+            return lines_of(&self.bytes)
                 .filter(|line| !marks.contains(&mark_on(line)))
                 .collect::<Vec<_>>()
                 .concat();
         }
-        let ending = if self.bytes.contains(&b'\r') { "\r\n" } else { "\n" };
-        let mut bytes = if self.bytes.is_empty() { HEADING.into() } else { self.bytes.clone() };
-        if !bytes.ends_with(b"\n") {
-            bytes.extend(ending.bytes());
-        }
-        bytes.extend(
-            marks.iter().filter(|mark| !self.has(mark)).flat_map(|mark| mark.bytes().chain(ending.bytes())),
-        );
-        bytes
+        let old = if self.bytes.is_empty() { HEADING.as_bytes() } else { &self.bytes };
+        with_lines(old, marks.iter().filter(|mark| !self.has(mark)))
     }
 }

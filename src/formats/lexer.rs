@@ -138,16 +138,13 @@ impl<'a> Lexer<'a> {
             self.take(1 + length + usize::from(rest.get(1 + length) == Some(&b'"')));
             return Some(&rest[1..=length]);
         }
-        let ends = |&byte: &u8| byte <= b' ' || byte == b';' && self.syntax.extra_comments;
-        let mut length = rest.iter().position(ends).unwrap_or(rest.len());
-        if self.syntax.loose_braces {
-            let is_brace = |byte: &&u8| matches!(byte, b'{' | b'}');
-            length = if is_brace(&&first) {
-                1
-            } else {
-                length - rest[..length].iter().rev().take_while(is_brace).count()
-            };
+        let is_brace = |byte: &&u8| self.syntax.loose_braces && matches!(byte, b'{' | b'}');
+        if is_brace(&&first) {
+            return Some(self.take(1));
         }
+        let ends = |&byte: &u8| byte <= b' ' || byte == b';' && self.syntax.extra_comments;
+        let word = &rest[..rest.iter().position(ends).unwrap_or(rest.len())];
+        let length = word.len() - word.iter().rev().take_while(is_brace).count();
         Some(self.take(length))
     }
 

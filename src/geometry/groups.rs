@@ -1,11 +1,27 @@
 //! Sorting things into groups as links between them turn up.
 
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
 /// Items are numbered from 0. A group is known by its lowest item.
 pub struct Groups(Vec<usize>);
 
 impl Groups {
     pub fn new(items: usize) -> Self {
         Self((0..items).collect())
+    }
+
+    /// Items that have a key in common are in one group.
+    pub fn sharing<Key: Hash + Eq>(
+        items: impl Iterator<Item = impl IntoIterator<Item = Key>>,
+    ) -> Vec<Vec<usize>> {
+        let (mut groups, mut first_with) = (Self::new(0), FxHashMap::default());
+        for (item, keys) in items.enumerate() {
+            groups.0.push(item);
+            keys.into_iter().for_each(|key| groups.join(item, *first_with.entry(key).or_insert(item)));
+        }
+        groups.into_lists()
     }
 
     pub fn of(&mut self, mut item: usize) -> usize {

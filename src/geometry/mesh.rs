@@ -74,3 +74,7 @@ impl Mesh {
         }
     }
 }
+
+pub fn triangle_middle([a, b, c]: [DVec3; 3]) -> DVec3 {
+    (a + b + c) / 3.0
+}

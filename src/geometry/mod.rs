@@ -18,7 +18,7 @@ use glam::{DQuat, DVec2, DVec3, EulerRot};
 pub use bounds::Bounds;
 pub use box_tree::{BoxTree, ray, ray_end, rough_ray, rounded_out};
 pub use groups::Groups;
-pub use mesh::{Mesh, Vertex, triangle_normal};
+pub use mesh::{Mesh, Vertex, triangle_middle, triangle_normal};
 pub use patch::Patch;
 pub use plane::{Plane, PlaneKey, PlaneSet};
 pub use polytope::Polytope;
@@ -31,9 +31,11 @@ pub const WORLD_EXTENT: f64 = 65536.0;
 /// Both ways along each axis.
 pub const SIX_WAYS: [DVec3; 6] = [DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y, DVec3::Z, DVec3::NEG_Z];
 
+/// Steps of this many radians never line up.
+pub const GOLDEN_ANGLE: f64 = 2.399_963_229_728_653;
+
 /// Unit directions that cover the sphere evenly, from the top down.
 pub fn spread_over_sphere(count: usize) -> impl Iterator<Item = DVec3> + Clone {
-    const GOLDEN_ANGLE: f64 = 2.399_963_229_728_653;
     (0..count).map(move |i| {
         let z = 1.0 - (2 * i + 1) as f64 / count as f64;
         (DVec2::from_angle(i as f64 * GOLDEN_ANGLE) * (1.0 - z * z).sqrt()).extend(z)

@@ -1,4 +1,4 @@
-//! Every tolerance of the BSP stage, in world units unless it says otherwise.
+//! The tolerances that the BSP stage shares, in world units unless it says otherwise.
 //!
 //! Most equal q3map2's, so that a map which seals there seals here and splits the same way.
 

@@ -200,6 +200,15 @@ impl Winding {
         Some(self)
     }
 
+    /// Adds what a convex volume leaves of it to a list. If the volume misses it, it stays in one.
+    pub fn leave(self, walls: impl IntoIterator<Item = Plane>, left: &mut Vec<Self>) {
+        let before = left.len();
+        if self.clone().subtract(walls, tolerance::ON_PLANE, |part| left.push(part)).is_none() {
+            left.truncate(before);
+            left.push(self);
+        }
+    }
+
     /// The part behind a plane that the winding is known to cross.
     fn cut(&self, plane: &Plane, epsilon: f64) -> Self {
         let axis = plane.axis();

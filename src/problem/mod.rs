@@ -12,7 +12,7 @@ use serde::Serialize;
 
 pub use code::Code;
 pub use source::{BrushId, BrushLines, EntityId, EntityLines, Source, SourceLines};
-pub use text_file::{TextFile, ends_line};
+pub use text_file::{TextFile, ends_line, line_ending, lines_of, with_lines};
 pub use wording::{coordinates, counted, grouped, sentence, size_of_opening};
 
 use crate::geometry::Winding;

@@ -1,4 +1,4 @@
-//! Lines of text, for quoting.
+//! Lines of text, whatever ends them.
 
 use std::sync::OnceLock;
 
@@ -44,4 +44,31 @@ impl TextFile {
 #[inline]
 pub fn ends_line(text: &[u8], at: usize) -> bool {
     text[at] == b'\n' || text[at] == b'\r' && text.get(at + 1) != Some(&b'\n')
+}
+
+/// Each with its end.
+pub fn lines_of(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let last = (0..text.len()).find(|&at| ends_line(text, at)).or(text.len().checked_sub(1))?;
+        text.split_off(..=last)
+    })
+}
+
+/// That of the first line, for lines that are added.
+pub fn line_ending(text: &[u8]) -> &'static str {
+    match lines_of(text).next() {
+        Some([.., b'\r', b'\n']) => "\r\n",
+        Some([.., b'\r']) => "\r",
+        _ => "\n",
+    }
+}
+
+/// Some text with more lines after it.
+pub fn with_lines(text: &[u8], lines: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<u8> {
+    let (mut bytes, ending) = (text.to_vec(), line_ending(text));
+    if !matches!(text, [] | [.., b'\n' | b'\r']) {
+        bytes.extend(ending.bytes());
+    }
+    lines.into_iter().for_each(|line| bytes.extend(line.as_ref().bytes().chain(ending.bytes())));
+    bytes
 }

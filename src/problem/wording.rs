@@ -10,7 +10,13 @@ pub fn grouped(number: usize) -> String {
 
 /// Such as "1 portal" or "2,517 portals".
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+    let (stem, ending) = match noun {
+        _ if count == 1 => (noun, ""),
+        "leaf" => ("lea", "ves"),
+        "brush" => (noun, "es"),
+        _ => (noun, "s"),
+    };
+    format!("{} {stem}{ending}", grouped(count))
 }
 
 /// With a capital, for a message that starts with something like "brush 12".

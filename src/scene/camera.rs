@@ -7,7 +7,7 @@ use glam::{DMat4, DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::Bounds;
-use crate::world::{EYE_HEIGHT, World, targets};
+use crate::world::{EYE_HEIGHT, Targets, World};
 
 const NEAR: f64 = 4.0;
 
@@ -54,7 +54,7 @@ impl Camera {
         let mut cameras = candidates.map(|entity| {
             let (keys, is_player) = (&entity.keys, !entity.keys.is(classes[0]));
             let eye = keys.origin() + DVec3::Z * if is_player { EYE_HEIGHT } else { 0.0 };
-            match targets(&world.entities, keys).next().filter(|_| !is_player) {
+            match Targets::new(&world.entities).of(keys).next().filter(|_| !is_player) {
                 Some(target) => Self::looking(eye, target.keys.origin()),
                 None => Self {
                     eye,

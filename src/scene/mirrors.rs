@@ -6,7 +6,7 @@ use super::visible::Vantage;
 use crate::formats::map::Keys;
 use crate::formats::shader::Stage;
 use crate::geometry::{Bounds, Plane, rotation};
-use crate::world::{Moment, World, targets};
+use crate::world::{Moment, Targets, World};
 
 const PORTAL_SORT: f32 = 1.0;
 /// A `misc_portal_surface` serves the surfaces whose planes are this near.
@@ -61,7 +61,7 @@ impl Mirrors {
             }
             let middle = marker.origin() - plane.normal * plane.distance(marker.origin());
             let near = DAffine3::from_mat3_translation(axes(plane.normal), middle);
-            let (far, origin) = match targets(&world.entities, marker).next() {
+            let (far, origin) = match Targets::new(&world.entities).of(marker).next() {
                 None => (near * DAffine3::from_scale(DVec3::new(-1.0, 1.0, 1.0)), marker.origin()),
                 Some(camera) => {
                     // From further away, the portal's own stages hide it.
@@ -96,7 +96,8 @@ fn axes(forward: DVec3) -> DMat3 {
 
 /// A frame at a `misc_portal_camera`, whose X axis points behind it.
 fn camera_frame(world: &World, camera: &Keys, time: f64) -> DAffine3 {
-    let aim = targets(&world.entities, camera).next().map(|target| target.keys.origin() - camera.origin());
+    let aim =
+        Targets::new(&world.entities).of(camera).next().map(|target| target.keys.origin() - camera.origin());
     let forward = aim.and_then(DVec3::try_normalize).unwrap_or(rotation(camera.angles()) * DVec3::X);
     let roll = camera.number("roll").unwrap_or(0.0);
     let degrees = match [4, 1, 2].map(|flag| camera.has_spawnflag(flag)) {

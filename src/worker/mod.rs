@@ -7,15 +7,16 @@ mod watch;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub use output::require_bsp_name;
 pub use snapshot::{Loaded, Seconds, Snapshot, Stopped, VisCache};
 
-use self::watch::Watch;
-use crate::assets::MapFile;
+pub use self::watch::SCREENSHOT;
+use self::watch::{Saved, Watch};
+use crate::assets::{Kind, MapFile};
 use crate::compile::light::Quality;
 use crate::formats::map::Changes;
 use crate::problem::{Code, Problem, TextFile};
@@ -49,7 +50,7 @@ pub enum Event {
 }
 
 enum Request {
-    Compile,
+    Compile(Saved),
     /// From now on.
     Try(Option<Trial>),
     Quit,
@@ -72,6 +73,12 @@ pub struct Task {
 pub struct Trial {
     pub of: Arc<TextFile>,
     pub changes: Changes,
+}
+
+impl PartialEq for Trial {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.of, &other.of) && self.changes == other.changes
+    }
 }
 
 /// Dropping it cancels its compile and ends its thread.
@@ -110,7 +117,7 @@ impl Worker {
     }
 
     pub fn recompile(&self) {
-        self.remote.request(Request::Compile);
+        self.remote.request(Request::Compile(Saved::Anything));
     }
 
     pub fn try_out(&self, trial: Option<Trial>) {
@@ -135,8 +142,24 @@ struct Memory {
     vis: VisCache,
     /// The last result before light.
     unlit: Option<Snapshot>,
+    /// The last result of all, until an asset changes.
+    finished: Option<Snapshot>,
+    trial: Option<Trial>,
     /// How long light last took.
     light_seconds: Option<f64>,
+}
+
+impl Memory {
+    /// Returns false when it is time to quit.
+    fn take_in(&mut self, request: Request) -> bool {
+        match request {
+            Request::Compile(Saved::Text) => {}
+            Request::Compile(Saved::Anything) => self.finished = None,
+            Request::Try(trial) => self.trial = trial,
+            Request::Quit => return false,
+        }
+        true
+    }
 }
 
 impl Task {
@@ -147,6 +170,29 @@ impl Task {
         progress: &Progress,
         on_event: &mut impl FnMut(Event),
     ) -> Result<(), Cancelled> {
+        let is_same = |last: &Snapshot| {
+            last.has_source()
+                && matches!(loaded.level.kind, Kind::Source)
+                && last.level.map == loaded.level.map
+        };
+        memory.finished = Some(match memory.finished.take().filter(is_same) {
+            Some(last) => {
+                let snapshot = last.with_text_of(loaded);
+                on_event(Event::Remade(snapshot.clone()));
+                snapshot
+            }
+            None => self.compile(loaded, memory, progress, on_event)?,
+        });
+        Ok(())
+    }
+
+    fn compile(
+        &self,
+        loaded: Loaded,
+        memory: &mut Memory,
+        progress: &Progress,
+        on_event: &mut impl FnMut(Event),
+    ) -> Result<Snapshot, Cancelled> {
         let relit = match memory.unlit.take() {
             Some(last) => last.with_lights_of(loaded),
             None => Err(loaded.into()),
@@ -158,9 +204,9 @@ impl Task {
         let Some(quality) = self.light.filter(|_| snapshot.can_be_lit()) else {
             memory.light_seconds = None;
             if is_relit {
-                on_event(Event::Remade(snapshot));
+                on_event(Event::Remade(snapshot.clone()));
             }
-            return Ok(());
+            return Ok(snapshot);
         };
         // Where walls have moved and lights have not, the last light is the better stand-in.
         if memory.light_seconds.is_none_or(|seconds| is_relit && seconds > PATIENCE) {
@@ -168,8 +214,8 @@ impl Task {
         }
         let snapshot = snapshot.with_light(quality, progress)?;
         memory.light_seconds = Some(snapshot.seconds.light);
-        on_event(Event::Remade(snapshot));
-        Ok(())
+        on_event(Event::Remade(snapshot.clone()));
+        Ok(snapshot)
     }
 
     fn until_light(
@@ -198,21 +244,31 @@ impl Task {
 
 fn serve(task: &Task, remote: &Remote, inbox: &Receiver<Request>, mut on_event: impl FnMut(Event)) {
     let watcher = remote.clone();
-    let watch = task.map.path().map(|path| Watch::new(path, move || watcher.request(Request::Compile)));
+    let watch =
+        task.map.path().map(|path| Watch::new(path, move |saved| watcher.request(Request::Compile(saved))));
     let mut watch =
         watch.and_then(|watch| watch.map_err(|error| on_event(Event::NotWatching(error.to_string()))).ok());
-    let (mut memory, mut trial) = (Memory::default(), None::<Trial>);
+    let mut memory = Memory::default();
     loop {
         let progress = Arc::<Progress>::default();
         *remote.running() = progress.clone();
+        // A request that came just now has cancelled nothing.
+        if !inbox.try_iter().all(|request| memory.take_in(request)) {
+            return;
+        }
+        if progress.check().is_err() {
+            continue;
+        }
         on_event(Event::Started(progress.clone()));
         let compile = AssertUnwindSafe(|| {
             let mut loaded = Loaded::new(&task.map, &task.games, &progress)?;
-            if let Some(trial) = trial.as_ref().filter(|trial| trial.of.bytes == loaded.level.file.bytes) {
+            if let Some(trial) =
+                memory.trial.as_ref().filter(|trial| trial.of.bytes == loaded.level.file.bytes)
+            {
                 loaded.level = loaded.level.changed(&trial.changes);
             }
             if let Some(watch) = &mut watch {
-                watch.add(loaded.level.files.folders_searched());
+                watch.add(&loaded.level.files.folders_searched());
             }
             progress.check()?;
             Ok(task.run(loaded, &mut memory, &progress, &mut on_event)?)
@@ -233,22 +289,9 @@ fn serve(task: &Task, remote: &Remote, inbox: &Receiver<Request>, mut on_event: 
             Err(_) if progress.check().is_err() => Event::Stopped(Stopped::Cancelled),
             Err(stopped) => Event::Stopped(stopped),
         });
-        if !wait_for_save(inbox, &mut trial) {
+        let until_quiet = std::iter::from_fn(|| inbox.recv_timeout(QUIET).ok());
+        if !inbox.recv().into_iter().chain(until_quiet).all(|request| memory.take_in(request)) {
             return;
         }
-    }
-}
-
-/// Returns false when it is time to quit.
-fn wait_for_save(inbox: &Receiver<Request>, trial: &mut Option<Trial>) -> bool {
-    let mut request = inbox.recv().map_err(RecvTimeoutError::from);
-    loop {
-        match request {
-            Ok(Request::Compile) => {}
-            Ok(Request::Try(own)) => *trial = own,
-            Ok(Request::Quit) | Err(RecvTimeoutError::Disconnected) => return false,
-            Err(RecvTimeoutError::Timeout) => return true,
-        }
-        request = inbox.recv_timeout(QUIET);
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Snapshot;
 use crate::assets::has_extension;
-use crate::edit::write_file;
+use crate::edit::{remove_file, write_file};
 use crate::formats::portal_file::write_leak_line;
 use crate::problem::{Code, Fallible, Problem};
 
@@ -39,7 +39,7 @@ impl Snapshot {
         );
         bsp_written.and(prt_written)?;
         // Editors would go on drawing the line of a leak that is mended.
-        std::fs::remove_file(lin).ok();
+        remove_file(&lin);
         Ok(vec![bsp.to_owned(), prt])
     }
 }

@@ -1,12 +1,12 @@
 //! Tells a save that has changed only lights, and so needs no BSP stage, checks or vis.
 
-use crate::assets::{Level, Placed};
+use crate::assets::{Kind, Level, Placed};
 use crate::compile::Occupant;
 use crate::formats::map::{self, Keys};
 use crate::problem::EntityId;
 use crate::world::{Entity, Exits, World};
 
-const WORLD_KEYS: [&str; 8] = [
+const WORLD_KEYS: [&str; 10] = [
     "_ambient",
     "ambient",
     "_color",
@@ -15,6 +15,8 @@ const WORLD_KEYS: [&str; 8] = [
     "_mingridlight",
     "_noshadersun",
     "_lightmapscale",
+    "_lightmapsamplesize",
+    "_shadeangle",
 ];
 
 /// A light, or what a spot aims at.
@@ -32,7 +34,8 @@ pub fn relit_entities(old: &Level, world: &World, new: &Level) -> Option<Vec<Ent
     let are_alike = |(a, b): (&Placed, &Placed)| {
         a.shaders == b.shaders && a.asset.model == b.asset.model && a.asset.containers == b.asset.containers
     };
-    let is_rest_same = world.is_sealed()
+    let is_rest_same = matches!((&old.kind, &new.kind), (Kind::Source, Kind::Source))
+        && world.is_sealed()
         && before != after
         && before[0].primitives == after[0].primitives
         && without_light(&before[0].keys).eq(without_light(&after[0].keys))

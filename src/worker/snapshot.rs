@@ -7,7 +7,7 @@ use std::time::Instant;
 use serde::Serialize;
 
 use super::relight::relit_entities;
-use crate::analysis::{self, Marks, leaks, limits};
+use crate::analysis::{self, Marks, leaks, limits, unsupported};
 use crate::assets::{Kind, Level, MapFile};
 use crate::compile::{self, Compiled, light, vis};
 use crate::formats::bsp::LumpSize;
@@ -121,8 +121,13 @@ impl Snapshot {
             return Err(loaded.into());
         };
         let world = World { entities, ..World::clone(&self.world) }.into();
+        Ok(Self { world, ..self.clone() }.with_text_of(loaded))
+    }
+
+    /// The same result for a later save that compiles alike, and may have other lines or marks.
+    pub fn with_text_of(self, loaded: Loaded) -> Self {
         let seconds = Seconds { load: loaded.seconds, check: Some(0.0), ..Seconds::default() };
-        Ok(Self { level: loaded.level.into(), world, seconds, ..self.clone() }.with_problems(Vec::new()))
+        Self { level: loaded.level.into(), seconds, ..self }.with_problems(Vec::new())
     }
 
     /// Adds the problems that take searching for. Work that no `wanted` code needs is skipped.
@@ -140,8 +145,8 @@ impl Snapshot {
     fn with_problems(self, more: Vec<Problem>) -> Self {
         let marks = Marks::new(&self.level, &self.world);
         let found: Arc<[Problem]> = self.found.iter().cloned().chain(more).collect();
-        let limits = limits::check(&self.world);
-        let all = self.level.problems.iter().chain(&*found).chain(&limits);
+        let cheap = [unsupported::check(&self.level), limits::check(&self.world)].concat();
+        let all = self.level.problems.iter().chain(&*found).chain(&cheap);
         let mut problems: Vec<_> = all.map(|own| self.level.locate(marks.apply(own.clone()))).collect();
         problems.sort_by_key(|problem| (problem.severity, problem.code));
         Self { problems: problems.into(), found, ..self }

@@ -137,13 +137,17 @@ impl Writer<'_> {
             let shader = match id.map(|id| self.world.material(id)) {
                 Some(material) => bsp::Shader {
                     name: Name::new(
-                        material.shader.remap_shader.as_deref().map_or(&material.name, without_extension),
+                        material
+                            .shader
+                            .remap_shader
+                            .as_deref()
+                            .map_or(&material.spelling, |name| without_extension(name).as_bytes()),
                     ),
                     surface_flags: material.shader.surface_flags,
                     contents: material.shader.contents,
                 },
                 None => {
-                    bsp::Shader { name: Name::new("noshader"), surface_flags: 0, contents: contents::SOLID }
+                    bsp::Shader { name: Name::new(b"noshader"), surface_flags: 0, contents: contents::SOLID }
                 }
             };
             Span::append(&mut self.bsp.shaders, [shader]).first
@@ -242,7 +246,7 @@ impl Writer<'_> {
         let sides = fog.brush.map(|brush| self.world.brushes[brush].bevelled()).unwrap_or_default();
         let visible_side = sides.iter().position(|(plane, _)| Some(*plane) == fog.visible_side);
         self.bsp.fogs.push(bsp::Fog {
-            shader: Name::new(&self.world.material(fog.shader).name),
+            shader: Name::new(&self.world.material(fog.shader).spelling),
             brush: fog.brush.map_or(-1, |brush| brush as i32),
             visible_side: visible_side.map_or(-1, |side| side as i32),
         });

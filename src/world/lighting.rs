@@ -5,6 +5,7 @@ use glam::{DVec3, IVec3, Vec2, Vec3};
 use super::World;
 use crate::formats::bsp::{GridPoint, Lightmap};
 use crate::geometry::Bounds;
+use crate::problem::Source;
 
 /// Values are as stored: the engine shows them four times as bright.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -57,8 +58,8 @@ impl World {
 
     /// The stored light at a place on one of a surface's triangles: the nearest texel, or a blend of its corners.
     pub fn light_on(&self, surface: usize, triangle: usize, at: DVec3) -> Option<Vec3> {
+        let at = at - self.model_of(Source::Surface(surface as u32)).origin;
         let (surface, lighting) = (&self.surfaces[surface], self.lighting.as_ref()?);
-        let at = at - self.model_of(surface.sources[triangle]).origin;
         let corners = surface.mesh.triangles[triangle].map(|vertex| &surface.mesh.vertices[vertex as usize]);
         let areas = [1, 2, 0]
             .map(|i| (corners[i].position - at).cross(corners[(i + 1) % 3].position - at).length() as f32);

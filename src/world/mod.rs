@@ -7,11 +7,13 @@ mod import;
 mod lighting;
 mod movers;
 mod places;
+mod planning;
 mod portal;
 mod portal_finder;
 mod pvs;
 mod route;
 mod surface;
+mod targets;
 mod tree;
 
 use std::ops::Range;
@@ -29,6 +31,7 @@ pub use portal::{Portal, PortalKind};
 pub use pvs::Pvs;
 pub use route::{Exits, Routes, along_path, length_of};
 pub use surface::{Shape, Surface};
+pub use targets::Targets;
 pub use tree::{Child, ClusterId, Cut, CutKind, Leaf, LeafId, Node, NodeId, OUTSIDE, Tree};
 
 use crate::assets::{Asset, Material};
@@ -148,13 +151,6 @@ pub struct Counts {
     pub triangles: usize,
 }
 
-/// The entities that one with these keys targets.
-pub fn targets<'a>(entities: &'a [Entity], keys: &Keys) -> impl Iterator<Item = &'a Entity> + use<'a> {
-    let name = keys.get("target").map(|name| name.into_owned());
-    let is_named = move |own: &str| name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(own));
-    entities.iter().filter(move |entity| entity.keys.get("targetname").is_some_and(|own| is_named(&own)))
-}
-
 impl World {
     pub fn is_sealed(&self) -> bool {
         self.seal == Seal::Sealed
@@ -182,9 +178,9 @@ impl World {
     /// The model that a part of the map moves with.
     pub fn model_of(&self, source: Source) -> &Model {
         let own = match source {
-            Source::Surface(surface) => {
-                self.models.iter().position(|model| model.surfaces.contains(&(surface as usize)))
-            }
+            Source::Surface(surface) => self.models.iter().position(|model| {
+                [&model.surfaces, &model.spares].iter().any(|own| own.contains(&(surface as usize)))
+            }),
             _ => source
                 .entity()
                 .and_then(|entity| self.entity(entity)?.model.or(self.instance(entity).map(|own| own.model))),

@@ -137,7 +137,9 @@ impl Motion {
 
     fn train(keys: &Keys, entities: &[Entity]) -> Self {
         let mut corners: Vec<&Entity> = Vec::new();
-        while let Some(next) = super::targets(entities, corners.last().map_or(keys, |last| &last.keys))
+        let targets = super::Targets::new(entities);
+        while let Some(next) = targets
+            .of(corners.last().map_or(keys, |last| &last.keys))
             .find(|target| target.keys.is("path_corner"))
             .filter(|next| corners.iter().all(|corner| corner.id != next.id))
         {

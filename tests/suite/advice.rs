@@ -152,3 +152,26 @@ fn the_window_finds_advice_and_tries_it() {
     window.click("Try it");
     window.wait_for("Less is drawn from here");
 }
+
+#[test]
+fn a_chosen_brush_stays_chosen_when_the_editor_renumbers_it() {
+    let mut draft = Draft::room().brush(pillar([-64., 5.]));
+    let mut window = Window::open(Some(draft.save()), None);
+    window.press(Key::U);
+    window.wait_for("Brush 6:");
+    window.click("Brush 6:");
+    draft.brushes.insert(0, detail(pillar([200., 200.])));
+    draft.save();
+    window.wait_for("Make brush 7 detail");
+}
+
+#[test]
+fn a_map_that_is_read_only_is_not_saved_over() {
+    let draft = Draft::two_rooms();
+    let (built, path) = (draft.compile(), draft.save());
+    let mut permissions = path.metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(&path, permissions).unwrap();
+    let changes = Changes { detail: [(world_brush(6), true)].into(), hints: Vec::new() };
+    assert!(save_changes(&built.level, &changes, &path).unwrap_err().message.contains("read-only"));
+}

@@ -155,3 +155,42 @@ fn scripts_past_the_limit_of_their_total_size_are_left_unread() {
         .compile();
     assert!(built.only(Code::Limit).file.as_ref().unwrap().contains("big.pk3") && built.codes().len() == 1);
 }
+
+#[test]
+fn an_archive_opens_wherever_it_lies_and_whatever_packed_it() {
+    let bsp = Draft::two_rooms().compile().bytes();
+    let draft =
+        Draft::empty().file("maps/deep/a.pk3", pk3(&[("__MACOSX/maps/._a.bsp", b"x"), ("maps/a.bsp", &bsp)]));
+    let built = Built::of(&MapFile::at(&draft.folder.path().join("maps/deep/a.pk3")), &[]).unwrap();
+    assert_eq!(built.world.clusters.len(), 3);
+}
+
+#[test]
+fn a_base_shader_counts_for_the_compiler_and_not_for_the_engine() {
+    let script = "textures/base { cull none\n surfaceparm slick }\ntextures/a { q3map_baseShader textures/base\n { map $whiteimage } }";
+    let built = using("a").script(script).compile();
+    assert!(floor(&built).shader.surface_flags == 2 && floor(&built).drawn().cull == Cull::ShowFront);
+}
+
+#[test]
+fn a_shaders_name_reaches_the_bsp_in_the_maps_own_encoding() {
+    let draft = using("t~r.tga");
+    let text: Vec<u8> = draft.text().bytes().map(|byte| if byte == b'~' { 0xFC } else { byte }).collect();
+    assert!(draft.compile_bytes(text).unwrap().bytes().windows(13).any(|own| own == b"textures/t\xFCr\0"));
+}
+
+#[test]
+fn a_long_run_of_braces_in_a_script_is_passed_over() {
+    assert!(Draft::room().script(&"}".repeat(1 << 20)).compile().world.is_sealed());
+}
+
+#[test]
+fn a_layer_that_is_left_out_needs_no_assets() {
+    let keys = [("_tb_type", "_tb_layer"), ("_tb_id", "1"), ("_tb_layer_omit_from_export", "1")];
+    let brushes = ["lost", "shared"].map(|shader| block([0.; 3], [9.; 3], shader));
+    let built = Draft::room()
+        .entity("func_group", &keys, &brushes)
+        .entity("func_static", &[], &brushes[1..])
+        .compile();
+    assert_eq!(built.only(Code::MissingAsset).culprit.unwrap().entity(), Some(3));
+}

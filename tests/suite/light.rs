@@ -302,3 +302,12 @@ fn light_keys_that_are_not_followed_are_reported() {
     let codes = |key, value| lamp(Draft::room(), "0 0 99", &[(key, value)]).compile().codes();
     assert_eq!([codes("_deviance", "8"), codes("_deviance", "0")], [vec![Code::Unsupported], vec![]]);
 }
+
+#[test]
+fn a_lamp_between_two_treads_of_a_model_lights_the_lower() {
+    let tread = |z| format!("v 0 {z} 0\nv 32 {z} 0\nv 0 {z} -32\nf -3 -2 -1\n");
+    let stairs =
+        Draft::room().file("models/a.obj", format!("usemtl textures/{WALL}\n{}{}", tread(200), tread(8)));
+    let stairs = stairs.entity("misc_model", &[("model", "models/a.obj"), ("origin", "0 0 8")], &[]);
+    assert!(under(&lit(&lamp(stairs, "8 8 100", &[])), [8., 8., 50.])[0] > 50);
+}

@@ -403,3 +403,18 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn saving_a_section_keeps_its_comments_and_the_bytes_of_the_others() {
+    use portalscope::formats::lod::{Block, LodFile, Section};
+    let others = b"// B\xE4ume\r[A]\r// \xFC\r";
+    let file =
+        LodFile::parse(&[others, &b"[B]\r$LODContainer\r{\r// szMesh = Old\r}\r"[..]].concat()).unwrap();
+    let old = &file.sections[1].1;
+    let saved =
+        file.with(&Section { text: Block::parse(&old.text).unwrap().unwrap().to_string(), ..old.clone() });
+    assert_eq!(
+        saved,
+        [others, &b"[B]\r$LODContainer\r{\r  iVersion = 1\r  // szMesh = Old\r}\r"[..]].concat()
+    );
+}

@@ -76,7 +76,7 @@ fn shader_names_are_read_whole_and_matched_without_case() {
     let names = ["{fence", "\"my set/wall 2\"", "Test\\WALL", "test/wall.tga", "test/wall", "[odd]"];
     let parsed =
         map::parse(Draft::empty().brush(block_of([0.; 3], [8.; 3], names)).text().as_bytes()).unwrap();
-    let found: Vec<&str> = parsed.map.shaders.iter().map(|(name, _)| name.as_str()).collect();
+    let found: Vec<&str> = parsed.map.shaders.iter().map(|(name, _)| str::from_utf8(name).unwrap()).collect();
     assert_eq!(found, ["textures/{fence", "textures/my set/wall 2", "textures/Test/WALL", "textures/[odd]"]);
 }
 

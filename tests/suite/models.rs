@@ -173,3 +173,19 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn blenders_numbered_materials_and_images_keep_their_numbers() {
+    let with = |material| OBJ.replace("textures/test/wall", material);
+    let obj = ["mtllib a.mtl\n".into(), with("Material.001"), with("Material.002"), with("Bark")].concat();
+    let built = Draft::room()
+        .file("models/a.obj", obj)
+        .file("models/a.mtl", "newmtl Bark\nmap_Kd tex/bark.001.png\n")
+        .file("models/tex/bark.001.png", crate::assets::picture(1, 1, [9; 3], image::ImageFormat::Png))
+        .entity("misc_model", &[("model", "models/a.obj"), ("origin", "0 0 8")], &[])
+        .compile();
+    let names: Vec<_> =
+        built.level.models[0].shaders.iter().map(|&id| &built.world.material(id).name).collect();
+    assert_eq!(names, ["models/Material_001", "models/Material_002", "models/tex/bark.001"]);
+    assert_eq!(built.all(Code::MissingAsset).len(), 2);
+}

@@ -508,10 +508,13 @@ fn the_window_writes_what_compile_does_and_a_screenshot() {
         (draft.save(), |name: &str| std::fs::read(draft.folder.path().join("maps").join(name)).unwrap());
     crate::cli::run_in(draft.folder.path(), "compile maps/test.map -o maps/other.bsp");
     let mut window = Window::open(Some(path), None);
+    // Fullbright is only a view, and its compile is still under way.
+    window.0.key_press(Key::B);
+    window.0.step();
     window.0.key_press_modifiers(egui::Modifiers::COMMAND, Key::E);
     window.wait_for("test.bsp");
     assert!(read("test.bsp") == read("other.bsp") && read("test.prt") == read("other.prt"));
-    for name in ["test-1.png", "test-2.png"] {
+    for name in ["test-screenshot-1.png", "test-screenshot-2.png"] {
         window.press(Key::F12);
         window.wait_for(name);
         assert!(image::load_from_memory(&read(name)).unwrap().width() > 500);
@@ -529,10 +532,24 @@ fn changes_that_are_not_saved_are_not_dropped_without_asking() {
     let mut window = Window::open(Some(draft.save()), None);
     window.press(Key::U);
     window.click("Level");
+    window.0.key_press_modifiers(egui::Modifiers::COMMAND, Key::E);
+    window.wait_for("Nothing is written");
+    assert!(!draft.folder.path().join("maps/test.bsp").exists());
     for (answer, then) in [("Keep them", "not as in the file"), ("Drop them and go on", "leaky.map")] {
         for label in ["File", "Samples", "leaky", answer] {
             window.click(label);
         }
         window.wait_for(then);
     }
+}
+
+#[test]
+fn two_windows_keep_each_others_bookmarks_and_folders() {
+    let folder = tempfile::tempdir().unwrap();
+    let load = || Settings::load(Some(folder.path().join("settings.json")));
+    let (mut first, mut second, map) = (load(), load(), portalscope::assets::MapFile::Disk("a.map".into()));
+    first.change_bookmarks(&map, |all| all.push(Default::default()));
+    second.add_game(folder.path().into());
+    first.save();
+    assert_eq!((load().bookmarks(&map).len(), load().games.len()), (1, 1));
 }

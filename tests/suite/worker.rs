@@ -10,11 +10,15 @@ use portalscope::worker::{Event, Snapshot, Task, Worker};
 use crate::draft::*;
 
 fn start(draft: &Draft) -> (Worker, Receiver<Event>) {
+    watch(draft.save())
+}
+
+fn watch(map: std::path::PathBuf) -> (Worker, Receiver<Event>) {
     let (sender, events) = channel();
     (
         Worker::start(
             Task {
-                map: MapFile::Disk(draft.save()),
+                map: MapFile::Disk(map),
                 games: Vec::new(),
                 best_tree: false,
                 light: Some(Default::default()),
@@ -83,6 +87,8 @@ fn a_save_of_lights_alone_is_only_lit_again_and_comes_out_the_same() {
     let edits = [
         ("0 0 64", "9 9 99", false),
         ("9 9 99\"", "9 9 99\"\n\"light\" \"500\"", false),
+        ("\"500\"", "\"500\"\n\"_deviance\" \"8\"", false),
+        ("{", "// Only lines move.\n{", false),
         // It opens up the closet, and then leaks.
         ("9 9 99", "200 0 99", true),
         ("200 0 99", "900 0 99", true),
@@ -99,6 +105,7 @@ fn a_save_of_lights_alone_is_only_lit_again_and_comes_out_the_same() {
         let fresh = fresh.unwrap().with_vis(&mut Default::default(), &Progress::default()).unwrap();
         let fresh = Built(fresh.with_light(Default::default(), &Progress::default()).unwrap());
         assert!(ran_bsp == needs_bsp && built.bytes() == fresh.bytes(), "{to}");
+        assert_eq!(built.codes(), fresh.codes());
         assert_eq!(built.only(Code::EntityInSolid).line, fresh.only(Code::EntityInSolid).line);
     }
 }
@@ -151,4 +158,39 @@ fn the_last_of_many_saves_is_the_one_that_stays() {
             .iter()
             .all(|event| !matches!(event, Event::Bsp(snapshot) if snapshot.world.entities.len() != 62))
     );
+}
+
+#[test]
+fn a_bsp_that_is_written_again_is_read_again_whole() {
+    let (first, mut second) = (Draft::room(), Draft::two_rooms());
+    second.world_keys += "\"_ambient\" \"9\"\n";
+    let path = first.folder.path().join("a.bsp");
+    std::fs::write(&path, first.compile().bytes()).unwrap();
+    let (_worker, events) = watch(path.clone());
+    let clusters = || {
+        events.iter().find_map(|event| match event {
+            Event::Bsp(own) | Event::Remade(own) => Some(own.world.clusters.len()),
+            _ => None,
+        })
+    };
+    assert_eq!(clusters(), Some(1));
+    events.iter().find(|event| matches!(event, Event::Finished));
+    std::fs::write(&path, second.compile().bytes()).unwrap();
+    assert_eq!(clusters(), Some(3));
+}
+
+#[test]
+fn a_folder_that_is_made_again_is_watched_again() {
+    let script = |image| format!("textures/a {{ {{ map {image} }} }}");
+    let draft = Draft::room().change(DOWN, |brush| brush.replace(WALL, "a")).script(&script("one"));
+    let (_worker, events) = start(&draft);
+    let names =
+        |image: &str| result(&events, |own| own.problems.iter().any(|own| own.message.contains(image)));
+    names("`one`");
+    std::fs::remove_dir_all(draft.folder.path().join("scripts")).unwrap();
+    names("called `textures/a`");
+    let draft = draft.script(&script("two"));
+    names("`two`");
+    let _draft = draft.script(&script("three"));
+    names("`three`");
 }

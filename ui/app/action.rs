@@ -142,7 +142,7 @@ impl Action {
             Self::NextBookmark => "Next bookmark",
             Self::GoToBookmark(_) => "Go to a bookmark",
             Self::RemoveBookmark(_) => "Remove",
-            Self::Anyway(_) => "Drop them and go on",
+            Self::Anyway(action) => return action.title(),
             Self::Recompile => "Compile again",
             Self::Cancel => "Cancel",
             Self::Quit => "Quit",
@@ -186,6 +186,11 @@ impl Action {
             Self::SetIntended(false) => "Not intended after all",
             Self::Deselect => "Deselect",
         })
+    }
+
+    /// The others would change what the classroom hides.
+    pub fn works_in_class(&self) -> bool {
+        matches!(self, Self::Browse | Self::TypePath | Self::Quit | Self::WriteCompiled | Self::ShowKeys)
     }
 
     /// The key for it as menus show it, or nothing.

@@ -22,7 +22,7 @@ impl App {
             }
             Action::Open(map) => self.open(map, ctx),
             Action::Welcome => self.dialogs.welcome(),
-            Action::WriteCompiled => self.exports.compiled(&self.document),
+            Action::WriteCompiled => self.exports.compiled(),
             Action::Screenshot => {
                 let picture = self.viewport.canvas().read(&self.gpu.0);
                 picture.into_iter().for_each(|picture| self.exports.screenshot(&self.document.map, picture));
@@ -32,7 +32,9 @@ impl App {
                 self.settings.change_bookmarks(&self.document.map, |all| all.extend(camera));
             }
             Action::RemoveBookmark(place) => {
-                self.settings.change_bookmarks(&self.document.map, |all| _ = all.remove(place))
+                let camera = self.settings.bookmarks(&self.document.map).get(place).copied();
+                self.settings
+                    .change_bookmarks(&self.document.map, |all| all.retain(|own| Some(*own) != camera))
             }
             Action::NextBookmark => self.act(Action::GoToBookmark(self.bookmark + 1), ctx),
             Action::GoToBookmark(place) => {
@@ -77,7 +79,7 @@ impl App {
                 self.act(Action::FrameSelection, ctx);
             }
             Action::Undo | Action::Redo if self.viewport.what_if.is_open => {
-                self.viewport.what_if.step(action == Action::Undo, &self.document)
+                self.viewport.what_if.step(action == Action::Undo)
             }
             Action::Undo | Action::Redo => shown.into_iter().for_each(|shown| {
                 self.viewport.workbench.step(&shown.snapshot.world, action == Action::Undo)
@@ -123,9 +125,7 @@ impl App {
                 self.viewport.shadows = view;
             }
             Action::MakeShadow => {
-                if let Some(&Selection::Surface { source, .. }) = self.viewport.selection() {
-                    self.viewport.maker = Some(ShadowMaker::new(source));
-                }
+                self.viewport.maker = self.viewport.selection().cloned().map(ShadowMaker::new)
             }
             Action::StartTrace => {
                 self.viewport.tracing_from =

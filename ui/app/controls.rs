@@ -16,7 +16,7 @@ const LOOK_AHEAD: f64 = 96.0;
 
 pub const HELP: [(&str, &str); 7] = [
     ("Right-drag", "Look around"),
-    ("W A S D", "Fly; Shift is faster"),
+    ("WASD, arrows", "Fly; Shift is faster"),
     ("Q / E", "Down / up"),
     ("Wheel", "Dolly toward the pointer"),
     ("Middle-drag", "Pan"),

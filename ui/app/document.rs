@@ -13,7 +13,7 @@ use crate::problem::Problem;
 use crate::progress::Progress;
 use crate::trace::Scenery;
 use crate::ui::render::{Gpu, Overlay, Scene, SceneBuilder};
-use crate::worker::{Event, Snapshot, Stopped, Task, Worker};
+use crate::worker::{Event, Snapshot, Stopped, Task, Trial, Worker};
 use crate::world::Seal;
 
 pub struct Document {
@@ -30,6 +30,8 @@ pub struct Document {
     /// The folders that were chosen for it.
     pub games: Vec<PathBuf>,
     pub(super) worker: Worker,
+    /// What the worker was last told to try.
+    trial: Option<Trial>,
     updates: Receiver<Update>,
 }
 
@@ -138,6 +140,11 @@ fn neighbours(map: &MapFile) -> Arc<[MapFile]> {
 }
 
 impl Shown {
+    /// Whether its lump table and its costs are its own, and all there.
+    pub fn is_measured(&self) -> bool {
+        self.snapshot.pvs.is_some() || self.snapshot.seconds.check.is_some() && !self.snapshot.can_run_vis()
+    }
+
     fn gather_problems(&mut self) {
         self.problems = self.snapshot.problems.iter().cloned().chain(self.scene.image_problems()).collect();
     }
@@ -170,6 +177,7 @@ impl Document {
             not_watching: None,
             games,
             worker,
+            trial: None,
             updates,
         }
     }
@@ -178,6 +186,13 @@ impl Document {
     pub fn finished_source(&self) -> Option<&Snapshot> {
         let snapshot = &self.shown.as_ref()?.snapshot;
         (snapshot.has_source() && matches!(self.status, Status::Finished)).then_some(snapshot)
+    }
+
+    pub(super) fn try_out(&mut self, trial: Option<Trial>) {
+        if trial != self.trial {
+            self.worker.try_out(trial.clone());
+            (self.trial, self.status) = (trial, Status::Running(Arc::default()));
+        }
     }
 
     /// Takes in what has arrived, and returns whether that changed what is shown.

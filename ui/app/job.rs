@@ -22,21 +22,29 @@ impl<Question: PartialEq, Answer: Send + 'static> Job<Question, Answer> {
     where
         Work: FnOnce() -> Answer + Send + 'static,
     {
-        let arrived = match self.running.as_ref().map(Receiver::try_recv) {
-            Some(Err(TryRecvError::Empty)) => return false,
-            Some(Ok(answer)) => Some(answer),
-            Some(Err(TryRecvError::Disconnected)) | None => None,
-        };
-        self.running = None;
-        if self.asked.as_ref() != Some(&question) {
-            let ((sender, receiver), work, ctx) = (channel(), start(), ctx.clone());
-            std::thread::spawn(move || {
-                sender.send(work()).ok();
-                ctx.request_repaint();
-            });
-            (self.asked, self.running) = (Some(question), Some(receiver));
+        let has_arrived = self.receive();
+        if !self.is_running() && self.asked.as_ref() != Some(&question) {
+            self.start(ctx, start());
+            self.asked = Some(question);
         }
-        arrived.map(|answer| self.answer = Some(answer)).is_some()
+        has_arrived
+    }
+
+    /// For work that is done on a click, whatever was asked before.
+    pub fn start(&mut self, ctx: &egui::Context, work: impl FnOnce() -> Answer + Send + 'static) {
+        let ((sender, receiver), ctx) = (channel(), ctx.clone());
+        std::thread::spawn(move || {
+            sender.send(work()).ok();
+            ctx.request_repaint();
+        });
+        self.running = Some(receiver);
+    }
+
+    /// Returns whether an answer has arrived.
+    pub fn receive(&mut self) -> bool {
+        let Some(sent) = self.running.as_ref().map(Receiver::try_recv) else { return false };
+        self.running.take_if(|_| !matches!(sent, Err(TryRecvError::Empty)));
+        sent.map(|answer| self.answer = Some(answer)).is_ok()
     }
 
     pub fn is_running(&self) -> bool {

@@ -13,6 +13,7 @@ mod panels;
 mod selection;
 mod settings;
 mod shadow_maker;
+mod sight;
 mod theme;
 mod viewport;
 mod vis_probe;
@@ -45,7 +46,7 @@ use crate::scene::Camera;
 use crate::worker::Snapshot;
 
 /// Opens the window, and returns when it is closed.
-pub fn run(map: Option<MapFile>, games: Vec<PathBuf>) -> Fallible<()> {
+pub fn run(map: Option<MapFile>, games: Vec<PathBuf>, best_tree: bool) -> Fallible<()> {
     if let Some(file) = map.as_ref().and_then(MapFile::path).filter(|file| !file.is_file()) {
         return Err(Problem::error(
             Code::File,
@@ -58,7 +59,9 @@ pub fn run(map: Option<MapFile>, games: Vec<PathBuf>) -> Fallible<()> {
         .with_app_id("portalscope")
         .with_inner_size([1280.0, 720.0])
         .with_min_inner_size([1100.0, 520.0]);
-    let settings = Settings::load(dirs::config_dir().map(|folder| folder.join("portalscope/settings.json")));
+    let mut settings =
+        Settings::load(dirs::config_dir().map(|folder| folder.join("portalscope/settings.json")));
+    settings.best_tree |= best_tree;
     let options = eframe::NativeOptions { viewport, ..Default::default() };
     eframe::run_native(
         "Portalscope",
@@ -68,7 +71,13 @@ pub fn run(map: Option<MapFile>, games: Vec<PathBuf>) -> Fallible<()> {
         }),
     )
     .map_err(|error| {
-        let problem = Problem::error(Code::Graphics, format!("The window cannot be opened: {error}"));
+        // Its text begins with a place in winit's source.
+        let cause = error.to_string();
+        let cause = cause
+            .rsplit_once(".rs:")
+            .and_then(|(_, rest)| rest.split_once(": "))
+            .map_or(&*cause, |own| own.1);
+        let problem = Problem::error(Code::Graphics, format!("The window cannot be opened: {cause}"));
         problem
             .fix(format!(
                 "It needs a desktop; `compile`, `check`, `info` and `render` do not. {}",
@@ -155,7 +164,6 @@ impl App {
         let mut document = Document::open(self.settings.task(map, &self.given_games), &self.gpu.0, ctx);
         if document.map == self.document.map {
             document.shown = self.document.shown.take();
-            self.viewport.what_if.trial().into_iter().for_each(|trial| document.worker.try_out(Some(trial)));
         } else {
             self.viewport.reset(self.settings.camera(&document.map));
             self.problems = ProblemList::default();
@@ -165,12 +173,10 @@ impl App {
 
     /// Stores the settings, and the open map as a recent one if it could be read.
     fn remember(&mut self) {
-        if let (Some(path), Some(camera)) =
-            (self.document.map.location(), self.camera().filter(|_| self.document.shown.is_some()))
-        {
-            self.settings.note_recent(&path, camera);
+        match self.document.map.location().zip(self.camera().filter(|_| self.document.shown.is_some())) {
+            Some((path, camera)) => self.settings.note_recent(&path, camera),
+            None => self.settings.save(),
         }
-        self.settings.save();
     }
 
     fn show_map(&mut self, ui: &mut egui::Ui, frame: &eframe::Frame, actions: &mut Vec<Action>) {
@@ -245,7 +251,7 @@ impl App {
             actions.extend(
                 SHORTCUTS
                     .iter()
-                    .filter(|(keys, _)| self.classroom.is_none() || keys.modifiers.command)
+                    .filter(|(_, action)| self.classroom.is_none() || action.works_in_class())
                     .filter(|(keys, _)| ctx.input_mut(|input| input.consume_shortcut(keys)))
                     .map(|(_, action)| action.clone()),
             );
@@ -311,6 +317,9 @@ impl eframe::App for App {
                 let is_ready = |own: &&Snapshot| {
                     own.pvs.is_some() || !matches!(self.document.status, Status::Running(_))
                 };
+                if !self.dialogs.is_open() {
+                    classroom.take_keys(ui, &mut actions);
+                }
                 classroom.show(ui, &self.gpu.0, snapshot.filter(is_ready), &mut actions)
             }
             None => self.show_map(ui, frame, &mut actions),
@@ -320,6 +329,8 @@ impl eframe::App for App {
             self.act(action, ui);
             ui.request_repaint();
         }
+        self.document.try_out(self.viewport.what_if.trial());
+        self.exports.update(ui, &self.document, self.settings.light);
     }
 
     fn on_exit(&mut self) {

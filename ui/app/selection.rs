@@ -1,16 +1,16 @@
-//! What the user has pointed out, and how it is found and highlighted.
+//! What the user has pointed out, and how it is highlighted.
 
 use glam::DVec3;
 
 use super::document::Shown;
+use super::sight::Sight;
 use crate::analysis::why::{Why, explain};
 use crate::compile::vis::Graph;
-use crate::formats::map::ShaderId;
+use crate::formats::map::{Entity, Map, ShaderId};
 use crate::geometry::{Bounds, Winding};
 use crate::problem::{BrushId, Cause, Code, EntityId, Problem, Source};
-use crate::scene::{Areaportals, Camera, Lookout, Marker, MarkerKind, Showing};
-use crate::trace::{Drawn, Hit, Tracer};
-use crate::ui::render::{Color, Overlay, Overlays, Pattern, Sketch, outline_of, sketch_why};
+use crate::scene::{Areaportals, Camera, Lookout};
+use crate::ui::render::{Color, Overlays, Pattern, Sketch, outline_of, sketch_why};
 use crate::world::{Moment, Portal, World, length_of};
 
 const HIGHLIGHT: Color = Color::rgb(255, 235, 90);
@@ -54,93 +54,6 @@ impl Trace {
     }
 }
 
-/// A line of sight from the camera.
-#[derive(Clone, Copy)]
-pub struct Sight<'a> {
-    pub from: DVec3,
-    pub direction: DVec3,
-    /// Nothing above this height is shown.
-    pub cut: f64,
-    pub moment: Moment,
-    pub sees_volumes: bool,
-    /// By surface. Any that are left off show.
-    pub showing: &'a [Showing],
-}
-
-impl Sight<'_> {
-    /// The first triangle that is drawn along it.
-    pub fn hit(self, shown: &Shown) -> Option<Hit<Drawn>> {
-        let world = &shown.snapshot.world;
-        shown.scenery.at(world, self.moment).cast(self.from, self.direction, f64::INFINITY, |hit| {
-            let shader = world.surfaces[hit.what.surface].shader;
-            // Where a shadow volume cancels there is nothing to see, so one clicks what is behind it.
-            let is_volume = || {
-                shown.volumes.iter().any(|volume| {
-                    volume.shader == shader || world.material(volume.shader).clone == Some(shader)
-                })
-            };
-            hit.at.z <= self.cut
-                && self.showing.get(hit.what.surface) != Some(&Showing::Hidden)
-                && world.material(shader).drawn().cull.shows(hit.from_front)
-                && (self.sees_volumes || !is_volume())
-        })
-    }
-
-    pub fn pick(self, shown: &Shown, overlays: Overlays) -> Option<Selection> {
-        let (world, hit) = (&shown.snapshot.world, self.hit(shown));
-        // Holes and caulk are not drawn, so they are picked by their outlines.
-        let marked =
-            shown.problems.iter().filter(|problem| overlays.iter().any(|overlay| overlay.draws(problem)));
-        let outlines = Tracer::new(marked.flat_map(|problem| {
-            problem.outline.iter().flat_map(Winding::fan).map(move |corners| (corners, problem))
-        }));
-        if let Some(found) = outlines.cast(
-            self.from,
-            self.direction,
-            hit.map_or(f64::INFINITY, |hit| hit.distance + 0.5),
-            |hit| hit.from_front,
-        ) {
-            return Some(Selection::Problem(found.what.clone().into()));
-        }
-        // The nearest portals fade from view, so they are not picked either.
-        let portals = world.portals.iter().enumerate().filter(|_| overlays.has(Overlay::Portals)).filter_map(
-            |(index, portal)| {
-                let distance = -portal.plane.distance(self.from) / portal.plane.normal.dot(self.direction);
-                let at = self.from + self.direction * distance;
-                let is_in_sight =
-                    distance > 48.0 && hit.is_none_or(|hit| distance < hit.distance) && at.z <= self.cut;
-                (is_in_sight && portal.winding.nearest_point(at, &portal.plane).distance(at) < 0.01)
-                    .then_some((distance, index))
-            },
-        );
-        if let Some((_, index)) = portals.min_by(|a, b| a.0.total_cmp(&b.0)) {
-            return Some(Selection::Portal(index, world.portals[index].winding.center()));
-        }
-        let entities =
-            world.entities.iter().filter(|_| overlays.has(Overlay::Entities)).filter_map(|entity| {
-                let marker = Some(Marker::of(entity, world))
-                    .filter(|marker| marker.kind != MarkerKind::Brushes && marker.bounds.min.z <= self.cut)?;
-                Some((marker.bounds.entered(self.from, self.direction)?, entity.id))
-            });
-        match (entities.min_by(|a, b| a.0.total_cmp(&b.0)), hit) {
-            (Some((distance, entity)), _) if hit.is_none_or(|hit| distance < hit.distance) => {
-                Some(Selection::Entity(entity))
-            }
-            (_, hit) => hit.map(|hit| {
-                let surface = &world.surfaces[hit.what.surface];
-                let front = if hit.from_front { hit.normal } else { -hit.normal };
-                Selection::Surface {
-                    index: hit.what.surface,
-                    source: surface.sources[hit.what.triangle],
-                    shader: surface.shader,
-                    at: hit.at,
-                    front,
-                }
-            }),
-        }
-    }
-}
-
 impl Selection {
     pub fn brush(&self) -> Option<BrushId> {
         match self {
@@ -174,7 +87,14 @@ impl Selection {
     }
 
     /// The same thing in a newer compile, if it is still there. Numbers may have changed.
-    pub fn carried_to(self, shown: &Shown, moment: Moment) -> Option<Self> {
+    pub fn carried_to(
+        self,
+        old: &Map,
+        shown: &Shown,
+        moment: Moment,
+        areaportals: Areaportals,
+    ) -> Option<Self> {
+        let map = &shown.snapshot.level.map;
         match self {
             Self::Surface { at, front, .. } => {
                 let again = Sight {
@@ -197,11 +117,19 @@ impl Selection {
                 .get(index)
                 .filter(|own| own.winding.center() == middle)
                 .map(|_| self),
-            Self::Why(_, [from, _], _) => {
-                self.why(shown, shown.scene.lookout(from, Areaportals::default())?, moment)
+            Self::Why(..) if !shown.is_measured() => Some(self),
+            Self::Why(_, [from, _], _) => self.why(shown, shown.scene.lookout(from, areaportals)?, moment),
+            Self::Entity(id) => {
+                // One that is edited keeps its number. Others can be renumbered.
+                let is_same = |&(_, new): &(EntityId, &Entity)| new.keys == old.entity(id).keys;
+                let id = if map.entities.len() == old.entities.len() {
+                    id
+                } else {
+                    map.numbered().find(is_same)?.0
+                };
+                shown.snapshot.world.entity(id).map(|_| Self::Entity(id))
             }
-            Self::Entity(id) => shown.snapshot.world.entity(id).map(|_| self),
-            Self::Brush(id) => shown.snapshot.level.lines.line(Source::Brush(id)).map(|_| self),
+            Self::Brush(id) => map.renumbering(old)(id).map(Self::Brush),
             // Caulk is not searched for until after the geometry is shown.
             Self::Problem(ref old) if shown.snapshot.seconds.check.is_none() && old.mark.is_some() => {
                 Some(self)

@@ -87,6 +87,19 @@ impl Settings {
     }
 
     pub fn save(&mut self) {
+        self.change(|_| ());
+    }
+
+    /// Changes the lists as they are in the file now, since another window may have added to them.
+    fn change(&mut self, change: impl FnOnce(&mut Self)) {
+        match Self::load(self.file.clone()) {
+            Self { trouble: Some(trouble), .. } => (self.file, self.trouble) = (None, Some(trouble)),
+            Self { file: Some(_), recent, games, bookmarks, unknown, .. } if self.trouble.is_none() => {
+                (self.recent, self.games, self.bookmarks, self.unknown) = (recent, games, bookmarks, unknown)
+            }
+            _ => {}
+        }
+        change(self);
         let Some(path) = &self.file else { return };
         // If the folder cannot be made, writing says so.
         path.parent().map(std::fs::create_dir_all);
@@ -132,23 +145,32 @@ impl Settings {
     }
 
     pub fn change_bookmarks(&mut self, map: &MapFile, change: impl FnOnce(&mut Vec<Camera>)) {
-        change(self.bookmarks.entry(key(map)).or_default());
-        self.bookmarks.retain(|_, own| !own.is_empty());
-        self.save();
+        self.change(|settings| {
+            change(settings.bookmarks.entry(key(map)).or_default());
+            settings.bookmarks.retain(|_, own| !own.is_empty());
+        });
     }
 
     pub fn note_recent(&mut self, path: &Path, camera: Camera) {
-        // JSON cannot hold a path that is not text.
-        if path.to_str().is_some() {
-            self.recent.retain(|recent| recent.path != path);
-            self.recent.insert(0, Recent { path: path.to_owned(), camera });
-            self.recent.truncate(MOST_RECENT);
-        }
+        self.change(|Self { recent, .. }| {
+            // JSON cannot hold a path that is not text.
+            if path.to_str().is_some() {
+                recent.retain(|own| own.path != path);
+                recent.insert(0, Recent { path: path.to_owned(), camera });
+                recent.truncate(MOST_RECENT);
+            }
+        });
     }
 
     pub fn add_game(&mut self, folder: PathBuf) {
         let folder = std::path::absolute(&folder).unwrap_or(folder);
-        self.games.retain(|known| *known != folder);
-        self.games.push(folder);
+        self.change(|Self { games, .. }| {
+            games.retain(|known| *known != folder);
+            games.push(folder);
+        });
+    }
+
+    pub fn remove_game(&mut self, folder: &Path) {
+        self.change(|settings| settings.games.retain(|known| known != folder));
     }
 }

@@ -8,14 +8,15 @@ use glam::DVec2;
 
 use super::document::Shown;
 use super::job::Job;
+use super::selection::Selection;
 use super::{Action, theme};
 use crate::analysis::shadows::{Caster, Design, Recipe};
 use crate::edit::ShadowKit;
-use crate::problem::{Source, sentence};
+use crate::problem::sentence;
 use crate::ui::render::{Gpu, Preview};
 
 pub struct ShadowMaker {
-    picked: Source,
+    picked: Selection,
     recipe: Recipe,
     /// Where the light comes from, in degrees: round from +X, and up from the horizon.
     sun: DVec2,
@@ -33,9 +34,10 @@ struct Made {
 }
 
 impl Made {
-    fn new(gpu: &Gpu, shown: Shown, picked: Source, recipe: &Recipe) -> Option<Self> {
+    fn new(gpu: &Gpu, shown: Shown, picked: Selection, recipe: &Recipe) -> Option<Self> {
+        let Selection::Surface { source, .. } = picked else { return None };
         let (level, world) = (&*shown.snapshot.level, &*shown.snapshot.world);
-        let caster = Caster::of(world, picked)?;
+        let caster = Caster::of(world, source)?;
         let design = caster.design(world, &shown.scenery, recipe);
         let (volume, files) = ShadowKit { level, world, caster: &caster, design: &design }.compiled().ok()?;
         Some(Self { preview: Preview::new(gpu, volume, &files), shown, caster, design })
@@ -48,18 +50,19 @@ impl Made {
 }
 
 impl ShadowMaker {
-    pub fn new(picked: Source) -> Self {
+    pub fn new(picked: Selection) -> Self {
         let (recipe, sun) = (Recipe::default(), DVec2::new(45.0, 90.0));
         Self { picked, recipe, sun, compiles: 0, job: Job::default(), outcome: None }
     }
 
-    pub fn world_changed(&mut self) {
-        self.compiles += 1;
+    /// For a newer compile, if its caster is still there.
+    pub fn carried(self, carry: impl FnOnce(Selection) -> Option<Selection>) -> Option<Self> {
+        Some(Self { picked: carry(self.picked)?, compiles: self.compiles + 1, ..self })
     }
 
     /// Returns whether the preview has changed.
     pub fn update(&mut self, ctx: &egui::Context, gpu: &Arc<Gpu>, shown: &Shown) -> bool {
-        let (picked, recipe) = (self.picked, self.recipe);
+        let (picked, recipe) = (self.picked.clone(), self.recipe);
         self.job.ask(ctx, (recipe, self.compiles), || {
             let (gpu, shown) = (gpu.clone(), shown.clone());
             move || Made::new(&gpu, shown, picked, &recipe)

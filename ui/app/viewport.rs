@@ -11,14 +11,16 @@ use super::controls::Controls;
 use super::document::{Document, Shown};
 use super::panels::top_view::TopView;
 use super::panels::{banner, legend};
-use super::selection::{Selection, Sight, Trace};
+use super::selection::{Selection, Trace};
 use super::shadow_maker::ShadowMaker;
+use super::sight::Sight;
 use super::vis_probe::VisProbe;
 use super::what_if::WhatIf;
 use super::workbench::Workbench;
 use super::{Settings, theme};
+use crate::assets::Level;
 use crate::problem::{Problem, Source};
-use crate::scene::{Camera, Lookout, Vantage};
+use crate::scene::{Camera, Vantage};
 use crate::ui::render::{
     DIFFERENCE_LEGEND, Drawing, Extras, Gpu, Overlay, Overlays, ShadowView, Tally, View, WHY_LEGEND,
 };
@@ -33,6 +35,8 @@ pub struct Viewport {
     pub what_if: WhatIf,
     top_view: TopView,
     selection: Option<Selection>,
+    /// Whose numbers the selection has.
+    level: Option<Arc<Level>>,
     /// The selection's outline, made when it is first drawn at a moment.
     highlight: Option<(Moment, Drawing)>,
     /// The height above which the map is cut away.
@@ -55,6 +59,7 @@ impl Viewport {
             what_if: WhatIf::default(),
             top_view: TopView::new(textures),
             selection: None,
+            level: None,
             highlight: None,
             cut: None,
             smear: false,
@@ -75,9 +80,13 @@ impl Viewport {
 
     pub fn world_changed(&mut self, shown: &Shown) {
         self.controls.camera.get_or_insert_with(|| Camera::start(&shown.snapshot.world));
-        let selection =
-            self.selection.take().and_then(|selection| selection.carried_to(shown, self.clock.moment));
-        self.maker.iter_mut().for_each(ShadowMaker::world_changed);
+        let old = self.level.replace(shown.snapshot.level.clone());
+        let carry = |own: Selection| {
+            own.carried_to(&old.as_ref()?.map, shown, self.clock.moment, self.probe.areaportals)
+        };
+        let selection = self.selection.take().and_then(carry);
+        self.maker = self.maker.take().and_then(|maker| maker.carried(carry));
+        rayon::spawn(move || drop(old));
         self.select(selection);
         self.workbench.world_changed(&shown.snapshot.world);
         self.probe.world_changed();
@@ -144,11 +153,7 @@ impl Viewport {
 
     pub fn ask_why(&mut self, shown: &Shown) {
         let spot = self.probe.spot(self.controls.camera.unwrap_or_default().eye);
-        let lookout = shown.snapshot.pvs.as_deref().map(|pvs| Lookout {
-            pvs,
-            from: spot,
-            areaportals: self.probe.areaportals,
-        });
+        let lookout = shown.scene.lookout(spot, self.probe.areaportals);
         if let Some(why) =
             lookout.and_then(|lookout| self.selection.as_ref()?.why(shown, lookout, self.clock.moment))
         {

@@ -6,7 +6,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::{Options, Verdict, Work, progress_bar, report};
-use crate::edit::advice::{Advice, advise, quick_pvs};
+use crate::edit::advice::{Advice, advise};
 use crate::edit::write_changed;
 use crate::formats::map::Changes;
 use crate::problem::{Code, Fallible, Problem, Severity, Source, counted};
@@ -45,10 +45,8 @@ impl Advise {
             }
             return Ok(Verdict::Faulty);
         }
-        let (before, advice) = progress_bar::show(!options.json, |progress| {
-            advise(level, world, quick_pvs(world, progress)?.as_ref(), progress)
-        })
-        .expect("nothing cancels a command");
+        let (before, advice) = progress_bar::show(!options.json, |progress| advise(level, progress))
+            .expect("nothing cancels a command");
         let after = advice.last().map_or(before, |last| last.after);
         if self.apply {
             write_changed(

@@ -172,7 +172,8 @@ impl Cli {
             Some(Command::Render(command)) => command.run(options),
             None => {
                 let map = self.file.as_deref().map(|file| options.map_file(file)).transpose()?;
-                super::app::run(map, options.games.clone()).map(|()| Verdict::Fine)
+                super::app::run(map, options.games.clone(), options.tree == TreeChoice::Best)
+                    .map(|()| Verdict::Fine)
             }
         }
     }

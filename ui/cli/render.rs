@@ -27,7 +27,8 @@ impl Render {
         let (world, eye) = (&snapshot.world, self.picture.camera(snapshot).eye);
         let in_volume = volumes(world).iter().any(|volume| volume.holds(world, self.picture.moment(), eye));
 
-        let problems: Vec<&Problem> = snapshot.problems.iter().chain(&unreadable).collect();
+        let problems: Vec<&Problem> =
+            snapshot.problems.iter().chain(&unreadable).filter(|problem| !problem.intended).collect();
         if options.json {
             let mut summary = report::summary(snapshot, &problems);
             summary["written"] = [self.output.display().to_string()].into_iter().collect();

@@ -18,6 +18,11 @@ pub fn mask_state(is_clipped: bool) -> State {
     State { blend: Some(Blend::KEEP), depth_write: true, ..State::overlay(program) }
 }
 
+/// Draws only where a mask has been written.
+pub fn masked(state: State) -> State {
+    State { depth_test: CompareFunction::Equal, ..state }
+}
+
 pub fn state(pass: &Pass, is_clipped: bool, is_reflected: bool) -> State {
     let discards = is_clipped || pass.stage.alpha_test.is_some();
     State {

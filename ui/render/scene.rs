@@ -165,7 +165,7 @@ impl SceneBuilder {
             .map(|pvs| costs(&snapshot.world, pvs).into())
     }
 
-    /// Makes the pipelines that any view of a scene needs, so that no frame has to.
+    /// Makes the pipelines that the usual views of a scene need, so that no frame has to.
     pub fn warm_up(&self, scene: &Scene) {
         scene.surfaces.warm_up(&self.gpu, !scene.mirrors.is_empty());
         [BRIGHTEN, mask_state(false), mask_state(true)]

@@ -13,7 +13,7 @@ use wgpu::BufferUsages;
 use super::gpu::Gpu;
 use super::lighting::{self, Shading, SurfaceVertex};
 use super::overlays::{LEVEL_COLORS, LightView};
-use super::passes::{PassUniform, Setting, counting_state, mask_state, state, tinted};
+use super::passes::{PassUniform, Setting, counting_state, mask_state, masked, state, tinted};
 use super::pipelines::State;
 use super::textures::Textures;
 use crate::analysis::shadows::{Facing, facings};
@@ -192,12 +192,16 @@ impl Surfaces {
         all.collect::<FxHashSet<_>>().into_iter().collect()
     }
 
-    /// Makes the pipelines that later frames can need, so that none of them stalls.
+    /// Makes the pipelines that flying about and the light views need, so that no such frame stalls.
     pub fn warm_up(&self, gpu: &Gpu, has_mirrors: bool) {
         let views = [(false, false), (true, false), (true, has_mirrors)];
-        let passes = self.groups.iter().flat_map(Group::passes);
-        let states =
-            passes.flat_map(|pass| views.map(|(clipped, reflected)| state(pass, clipped, reflected)));
+        let states = self.groups.iter().flat_map(|group| {
+            let instead = [LightView::Light, LightView::Texels].map(|view| view.pass(&group.batch));
+            let passes = group.passes().chain(instead.iter().flatten());
+            let states =
+                passes.flat_map(|pass| views.map(|(clipped, reflected)| state(pass, clipped, reflected)));
+            states.map(|own| if group.sky.is_some() { masked(own) } else { own }).collect::<Vec<_>>()
+        });
         states.collect::<FxHashSet<_>>().into_par_iter().for_each(|state| drop(gpu.pipelines.get(state)));
     }
 
@@ -273,8 +277,7 @@ impl Surfaces {
                         frame.indices.extend_from_slice(&self.indices[run.clone()]);
                         let layer = start..frame.indices.len() as u32;
                         for pass in passes {
-                            let masked = State { depth_test: wgpu::CompareFunction::Equal, ..state(pass) };
-                            add(&mut frame, masked, pass, &around, layer.clone(), depth);
+                            add(&mut frame, masked(state(pass)), pass, &around, layer.clone(), depth);
                         }
                     }
                     skies.push((setting, own));

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::stage::{Stage, Thing};
 use crate::analysis::reach::{Reach, Viewer};
 use crate::compile::vis;
-use crate::geometry::{Plane, Split, Winding, spread_over_sphere, tolerance};
+use crate::geometry::{Plane, Split, Winding, spread_over_sphere, tolerance, triangle_middle};
 use crate::scene::Camera;
 use crate::world::{ClusterId, Pose, World};
 
@@ -72,7 +72,7 @@ impl<'a> Search<'a> {
             players.eyes().filter(|&eye| *player_eyes.entry(cube_of(eye)).or_insert(eye) == eye).collect();
         Self {
             world,
-            spawn_eyes: Reach::spawn_eyes(world).collect(),
+            spawn_eyes: world.spawn_eyes().collect(),
             far_eyes: eyes.iter().step_by(eyes.len().div_ceil(2 * EYES_TRIED).max(1)).copied().collect(),
             player_eyes,
             players,
@@ -134,7 +134,7 @@ impl<'a> Search<'a> {
         // A surface is drawn whole if any of it is in view, and that is quicker to try than vis.
         let in_clear_view = || {
             let triangles = world.surfaces[surface as usize].mesh.all_corners().take(16);
-            let mut points = triangles.map(|corners| corners.iter().sum::<DVec3>() / 3.0).chain([behind.at]);
+            let mut points = triangles.map(triangle_middle).chain([behind.at]);
             points.any(|point| world.tree.is_clear(line.eye, point.move_towards(line.eye, 1.0)))
         };
         // What lies beyond a structural brush is drawn only if vis lets it be.

@@ -72,32 +72,13 @@ impl Reach {
         Ok(reach)
     }
 
-    /// The origins of the places where the game starts players.
-    fn starts(world: &World) -> Vec<DVec3> {
-        let spawns = world.entities[1..]
-            .iter()
-            .filter(|entity| entity.keys.is_spawn() && !entity.keys.is("misc_teleporter_dest"));
-        spawns.map(|entity| entity.keys.origin()).collect()
-    }
-
-    /// Where players' eyes are as they spawn.
-    pub fn spawn_eyes(world: &World) -> impl Iterator<Item = DVec3> {
-        Self::starts(world)
-            .into_iter()
-            .map(|origin| origin + DVec3::Z * EYE_HEIGHT)
-            .filter(|&eye| world.cluster_at(eye).is_some())
-    }
-
     fn fly(&mut self, world: &World) {
         // Spectators follow players wherever those go. With no spawn point, any entity will do.
-        let no_spawns = Self::starts(world).is_empty();
-        let seeds = world.entities[1..].iter().filter(|Entity { keys, model, .. }| {
-            model.is_none()
-                && (no_spawns
-                    || keys.is_spawn()
-                    || keys.is("info_player_intermission")
-                    || rides::is_destination(world, keys))
+        let no_spawns = world.spawn_origins().next().is_none();
+        let seeds = world.entities[1..].iter().filter(|Entity { keys, .. }| {
+            no_spawns || keys.is_spawn() || keys.is("info_player_intermission")
         });
+        let seeds = seeds.chain(rides::destinations(world)).filter(|entity| entity.model.is_none());
         let mut waiting: Vec<(IVec2, usize)> =
             seeds.filter_map(|entity| self.columns.span_near(entity.keys.origin())).collect();
         while let Some((column, span)) = waiting.pop() {
@@ -118,7 +99,7 @@ impl Reach {
         let mut rides = Rides::new(world);
         // For each span, the highest footing that has been jumped from.
         let mut jumped_from = vec![f64::NEG_INFINITY; self.heights.len()];
-        let mut drops = Self::starts(world);
+        let mut drops: Vec<DVec3> = world.spawn_origins().collect();
         while !drops.is_empty() {
             let dropped = drops.iter().filter_map(|&origin| {
                 let (column, span) = self.columns.span_near(origin)?;

@@ -5,7 +5,7 @@ use glam::DVec3;
 use crate::formats::map::Keys;
 use crate::formats::shader::Parms;
 use crate::geometry::Bounds;
-use crate::world::{Entity, GRAVITY, Motion, World, targets};
+use crate::world::{Entity, GRAVITY, Motion, Targets, World};
 
 /// From a player's feet to their origin.
 const LEGS: f64 = -Bounds::PLAYER.min.z;
@@ -20,17 +20,14 @@ pub struct Rides {
     triggers: Vec<(Bounds, Vec<DVec3>)>,
 }
 
-/// Whether a teleporter leads to this entity.
-pub fn is_destination(world: &World, keys: &Keys) -> bool {
-    let is_teleporter =
-        |entity: &&Entity| entity.keys.is("trigger_teleport") || entity.keys.is("target_teleporter");
-    keys.get("targetname").is_some_and(|name| {
-        world
-            .entities
-            .iter()
-            .filter(is_teleporter)
-            .any(|entity| entity.keys.get("target").as_ref() == Some(&name))
-    })
+/// The entities that teleporters lead to.
+pub fn destinations(world: &World) -> Vec<&Entity> {
+    let targets = Targets::new(&world.entities);
+    let teleporters = world
+        .entities
+        .iter()
+        .filter(|own| own.keys.is("trigger_teleport") || own.keys.is("target_teleporter"));
+    teleporters.flat_map(|own| targets.of(&own.keys)).collect()
 }
 
 /// Points along the arc that peaks at `peak`, as far as it goes before it meets a wall.
@@ -51,6 +48,7 @@ impl Rides {
         let liquids = world.brushes[world.models[0].brushes.clone()]
             .iter()
             .filter(|brush| brush.parms.contains(Parms::LIQUID));
+        let targets = Targets::new(&world.entities);
         let mut rides = Self {
             buoyant: liquids.map(|brush| brush.bounds).collect(),
             lethal: Vec::new(),
@@ -64,11 +62,11 @@ impl Rides {
                 rides.lethal.push(bounds);
             } else if world.is_trigger(model) {
                 // A plain trigger can fire a target that pushes or teleports.
-                let movers =
-                    [keys].into_iter().chain(targets(&world.entities, keys).map(|target| &target.keys));
+                let movers = [keys].into_iter().chain(targets.of(keys).map(|target| &target.keys));
                 let origins = movers.flat_map(|mover| {
                     Self::origins(
                         world,
+                        &targets,
                         mover,
                         if mover.is("target_push") { mover.origin() } else { bounds.center() },
                     )
@@ -82,8 +80,8 @@ impl Rides {
         rides
     }
 
-    fn origins(world: &World, keys: &Keys, start: DVec3) -> Vec<DVec3> {
-        let ends = targets(&world.entities, keys).map(|target| target.keys.origin());
+    fn origins(world: &World, targets: &Targets, keys: &Keys, start: DVec3) -> Vec<DVec3> {
+        let ends = targets.of(keys).map(|target| target.keys.origin());
         match keys.classname().to_ascii_lowercase().as_str() {
             "trigger_teleport" | "target_teleporter" => ends.collect(),
             "target_push" if keys.get("target").is_none() => {

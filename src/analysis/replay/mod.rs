@@ -148,7 +148,7 @@ impl Replay {
             Some((known, pvs)) if Graph::of(known) == graph => Some(pvs.clone()),
             _ => Some(Arc::new(vis::solve(&graph, progress)?)),
         };
-        let start = world.spawn_eyes().first().copied();
+        let start = world.viewpoints().first().copied();
         let bounds = passes[0].space.tree.bounds;
         let height =
             start.map_or(bounds.center().z, |eye| (eye.z + 40.0).min(bounds.max.z - 40.0)).floor() + 0.3;

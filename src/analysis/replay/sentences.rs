@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Deed, Pass, Phase, Replay, Step};
-use crate::compile::Candidate;
+use crate::compile::{Candidate, POINTS, PRIORITY};
 use crate::problem::{Source, counted, grouped, sentence};
 use crate::world::{Cost, CutKind, NodeId, Seal, Tallier};
 
@@ -33,14 +33,6 @@ impl Phase {
     }
 }
 
-fn leaves(count: usize) -> String {
-    if count == 1 { "1 leaf".into() } else { format!("{} leaves", grouped(count)) }
-}
-
-fn brushes(count: usize) -> String {
-    if count == 1 { "1 brush".into() } else { format!("{} brushes", grouped(count)) }
-}
-
 impl Replay {
     /// Of the last of so many steps.
     pub fn sentence(&self, done: usize) -> String {
@@ -48,7 +40,7 @@ impl Replay {
             return format!(
                 "Nothing is cut yet: all of space is one cell. The compiler starts from the {} of {}.",
                 counted(self.faces(|_| true), "face"),
-                brushes(self.structure.len())
+                counted(self.structure.len(), "brush")
             );
         };
         let own = &self.passes[*pass];
@@ -87,16 +79,16 @@ impl Replay {
             (_, 0) => "No entity stands in the air, so there is nowhere for the flood to start.".into(),
             (0, 1) => format!(
                 "The flood starts wherever an entity stands, such as a player or a light: in {}.",
-                leaves(wet(0..1))
+                counted(wet(0..1), "leaf")
             ),
             (0, _) => format!(
                 "The flood starts where entities stand, and runs through the portals into {}.",
-                leaves(wet(run.clone()))
+                counted(wet(run.clone()), "leaf")
             ),
             _ => format!(
                 "The flood runs on through portals into {} more. It now fills {}.",
                 grouped(wet(run.clone())),
-                leaves(wet(0..run.end))
+                counted(wet(0..run.end), "leaf")
             ),
         }
     }
@@ -113,7 +105,7 @@ impl Replay {
             ),
             Seal::Sealed => format!(
                 "The flood has stopped without getting out, so the map is sealed. The air that stayed dry is outside, and is made solid: {}.",
-                leaves(own.space.unreached.len().saturating_sub(1))
+                counted(own.space.unreached.len().saturating_sub(1), "leaf")
             ),
             Seal::Leaks | Seal::Plugged => "The flood has got out into the void: a leak. Inside can no longer be told from outside. The red line shows the way out.".into(),
             Seal::Unknown => "With no walls, or no entity between them, inside cannot be told from outside.".into(),
@@ -161,7 +153,7 @@ impl Replay {
             }
             some => format!(
                 "Detail goes in: {} more, each only listed in the clusters that it touches. {still}",
-                brushes(some.len())
+                counted(some.len(), "brush")
             ),
         }
     }
@@ -212,19 +204,22 @@ fn split(pass: &Pass, id: NodeId) -> String {
     let owner = best.cut.source.brush().map_or(best.cut.source, Source::Brush);
     let Candidate { plane, score, coplanar, crossed, .. } = *best;
     let (what, extra) = match best.cut.kind {
-        CutKind::Hint => ("the hint face", ", +1000 for being a hint"),
+        CutKind::Hint => ("the hint face", format!(", +{PRIORITY} for being a hint")),
         CutKind::Areaportal | CutKind::Antiportal => {
-            ("the portal face", ", -1000 so that it waits until last")
+            ("the portal face", format!(", -{PRIORITY} so that it waits until last"))
         }
-        CutKind::Structural | CutKind::Sky | CutKind::Block => ("a face", ""),
+        CutKind::Structural | CutKind::Sky | CutKind::Block => ("a face", String::new()),
     };
     let way = match plane.axis() {
         Some(2) => "Level cut",
         _ => "Cut",
     };
-    let mut sum = format!("+{} for {} in the plane", 5 * coplanar, counted(coplanar, "face"));
-    sum.extend((crossed > 0).then(|| format!(", -{} for slicing {}", 5 * crossed, counted(crossed, "face"))));
-    sum.extend(plane.axis().map(|_| ", +5 for lying along an axis"));
+    let mut sum = format!("+{} for {} in the plane", POINTS * coplanar as i64, counted(coplanar, "face"));
+    sum.extend(
+        (crossed > 0)
+            .then(|| format!(", -{} for slicing {}", POINTS * crossed as i64, counted(crossed, "face"))),
+    );
+    sum.extend(plane.axis().map(|_| format!(", +{POINTS} for lying along an axis")));
     let rival = |own: &Candidate| format!("{} with {}", own.plane, own.score);
     match rivals {
         [] => format!("{way} at {plane}, along {what} of {owner}: the only plane left in this cell."),

@@ -8,7 +8,7 @@ use glam::DVec3;
 
 use super::texels::{Texels, UNSEEN, leftover};
 use crate::geometry::{Bounds, Placement, Plane, Winding, placement, tolerance};
-use crate::problem::Source;
+use crate::problem::{Source, counted};
 use crate::trace::Scenery;
 use crate::world::{Moment, Shape, World};
 
@@ -56,10 +56,7 @@ impl Design {
     pub fn summary(&self) -> String {
         format!(
             "{} with texels {} and {}: {:.0}% dark, and at most {} in 255 is left where it cancels.",
-            match self.brushes.len() {
-                1 => "1 brush".into(),
-                count => format!("{count} brushes"),
-            },
+            counted(self.brushes.len(), "brush"),
             self.texels.dark,
             self.texels.light,
             self.darkness * 100.0,
@@ -301,12 +298,7 @@ fn without<'a>(outline: &Winding, others: impl Iterator<Item = &'a Winding>, lig
     let mut pieces = vec![outline.clone()];
     for other in others {
         for piece in std::mem::take(&mut pieces) {
-            let walls = other.edge_planes(-light);
-            if piece.clone().behind_all(walls.clone(), tolerance::ON_PLANE).is_some() {
-                piece.subtract(walls, tolerance::ON_PLANE, |outside| pieces.push(outside));
-            } else {
-                pieces.push(piece);
-            }
+            piece.leave(other.edge_planes(-light), &mut pieces);
         }
     }
     pieces.retain(|piece| piece.width(-light) > 2.0 * INSET);

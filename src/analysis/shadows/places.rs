@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::volume::Volume;
 use crate::analysis::reach::{Reach, Viewer};
 use crate::formats::shader::contents;
-use crate::geometry::{Winding, spread_over_sphere, triangle_normal};
+use crate::geometry::{Winding, spread_over_sphere, triangle_middle, triangle_normal};
 use crate::problem::{Code, Problem};
 use crate::progress::{Cancelled, Progress};
 use crate::trace::{Posed, Scenery};
@@ -82,7 +82,7 @@ struct Opening<'a> {
 impl Opening<'_> {
     /// An eye, and the place on a lid through which it sees more inward faces than outward.
     fn seen_through(&self, lid: [DVec3; 3]) -> Option<(DVec3, DVec3)> {
-        let (middle, normal) = (lid.iter().sum::<DVec3>() / 3.0, triangle_normal(lid).normalize());
+        let (middle, normal) = (triangle_middle(lid), triangle_normal(lid).normalize());
         let places = [middle, middle.lerp(lid[0], 0.8), middle.lerp(lid[1], 0.8)];
         let places = places.into_iter().filter(|&place| self.is_air(place + normal * 0.5));
         let eyes = places.flat_map(|place| {
@@ -128,7 +128,7 @@ pub fn entrances(world: &World, volumes: &[Volume], progress: &Progress) -> Resu
         let (model, back) = (volume.model(world), placement.inverse());
         // A volume can be thinner than the gaps between sampled eyes, so its own inside is tried too.
         let own = volume.faces.iter().map(|face| face.map(|corner| corner.0)).flat_map(|face| {
-            let middle = face.iter().sum::<DVec3>() / 3.0 - triangle_normal(face).normalize_or_zero();
+            let middle = triangle_middle(face) - triangle_normal(face).normalize_or_zero();
             face.map(|corner| {
                 [0.0, 0.4, 0.8].map(|share| placement.transform_point3(middle.lerp(corner, share)))
             })

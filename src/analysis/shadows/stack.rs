@@ -96,7 +96,12 @@ impl<'a> Sweep<'a> {
         self.world.cluster_at(at)?;
         self.boxes
             .overlapping(self.placed[volume].0.grown(FAR / 4.0), |other| others.push(middle(other) - at));
-        others.sort_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
+        let nearer = |a: &DVec3, b: &DVec3| a.length_squared().total_cmp(&b.length_squared());
+        if others.len() > NEIGHBOURS + 1 {
+            others.select_nth_unstable_by(NEIGHBOURS, nearer);
+            others.truncate(NEIGHBOURS + 1);
+        }
+        others.sort_by(nearer);
         let directions =
             others.into_iter().filter_map(DVec3::try_normalize).take(NEIGHBOURS).chain(DVec3::AXES);
         directions.map(|direction| self.along(at, direction)).max_by_key(|stack| stack.volumes.len())

@@ -55,11 +55,7 @@ fn key(corner: DVec3) -> IVec3 {
 
 /// Groups shapes that share a corner.
 fn touching<const N: usize>(shapes: Vec<[DVec3; N]>) -> Vec<Vec<usize>> {
-    let (mut groups, mut first_at) = (Groups::new(shapes.len()), FxHashMap::default());
-    for (shape, corners) in shapes.iter().enumerate() {
-        corners.iter().for_each(|&corner| groups.join(shape, *first_at.entry(key(corner)).or_insert(shape)));
-    }
-    groups.into_lists()
+    Groups::sharing(shapes.into_iter().map(|corners| corners.map(key)))
 }
 
 /// A fan over each ring of edges that have a face on only one side.

@@ -7,6 +7,7 @@ use glam::{Vec2, Vec3};
 
 use super::lamp::Facing;
 use super::shine::Sample;
+use crate::geometry::GOLDEN_ANGLE;
 use crate::trace::Posed;
 use crate::world::World;
 
@@ -31,7 +32,7 @@ impl Bouncer<'_> {
         let seen = |ray: usize| {
             // A sunflower's spiral, lifted so that each ray counts for the same.
             let share = (ray as f32 + 0.5) / DIRECTIONS as f32;
-            let around = Vec2::from_angle(ray as f32 * 2.399_963);
+            let around = Vec2::from_angle(ray as f32 * GOLDEN_ANGLE as f32);
             let direction = match sample.facing {
                 Facing::Front(normal) | Facing::Both(normal) => {
                     let ((u, v), aside) = (normal.any_orthonormal_pair(), around * share.sqrt());

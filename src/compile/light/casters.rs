@@ -5,12 +5,10 @@ use rayon::prelude::*;
 
 use crate::assets::{Image, Level, Material};
 use crate::formats::shader::Parms;
+use crate::formats::shader::surface_flags::{ALPHA_SHADOW, LIGHT_FILTER};
 use crate::problem::Source;
 use crate::trace::{Blocker, Blockers, Filter};
 use crate::world::{Brush, Model, Surface, World};
-
-const LIGHT_FILTER: u32 = 0x8000;
-const ALPHA_SHADOW: u32 = 0x1_0000;
 
 pub fn is_filter(material: &Material) -> bool {
     material.shader.surface_flags & (LIGHT_FILTER | ALPHA_SHADOW) != 0

@@ -77,7 +77,8 @@ impl<'a> Shiner<'a> {
         let Some(first) = samples().next() else { return };
         let (min, max) = samples()
             .fold((first.at, first.at), |(min, max), sample| (min.min(sample.at), max.max(sample.at)));
-        let is_flat = samples().all(|sample| sample.facing == first.facing);
+        // Vertices can face one way and still lie at any height.
+        let is_flat = tile.spacing.is_finite() && samples().all(|sample| sample.facing == first.facing);
         let mut clusters: Vec<ClusterId> = samples().map(|sample| sample.cluster).collect();
         clusters.sort_unstable();
         clusters.dedup();

@@ -7,9 +7,9 @@ use super::lamp::{FAINTEST, Kind, Lamp, Panel};
 use crate::assets::{Files, Image, Material, load_image, texel_at};
 use crate::formats::map::Keys;
 use crate::formats::shader::{Cull, Parms, sky_box_images};
-use crate::geometry::{Bounds, Plane, Split, Winding, triangle_normal};
+use crate::geometry::{Bounds, GOLDEN_ANGLE, Plane, Split, Winding, triangle_normal};
 use crate::problem::Source;
-use crate::world::{Entity, Shape, World, targets};
+use crate::world::{Entity, Shape, Targets, World};
 
 const LINEAR: u32 = 1;
 const NO_ANGLE: u32 = 2;
@@ -25,7 +25,9 @@ pub fn glows(material: &Material) -> bool {
 
 /// `colors` has the mean colour of each material that glows.
 pub fn lamps(world: &World, files: &Files, colors: &[Vec3]) -> Vec<Lamp> {
-    let mut lamps: Vec<Lamp> = world.entities.iter().filter_map(|entity| of_entity(world, entity)).collect();
+    let targets = Targets::new(&world.entities);
+    let mut lamps: Vec<Lamp> =
+        world.entities.iter().filter_map(|entity| of_entity(&targets, entity)).collect();
     let has_suns = world.entities[0].keys.number("_noshadersun").is_none_or(|off| off == 0.0);
     let mut is_met = vec![false; world.materials.len()];
     for (_, surface, model) in world.drawn_surfaces() {
@@ -88,7 +90,7 @@ fn lamp(source: Source, color: Vec3) -> Lamp {
     }
 }
 
-fn of_entity(world: &World, Entity { id, keys, .. }: &Entity) -> Option<Lamp> {
+fn of_entity(targets: &Targets, Entity { id, keys, .. }: &Entity) -> Option<Lamp> {
     if !keys.class_starts_with("light") {
         return None;
     }
@@ -98,10 +100,7 @@ fn of_entity(world: &World, Entity { id, keys, .. }: &Entity) -> Option<Lamp> {
         (number(&["_light", "light"], 300.0) * number(&["scale"], 1.0), keys.origin().as_vec3a());
     let color = keys.vector("_color").map_or(Vec3::ONE, |color| color.as_vec3());
     let color = if keys.has_spawnflag(UNNORMALISED) { color } else { normalised(color) };
-    let aim = keys
-        .get("target")
-        .and_then(|_| targets(&world.entities, keys).next())
-        .map(|target| target.keys.origin().as_vec3a() - at);
+    let aim = targets.of(keys).next().map(|target| target.keys.origin().as_vec3a() - at);
     let (at, strength, kind) = match aim.filter(|aim| aim.length() > 0.0) {
         Some(aim) if number(&["_sun"], 0.0) != 0.0 => (-aim.normalize(), intensity, Kind::Sun(None)),
         Some(aim) => {
@@ -140,7 +139,7 @@ fn add_sky(material: &Material, like: &Lamp, has_suns: bool, files: &Files, lamp
         let samples = if sun.jitter == 0.0 { 1 } else { sun.samples };
         for sample in 0..samples {
             // A sunflower's spiral covers a disc evenly.
-            let jitter = Vec2::from_angle(sample as f32 * 2.399_963)
+            let jitter = Vec2::from_angle(sample as f32 * GOLDEN_ANGLE as f32)
                 * (sample as f32 / samples as f32).sqrt()
                 * sun.jitter;
             add(

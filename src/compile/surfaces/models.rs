@@ -1,7 +1,6 @@
 //! Bakes each `misc_model` into surfaces, and into clip brushes where it asks for them.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::merge::split_to_fit;
 use super::shading::finish_uvs;
@@ -65,15 +64,11 @@ fn bake_one(level: &Level, placed: &Placed) -> (Vec<Surface>, Vec<Brush>) {
 
 /// The parts of a mesh that hang together and face along one axis, so that a lightmap can be projected on each.
 fn islands(mesh: &Mesh) -> Vec<Mesh> {
-    let (mut groups, mut first_at) = (Groups::new(mesh.triangles.len()), FxHashMap::default());
-    for (index, corners) in mesh.all_corners().enumerate() {
+    let groups = Groups::sharing(mesh.all_corners().map(|corners| {
         let normal = triangle_normal(corners);
         let axis = normal.abs().max_position();
-        for corner in corners {
-            let key = (axis, normal[axis] > 0.0, (corner * 8.0).round().as_ivec3());
-            groups.join(index, *first_at.entry(key).or_insert(index));
-        }
-    }
+        corners.map(|corner| (axis, normal[axis] > 0.0, (corner * 8.0).round().as_ivec3()))
+    }));
     let island = |members: Vec<usize>| {
         let mut used: Vec<u32> = members.iter().flat_map(|&triangle| mesh.triangles[triangle]).collect();
         used.sort_unstable();
@@ -86,5 +81,5 @@ fn islands(mesh: &Mesh) -> Vec<Mesh> {
             triangles: members.iter().map(renumbered).collect(),
         }
     };
-    groups.into_lists().into_iter().map(island).collect()
+    groups.into_iter().map(island).collect()
 }

@@ -1,7 +1,6 @@
 //! Patches as surfaces.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::shading::finish_uvs;
 use crate::assets::Level;
@@ -31,14 +30,10 @@ pub fn surfaces(level: &Level, patches: &[(BrushId, ShaderId, &Patch)]) -> Vec<S
 
 /// For each patch, the bounds of all that are joined to it through shared control points.
 fn lod_groups(patches: &[(BrushId, ShaderId, &Patch)]) -> Vec<Bounds> {
-    let (mut groups, mut first_at) = (Groups::new(patches.len()), FxHashMap::default());
-    for (index, (_, _, patch)) in patches.iter().enumerate() {
-        for point in &patch.points {
-            groups.join(index, *first_at.entry(point.position.round().as_ivec3()).or_insert(index));
-        }
-    }
+    let points =
+        patches.iter().map(|(_, _, patch)| patch.points.iter().map(|own| own.position.round().as_ivec3()));
     let mut bounds = vec![Bounds::EMPTY; patches.len()];
-    for members in groups.into_lists() {
+    for members in Groups::sharing(points) {
         let whole: Bounds = members.iter().map(|&patch| patches[patch].2.bounds()).collect();
         members.into_iter().for_each(|patch| bounds[patch] = whole);
     }

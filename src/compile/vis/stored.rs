@@ -3,7 +3,7 @@
 use super::graph::{Graph, Opening, Reach};
 use crate::formats::bsp::Bsp;
 use crate::formats::portal_file::PortalFile;
-use crate::geometry::{Plane, triangle_normal};
+use crate::geometry::Plane;
 use crate::problem::{Code, Fallible, Problem};
 use crate::world::{Child, NodeId, Tree};
 
@@ -45,8 +45,7 @@ impl Graph {
             }
             // The tree says which way it faces, since a winding with a very short edge can be written backward.
             let plane = if side == 0 { plane } else { plane.flipped() };
-            let is_backward =
-                portal.winding.fan().map(triangle_normal).sum::<glam::DVec3>().dot(plane.normal) < 0.0;
+            let is_backward = portal.winding.normal().dot(plane.normal) < 0.0;
             let winding = if is_backward { portal.winding.reversed() } else { portal.winding.clone() };
             Ok(Opening { winding, plane, clusters: portal.clusters, is_sky: portal.sky })
         });

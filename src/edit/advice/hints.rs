@@ -43,7 +43,7 @@ pub fn search(judge: &Judge, mut best: Tried) -> Result<Vec<Changes>, Cancelled>
             judge.try_all(hints.into_iter().map(|hint| best.changes.and(&one(hint))).collect())?;
         tried.retain(|tried| helps(tried, &best));
         tried.sort_by(|a, b| a.score().total_cmp(&b.score()));
-        for (place, tried) in tried.into_iter().take(3).enumerate() {
+        for (place, tried) in tried.into_iter().take(3.min(MOST_HINTS - found.len())).enumerate() {
             let hint = one(tried.changes.hints[tried.changes.hints.len() - 1]);
             let tried = if place == 0 { Some(tried) } else { judge.try_out(best.changes.and(&hint))? };
             if let Some(better) = tried.filter(|tried| helps(tried, &best)) {

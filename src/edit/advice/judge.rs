@@ -9,7 +9,7 @@ use crate::assets::Level;
 use crate::compile::vis::{self, Graph};
 use crate::compile::{self, Survey};
 use crate::formats::map::Changes;
-use crate::geometry::triangle_normal;
+use crate::geometry::{triangle_middle, triangle_normal};
 use crate::problem::BrushId;
 use crate::progress::{Cancelled, Progress};
 use crate::world::{ClusterId, OUTSIDE, Pvs, Routes, Seal, World};
@@ -58,13 +58,12 @@ pub fn quick_pvs(world: &World, progress: &Progress) -> Result<Option<Pvs>, Canc
 
 impl<'a> Judge<'a> {
     pub fn new(level: &'a Level, world: &World, progress: &'a Progress, quiet: &'a Progress) -> Self {
-        let fronts = |corners: [DVec3; 3]| {
-            corners.iter().sum::<DVec3>() / 3.0 + triangle_normal(corners).normalize_or_zero()
-        };
+        let fronts =
+            |corners: [DVec3; 3]| triangle_middle(corners) + triangle_normal(corners).normalize_or_zero();
         let own = world.drawn_surfaces().filter(|(_, _, model)| model.entity == 0);
         Self {
             level,
-            spawns: world.spawn_eyes(),
+            spawns: world.viewpoints(),
             places: world.places(PLACES),
             surfaces: own.map(|(_, surface, _)| surface.mesh.all_corners().map(fronts).collect()).collect(),
             spent: AtomicUsize::new(0),

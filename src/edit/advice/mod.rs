@@ -13,15 +13,13 @@ mod masonry;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use self::judge::Judge;
-pub use self::judge::quick_pvs;
+use self::judge::{Judge, quick_pvs};
 use crate::analysis::figures::Figures;
 use crate::assets::Level;
 use crate::compile;
 use crate::formats::map::Changes;
 use crate::problem::{BrushId, NamedBrush, Source, grouped, sentence};
 use crate::progress::{Cancelled, Progress, Stage};
-use crate::world::{Pvs, World};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Advice {
@@ -36,15 +34,16 @@ pub struct Advice {
 }
 
 /// The figures of a map that is sealed, and the advice. Each piece builds on those before it.
-pub fn advise(
-    level: &Level,
-    world: &World,
-    pvs: Option<&Pvs>,
-    progress: &Progress,
-) -> Result<(Figures, Vec<Advice>), Cancelled> {
+pub fn advise(level: &Level, progress: &Progress) -> Result<(Figures, Vec<Advice>), Cancelled> {
     // The compiles within have stages of their own, which are nothing to the user.
     let quiet = &progress.quiet();
+    let compile = |level: &Level| {
+        let world = compile::finish(compile::survey(level, quiet)?, &Default::default(), quiet)?.world;
+        quick_pvs(&world, quiet).map(|pvs| (world, pvs))
+    };
     progress.begin(Stage::Advice, judge::EFFORT);
+    let (world, pvs) = &compile(level)?;
+    let pvs = pvs.as_ref();
     let judge = Judge::new(level, world, progress, quiet);
     let best = detail::search(&judge, judge.start(world, pvs))?;
     let steps = [vec![best.changes.clone()], hints::search(&judge, best)?].concat();
@@ -55,9 +54,8 @@ pub fn advise(
     let mut before = first;
     for changes in steps.into_iter().filter(|changes| !changes.is_empty()) {
         let both = taken.and(&changes);
-        let changed = level.changed(&both);
-        let world = compile::finish(compile::survey(&changed, quiet)?, &Default::default(), quiet)?.world;
-        let after = Figures::of(&world, quick_pvs(&world, quiet)?.as_ref());
+        let (world, pvs) = compile(&level.changed(&both))?;
+        let after = Figures::of(&world, pvs.as_ref());
         let has_gained = if changes.hints.is_empty() {
             after.portals < before.portals
         } else {

@@ -76,9 +76,9 @@ records! {
 impl Name {
     pub const LONGEST: usize = 63;
 
-    pub fn new(name: &str) -> Self {
+    pub fn new(name: &[u8]) -> Self {
         let (mut bytes, length) = ([0; 64], name.len().min(Self::LONGEST));
-        bytes[..length].copy_from_slice(&name.as_bytes()[..length]);
+        bytes[..length].copy_from_slice(&name[..length]);
         Self { bytes }
     }
 

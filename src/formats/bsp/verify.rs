@@ -65,6 +65,12 @@ impl Bsp {
         for (place, surface) in self.surfaces.iter().enumerate() {
             require(self.is_whole(surface), || format!("surface {place} does not fit its own vertices"))?;
         }
+        // Each block of a patch is cut into hundreds of triangles, so sharing them costs far more.
+        let patches = self.surfaces.iter().filter(|own| own.kind == SURFACE_PATCH);
+        let controls: usize = patches.map(|own| own.vertices.range().len()).sum();
+        require(controls <= MOST_REUSED / 64 + self.vertices.len(), || {
+            "the same patches are used over and over".into()
+        })?;
         let places = self.vertices.iter().map(|vertex| vertex.position);
         let mut places = places.chain(self.models.iter().flat_map(|model| [model.min, model.max]));
         // Compilers leave the bounds of an empty model at a large number.

@@ -14,6 +14,8 @@ pub struct Block {
     pub line: u32,
     /// The other properties around it, which are passed on.
     pub before: String,
+    /// The comments inside it.
+    pub comments: Vec<String>,
     pub after: String,
 }
 
@@ -64,8 +66,12 @@ struct Token<'a> {
     end: usize,
 }
 
+fn is_comment(line: &str) -> bool {
+    line.trim_start().starts_with("//")
+}
+
 fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
-    let lines = (1..).zip(text.split('\n')).filter(|(_, line)| !line.trim_start().starts_with("//"));
+    let lines = (1..).zip(text.split('\n')).filter(|(_, line)| !is_comment(line));
     lines.flat_map(move |(line, words)| {
         let pieces = words.split_inclusive(['{', '}']).flat_map(|piece| {
             let (words, brace) = piece.split_at(piece.trim_end_matches(['{', '}']).len());
@@ -152,14 +158,21 @@ impl Block {
             _ => Err(token.unexpected("`iVersion` or a level such as `$L0_300`")),
         });
         let stray = tokens.find(|token| token.opens_container() || range(token).is_some());
-        Some(end.and_then(|end| match stray {
-            Some(stray) => Err(stray.fault(format!("`{}` comes after the container's end", stray.text))),
-            None => Ok(Self {
-                levels,
-                line: heading.line,
-                before: text[..heading.end - heading.text.len()].trim().into(),
-                after: text[end..].trim().into(),
-            }),
+        Some(end.and_then(|end| {
+            match stray {
+                Some(stray) => Err(stray.fault(format!("`{}` comes after the container's end", stray.text))),
+                None => Ok(Self {
+                    levels,
+                    line: heading.line,
+                    before: text[..heading.end - heading.text.len()].trim().into(),
+                    comments: text[heading.end..end]
+                        .lines()
+                        .filter(|line| is_comment(line))
+                        .map(|line| line.trim().into())
+                        .collect(),
+                    after: text[end..].trim().into(),
+                }),
+            }
         }))
     }
 }
@@ -196,6 +209,7 @@ impl fmt::Display for Block {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.before.lines().try_for_each(|line| writeln!(f, "{line}"))?;
         writeln!(f, "$LODContainer\n{{\n  iVersion = 1")?;
+        self.comments.iter().try_for_each(|line| writeln!(f, "  {line}"))?;
         for Level { start, end, elements, .. } in &self.levels {
             writeln!(f, "  $L{start}_{end}\n  {{")?;
             elements

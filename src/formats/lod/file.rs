@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{loose_name, plain_lines};
 use crate::formats::lexer::{require_text, text};
-use crate::problem::{Code, Fallible, Problem};
+use crate::problem::{Code, Fallible, Problem, line_ending, lines_of, with_lines};
 
 const HEADING: &str = "// Levels of detail for the model of this name. Each section overrides its node's own text\n\
     // for as long as that is still what the `overrides` lines say.\n";
@@ -13,8 +13,7 @@ const NEW_DUMMY: &str = "// new dummy";
 
 #[derive(Clone, Debug, Default)]
 pub struct LodFile {
-    lines: Vec<String>,
-    has_crlf: bool,
+    bytes: Vec<u8>,
     /// With the lines that each takes up, counted from 0.
     pub sections: Vec<(Range<usize>, Section)>,
 }
@@ -64,15 +63,17 @@ impl LodFile {
 
     pub fn parse(bytes: &[u8]) -> Fallible<Self> {
         require_text(bytes).map_err(|problem| Problem { code: Code::LodSyntax, ..*problem })?;
-        let lines: Vec<String> = plain_lines(&text(bytes)).lines().map(String::from).collect();
+        let lines: Vec<String> = lines_of(bytes).map(|line| plain_lines(&text(line))).collect();
         let mut sections: Vec<(Range<usize>, Section)> = Vec::new();
-        for (place, line) in lines.iter().enumerate() {
+        for (place, line) in
+            lines.iter().enumerate().flat_map(|(place, own)| own.lines().map(move |line| (place, line)))
+        {
             match (node_named(line), sections.last_mut()) {
                 (Some(node), _) => {
                     sections.push((place..place + 1, Section { node: node.into(), ..Section::default() }))
                 }
                 (None, Some((range, section))) => {
-                    range.end += 1;
+                    range.end = place + 1;
                     if let Some(recorded) = line.trim().strip_prefix(OVERRIDES) {
                         section.overrides.get_or_insert_default().extend([recorded.trim(), "\n"]);
                     } else if line.trim() == NEW_DUMMY {
@@ -92,19 +93,18 @@ impl LodFile {
                 }
             }
         }
-        Ok(Self { lines, has_crlf: bytes.windows(2).any(|pair| pair == b"\r\n"), sections })
+        Ok(Self { bytes: bytes.to_vec(), sections })
     }
 
     /// The file's bytes with one section put in. The others stay as they were typed.
     pub fn with(&self, section: &Section) -> Vec<u8> {
-        let mut lines = if self.lines.is_empty() {
-            HEADING.lines().map(String::from).collect()
-        } else {
-            self.lines.clone()
-        };
+        let text = if self.bytes.is_empty() { HEADING.as_bytes() } else { &self.bytes };
+        let (lines, ending): (Vec<&[u8]>, _) = (lines_of(text).collect(), line_ending(text));
         let old = self.sections.iter().find(|(_, old)| loose_name(&old.node) == loose_name(&section.node));
-        lines.splice(old.map_or(lines.len()..lines.len(), |(range, _)| range.clone()), section.lines());
-        let end = if self.has_crlf { "\r\n" } else { "\n" };
-        (lines.join(end).trim_end().to_owned() + end).into_bytes()
+        let Range { start, end } = old.map_or(lines.len()..lines.len(), |(range, _)| range.clone());
+        let mut bytes =
+            if start < lines.len() { lines[..start].concat() } else { with_lines(text, None::<&str>) };
+        bytes.extend((section.lines().join(ending) + if end < lines.len() { ending } else { "" }).bytes());
+        [bytes, lines[end..].concat()].concat()
     }
 }

@@ -10,7 +10,7 @@ use super::parse::{DETAIL_BIT, contents_of};
 use super::write::points_on;
 use super::{Map, Primitive, Projection, ShaderId, Side, brush_text};
 use crate::geometry::{Bounds, Plane, Winding, tolerance};
-use crate::problem::{BrushId, SourceLines, coordinates, ends_line};
+use crate::problem::{BrushId, SourceLines, coordinates, line_ending};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Changes {
@@ -110,11 +110,7 @@ impl Changes {
                 });
             }
         }
-        let line_end = match (0..text.len()).find(|&at| ends_line(text, at)).map(|at| &text[..=at]) {
-            Some([.., b'\r', b'\n']) => "\r\n",
-            Some([.., b'\r']) => "\r",
-            _ => "\n",
-        };
+        let line_end = line_ending(text);
         let end = lines.entities[0].end as usize;
         let hints = self.hints.iter().map(Hint::planes).filter(|planes| !planes.is_empty());
         for (number, planes) in (map.entities[0].primitives.len()..).zip(hints) {

@@ -6,8 +6,10 @@ mod projection;
 mod write;
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 
 use glam::DVec3;
+use rustc_hash::FxHashMap;
 
 pub use changes::{Changes, Hint};
 pub use parse::{MOST_SIDES, Parsed, parse};
@@ -23,7 +25,7 @@ pub struct Map {
     /// The world comes first.
     pub entities: Vec<Entity>,
     /// The shader names in use, with `textures/` in front, and where each is first used.
-    pub shaders: Vec<(String, Source)>,
+    pub shaders: Vec<(Bytes, Source)>,
 }
 
 /// An index into [`Map::shaders`], which a loaded level continues with the shaders those bring in.
@@ -75,6 +77,35 @@ impl Map {
 
     pub fn primitive(&self, id: BrushId) -> &Primitive {
         &self.entity(id.entity).primitives[id.brush as usize]
+    }
+
+    /// Finds the brushes of an older save in this one, by their shapes.
+    pub fn renumbering(&self, old: &Self) -> impl Fn(BrushId) -> Option<BrushId> {
+        let by_shape = LazyCell::new(|| {
+            let brushes = self.numbered().flat_map(|(entity, own)| {
+                (0..own.primitives.len() as u32).map(move |brush| BrushId { entity, brush })
+            });
+            brushes.filter_map(|id| Some((self.shape(id)?, id))).collect::<FxHashMap<_, _>>()
+        });
+        move |id| {
+            let shape = old.shape(id)?;
+            if self.shape(id).as_ref() == Some(&shape) { Some(id) } else { by_shape.get(&shape).copied() }
+        }
+    }
+
+    fn shape(&self, id: BrushId) -> Option<Vec<[u64; 3]>> {
+        let Primitive::Brush(sides) =
+            self.entities.get(id.entity as usize)?.primitives.get(id.brush as usize)?
+        else {
+            return None;
+        };
+        Some(
+            sides
+                .iter()
+                .flat_map(|side| side.points)
+                .map(|point| point.to_array().map(f64::to_bits))
+                .collect(),
+        )
     }
 
     pub fn side(&self, source: Source) -> Option<&Side> {

@@ -306,9 +306,16 @@ impl Parser<'_> {
     fn shader(&mut self, user: Source) -> Fallible<ShaderId> {
         let spelling = self.lexer.token().ok_or_else(|| self.lexer.unexpected("a shader name"))?;
         Ok(*self.spellings.entry(spelling).or_insert_with(|| {
-            let name = format!("textures/{}", without_extension(&text(spelling)).replace('\\', "/"));
+            let typed = text(spelling);
+            let stem =
+                &spelling[..spelling.len().saturating_sub(typed.len() - without_extension(&typed).len())];
+            let name: Box<[u8]> = b"textures/"
+                .iter()
+                .chain(stem)
+                .map(|&byte| if byte == b'\\' { b'/' } else { byte })
+                .collect();
             let shaders = &mut self.parsed.map.shaders;
-            *self.shader_ids.entry(name_key(&name)).or_insert_with(|| {
+            *self.shader_ids.entry(name_key(&text(&name))).or_insert_with(|| {
                 shaders.push((name, user));
                 ShaderId(shaders.len() as u32 - 1)
             })

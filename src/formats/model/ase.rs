@@ -33,6 +33,7 @@ struct Object {
     /// Normals that the exporter gave, by face and vertex. Some give them by vertex alone.
     normals: FxHashMap<(Option<usize>, usize), Vec3>,
     normals_face: Option<usize>,
+    normals_read: usize,
     /// What the exporter says that each face's normal is.
     stated_normals: Vec<(usize, DVec3)>,
 }
@@ -210,12 +211,13 @@ impl Reader<'_> {
                 // Normals follow their face in threes. Where all faces come first, they are by vertex.
                 let face = self.index()?;
                 object.stated_normals.push((face, self.lexer.numbers().unwrap_or_default().into()));
-                object.normals_face = (face == object.normals.len() / 3).then_some(face);
+                object.normals_face = (face == object.normals_read / 3).then_some(face);
             }
             b"*MESH_VERTEXNORMAL" => {
                 let key = (object.normals_face, self.index()?);
                 let normal = DVec3::from(self.lexer.numbers().unwrap_or_default());
                 object.normals.insert(key, normal.as_vec3());
+                object.normals_read += 1;
             }
             _ => self.face_entry(keyword, &mut object.faces)?,
         }

@@ -165,8 +165,10 @@ fn triangles(primitive: &gltf::Primitive, buffers: &[Vec<u8>], budget: &mut Budg
                 accessor.index()
             )));
         }
-        budget.spend(accessor.count() / 6)?;
     }
+    let [positions, .., indices] = accessors.map(|(own, ..)| own.map_or(0, |own| own.count()));
+    let corners = positions.max(indices);
+    budget.spend(if primitive.mode() == Mode::Triangles { corners / 3 } else { corners })?;
     let reader = primitive.reader(|buffer| Some(&buffers[buffer.index()]));
     let mut normals = reader.read_normals().into_iter().flatten();
     let mut uvs = reader.read_tex_coords(0).into_iter().flat_map(|uvs| uvs.into_f32());

@@ -64,8 +64,8 @@ pub fn parse(bytes: &[u8], folder: &str) -> Fallible<Model> {
     if !bytes.starts_with(b"IDP3\x0f\0\0\0") {
         return Err(Problem::error(Code::Syntax, "This is not an MD3 model of version 15").into());
     }
-    read(bytes, folder)
-        .ok_or_else(|| Problem::error(Code::Syntax, "This MD3 model is cut short or damaged").into())
+    let damaged = || Problem::error(Code::Syntax, "This MD3 model is cut short or damaged");
+    Model::checked(read(bytes, folder).ok_or_else(damaged)?, "MD3")
 }
 
 fn records<T: Pod>(bytes: &[u8], at: u32, count: u32) -> Option<Vec<T>> {
@@ -73,7 +73,7 @@ fn records<T: Pod>(bytes: &[u8], at: u32, count: u32) -> Option<Vec<T>> {
     Some(bytemuck::pod_collect_to_vec(bytes.get(at as usize..)?.get(..length)?))
 }
 
-fn read(bytes: &[u8], folder: &str) -> Option<Model> {
+fn read(bytes: &[u8], folder: &str) -> Option<Vec<Node>> {
     let header: Header = records(bytes, 0, 1)?[0];
     let mut nodes = Vec::new();
     let mut rest = bytes.get(header.surfaces_at as usize..)?;
@@ -94,7 +94,7 @@ fn read(bytes: &[u8], folder: &str) -> Option<Model> {
         let model_from_node = Affine3A::from_cols(x.into(), y.into(), z.into(), origin.into()).as_daffine3();
         nodes.push(Node { name: name.text().into_owned(), model_from_node, ..Node::default() });
     }
-    Some(Model { nodes })
+    Some(nodes)
 }
 
 fn mesh(bytes: &[u8], surface: &Surface) -> Option<Mesh> {

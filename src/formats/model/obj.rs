@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::{DVec2, Vec3};
 
-use super::{Look, Model, Node, Part, Place, shader_name};
+use super::{Look, Model, Node, Part, Place, unreadable};
 use crate::formats::lexer::{require_text, text};
 use crate::geometry::{Mesh, Vertex};
 use crate::problem::{Code, Fallible, Problem};
@@ -30,8 +30,7 @@ pub fn parse(bytes: &[u8], place: &Place) -> Fallible<Model> {
     let (objects, materials) =
         tobj::load_obj_buf(&mut unread, &tobj::GPU_LOAD_OPTIONS, load).map_err(|error| {
             let lines_read = input[..input.len() - unread.len()].lines().count() - 1;
-            Problem::error(Code::Syntax, format!("This OBJ model cannot be read: {error}"))
-                .on_line(lines_read as u32)
+            unreadable("OBJ", error).on_line(lines_read as u32)
         })?;
     let materials = materials.unwrap_or_default();
 
@@ -40,10 +39,9 @@ pub fn parse(bytes: &[u8], place: &Place) -> Fallible<Model> {
         let material =
             object.mesh.material_id.and_then(|id| materials.get(id)).map_or("default", |m| &m.name);
         let real = real.iter().find(|real| real.name == material);
-        let shader =
-            shader_name(material, real.and_then(|real| real.diffuse_texture.as_deref()), place.folder);
+        let shader = place.shader(material, real.and_then(|real| real.diffuse_texture.as_deref()));
         let look = real.map_or_else(Look::plain, |real| Look::colored(real.diffuse.map(Vec3::from)));
-        let part = Part { shader, look, mesh: mesh(&object.mesh)? };
+        let part = Part { shader, look, mesh: mesh(&object.mesh) };
         match nodes.last_mut() {
             Some(node) if node.name == object.name => node.parts.push(part),
             _ => nodes.push(Node { name: object.name, parts: vec![part], ..Node::default() }),
@@ -52,7 +50,7 @@ pub fn parse(bytes: &[u8], place: &Place) -> Fallible<Model> {
     if nodes.is_empty() {
         return Err(Problem::error(Code::Syntax, "This OBJ model has no faces").into());
     }
-    Ok(Model { nodes })
+    Model::checked(nodes, "OBJ")
 }
 
 /// Text as tobj wants it.
@@ -60,14 +58,7 @@ fn tidy(bytes: &[u8]) -> String {
     text(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
-fn mesh(source: &tobj::Mesh) -> Fallible<Mesh> {
-    if !source.positions.iter().chain(&source.texcoords).all(|number| number.is_finite()) {
-        return Err(Problem::error(
-            Code::Syntax,
-            "This OBJ model has a coordinate that is not a finite number",
-        )
-        .into());
-    }
+fn mesh(source: &tobj::Mesh) -> Mesh {
     let z_up = |numbers: &[f32], i: usize| {
         numbers.get(i * 3..i * 3 + 3).map_or(Vec3::ZERO, |v| Vec3::new(v[0], -v[2], v[1]))
     };
@@ -81,5 +72,5 @@ fn mesh(source: &tobj::Mesh) -> Fallible<Mesh> {
     let mut mesh = Mesh { vertices: vertices.collect(), triangles: source.indices.as_chunks().0.to_vec() };
     mesh.reverse_triangles();
     mesh.fill_in_normals();
-    Ok(mesh)
+    mesh
 }

@@ -14,7 +14,7 @@ pub use script::{Definition, Script};
 pub use stage::{
     AlphaGen, AlphaTest, Blend, BlendFactor, RgbGen, Stage, TcGen, TcMod, Texture, Wave, WaveShape,
 };
-pub use surfaceparm::{Parms, contents};
+pub use surfaceparm::{Parms, contents, surface_flags};
 
 use super::map::TextureAxes;
 

@@ -99,11 +99,16 @@ const ROWS: &[Row] = &[
     surface("pointlight", 0xC00, NONE),
     surface("metalsteps", 0x1000, NONE),
     surface("nosteps", 0x2000, NONE),
-    surface("lightfilter", 0x8000, TRANS),
-    surface("alphashadow", 0x1_0000, TRANS),
+    surface("lightfilter", surface_flags::LIGHT_FILTER, TRANS),
+    surface("alphashadow", surface_flags::ALPHA_SHADOW, TRANS),
     surface("nodlight", 0x2_0000, NONE),
     surface("dust", 0x4_0000, NONE),
 ];
+
+pub mod surface_flags {
+    pub const LIGHT_FILTER: u32 = 0x8000;
+    pub const ALPHA_SHADOW: u32 = 0x1_0000;
+}
 
 impl Shader {
     /// Takes the bits that a `.bsp` stores, which outrank whatever a script says today.

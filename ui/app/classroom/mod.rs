@@ -1,6 +1,7 @@
 //! The compile step by step: of the open map, or of a lesson's.
 
 mod board;
+mod export;
 mod lessons;
 mod model_view;
 mod picture;
@@ -8,12 +9,12 @@ mod slice_view;
 mod slides;
 mod tree_view;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use egui::{Button, DragValue, Key, Modifiers, Panel, RichText, Slider, Ui};
+use egui::{Button, Key, Modifiers, Panel, RichText, Slider, Ui};
 
 use self::board::Board;
+use self::export::Export;
 pub use self::lessons::LESSONS;
 use self::lessons::Lesson;
 pub use self::slides::Slides;
@@ -29,6 +30,12 @@ use crate::worker::Snapshot;
 /// While playing, a step lasts this many seconds, or fewer so that no phase lasts longer than the second number.
 const SECONDS_A_STEP: f64 = 0.9;
 const LONGEST_PHASE: f64 = 20.0;
+
+pub const KEYS: [(&str, &str); 3] = [
+    ("Left, Right", "In a lesson: turn the page"),
+    (", and .", "In a replay: step back, step"),
+    ("F11", "In either: present"),
+];
 
 pub struct Classroom {
     textures: Textures,
@@ -52,15 +59,6 @@ struct Guide {
     page: usize,
     guess: Option<usize>,
     is_flipped: bool,
-}
-
-#[derive(Default)]
-struct Export {
-    steps: [usize; 2],
-    path: String,
-    /// Counts the clicks.
-    asked: u32,
-    job: Job<u32, Result<String, String>>,
 }
 
 /// Such as "Portals, step 31 of 80".
@@ -136,7 +134,7 @@ impl Classroom {
         actions: &mut Vec<Action>,
     ) {
         self.record(ui, snapshot);
-        self.take_keys(ui, actions);
+
         let Some(replay) = self.board.as_ref().map(|board| board.replay.clone()) else {
             egui::CentralPanel::default().show(ui, |ui| {
                 ui.centered_and_justified(|ui| ui.label(theme::heading("Recording the compile")))
@@ -180,7 +178,7 @@ impl Classroom {
             .show(ui, |ui| self.board.as_mut().map(|board| board.show(ui, gpu, done)));
     }
 
-    fn take_keys(&mut self, ui: &Ui, actions: &mut Vec<Action>) {
+    pub fn take_keys(&mut self, ui: &Ui, actions: &mut Vec<Action>) {
         if ui.egui_wants_keyboard_input() {
             return;
         }
@@ -324,58 +322,6 @@ impl Classroom {
         });
         if done != before {
             (self.done, self.is_playing) = (done as f64, false);
-        }
-    }
-}
-
-impl Export {
-    fn menu(&mut self, ui: &mut Ui, gpu: &Arc<Gpu>, board: &Board, done: usize) {
-        let (button, replay) = (ui.button("Export…"), &board.replay);
-        if button.clicked() {
-            let span = replay.span(replay.step(done).map_or(Phase::Split, |step| step.phase()));
-            self.steps = [span.start.max(done.saturating_sub(50)), (span.end - 1).min(done + 50)];
-            if self.path.is_empty() {
-                self.path = dirs::home_dir().unwrap_or_default().join("steps.gif").display().to_string();
-            }
-        }
-        egui::Popup::menu(&button).close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside).show(|ui| {
-            ui.set_width(300.0);
-            ui.horizontal(|ui| {
-                for (text, step) in ["From step", "to"].into_iter().zip(&mut self.steps) {
-                    ui.label(text);
-                    ui.add(DragValue::new(step).range(0..=replay.steps.len()));
-                }
-            });
-            let label = ui.weak("To a .gif, or to one .png for each step");
-            ui.text_edit_singleline(&mut self.path).labelled_by(label.id);
-            let verb = if std::path::Path::new(&self.path).exists() { "Replace it" } else { "Write" };
-            self.asked += u32::from(
-                ui.add_enabled(!self.job.is_running(), Button::new(verb).frame(true).selected(true))
-                    .clicked(),
-            );
-            match self.job.answer.as_ref() {
-                _ if self.job.is_running() => _ = ui.weak("Writing…"),
-                Some(Ok(text)) => _ = ui.colored_label(theme::GOOD, text),
-                Some(Err(text)) => _ = ui.colored_label(theme::ERROR, text),
-                None => {}
-            }
-        });
-        if self.asked > 0 {
-            self.job.ask(ui, self.asked, || {
-                let slides = Slides {
-                    replay: replay.clone(),
-                    steps: self.steps[0]..=self.steps[1],
-                    camera: board.camera(),
-                    height: Some(board.height),
-                };
-                let (gpu, path) = (gpu.clone(), PathBuf::from(self.path.trim()));
-                move || {
-                    slides
-                        .write(&gpu, &path)
-                        .map(|files| format!("Wrote {}", counted(files.len(), "file")))
-                        .map_err(|problem| problem.to_string())
-                }
-            });
         }
     }
 }

@@ -33,7 +33,19 @@ pub struct Slides {
 }
 
 impl Slides {
-    /// One animated `.gif`, or a `.png` for each with the step's number in its name. Returns the files.
+    /// One animated `.gif`, or a `.png` for each with the step's number in its name.
+    pub fn files(&self, path: &Path) -> Vec<PathBuf> {
+        let (stem, digits) =
+            (path.file_stem().unwrap_or_default().display(), self.replay.steps.len().to_string().len());
+        let numbered = self
+            .steps
+            .clone()
+            .take(MOST_SLIDES)
+            .map(|done| path.with_file_name(format!("{stem}-{done:0digits$}.png")));
+        if has_extension(path, "png") { numbered.collect() } else { vec![path.to_owned()] }
+    }
+
+    /// Returns the files.
     pub fn write(&self, gpu: &Gpu, path: &Path) -> Fallible<Vec<PathBuf>> {
         let (all, count) = (self.replay.steps.len(), self.steps.clone().count());
         if !(1..=MOST_SLIDES).contains(&count) || *self.steps.end() > all {
@@ -61,12 +73,8 @@ impl Slides {
             )
             .into());
         }
-        let one = |done: usize| {
-            let (stem, digits) = (path.file_stem().unwrap_or_default().display(), all.to_string().len());
-            let path = path.with_file_name(format!("{stem}-{done:0digits$}.png"));
-            write_png(&path, &camera.take(done)?).map(|()| path)
-        };
-        self.steps.clone().map(one).collect()
+        let one = |(done, path): (usize, PathBuf)| write_png(&path, &camera.take(done)?).map(|()| path);
+        self.steps.clone().zip(self.files(path)).map(one).collect()
     }
 }
 

@@ -9,7 +9,7 @@ use egui::{Id, Key, Modal, RichText, Ui};
 use crate::assets::{MapFile, SAMPLES, game_folders, sample_files};
 use crate::edit::write_under;
 use crate::formats::model;
-use crate::ui::app::{Action, Document, SHORTCUTS, Settings, absolute, controls, theme};
+use crate::ui::app::{Action, Document, SHORTCUTS, Settings, absolute, classroom, controls, theme};
 
 /// No one cancels a dialog this quickly, so it was never shown.
 const NEVER_SHOWN: Duration = Duration::from_millis(300);
@@ -232,7 +232,7 @@ fn game_list(ui: &mut Ui, document: &Document, settings: &mut Settings, actions:
             if !settings.games.contains(&folder) {
                 ui.weak("For this map");
             } else if ui.button("Remove").clicked() {
-                settings.games.retain(|game| *game != folder);
+                settings.remove_game(&folder);
                 actions.push(Action::Open(document.map.clone()));
             }
             let note = if folder.is_dir() { "" } else { " (missing)" };
@@ -250,7 +250,8 @@ fn key_list(ui: &mut Ui) {
         .iter()
         .map(|(keys, action)| (ui.format_shortcut(keys), action.title().into_owned()))
         .collect();
-    let rows = [&camera[..], &commands].concat();
+    let class = classroom::KEYS.map(|(keys, what)| (keys.to_owned(), what.to_owned()));
+    let rows = [&camera[..], &commands, &class].concat();
     ui.set_width(760.0);
     ui.columns(3, |columns| {
         for (ui, rows) in columns.iter_mut().zip(rows.chunks(rows.len().div_ceil(3))) {

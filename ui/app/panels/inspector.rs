@@ -67,7 +67,8 @@ pub fn show(
             Some(Action::FrameSelection),
             matches!(selection, Selection::Why(why, ..) if why.sight_line.is_some())
                 .then_some(Action::StandAtSightLine),
-            (can_trace && shown.snapshot.pvs.is_some()).then_some(Action::AskWhy),
+            (can_trace && shown.snapshot.pvs.is_some() && !shown.snapshot.is_unsealed())
+                .then_some(Action::AskWhy),
             selection.path().map(|_| Action::FlyAlong),
             can_trace.then_some(Action::StartTrace),
             (shown.snapshot.has_source() && matches!(selection, Selection::Surface { .. }))

@@ -151,7 +151,7 @@ fn file_menu(ui: &mut Ui, document: &Document, settings: &Settings, actions: &mu
     item(ui, Action::EditGames, actions);
     item(ui, Action::Recompile, actions);
     ui.separator();
-    ui.add_enabled_ui(document.finished_source().is_some(), |ui| {
+    ui.add_enabled_ui(document.shown.as_ref().is_some_and(|own| own.snapshot.has_source()), |ui| {
         item(ui, Action::WriteCompiled, actions)
             .on_hover_text(
                 "Beside the map, as `compile` does: the .bsp and the .prt, or the .lin if it leaks.",

@@ -212,6 +212,7 @@ impl Workbench {
                     .clicked()
                 {
                     block.levels[level].end = f64::NAN;
+                    (self.forced, self.compared) = (None, None);
                     changed = Some(true);
                 }
             });

@@ -1,11 +1,10 @@
 //! Caulk that can be seen, and a ghost of all the rest.
 
-use super::{Key, Overlay, Swatch};
+use super::{Key, Overlay, Swatch, as_built};
 use crate::analysis::is_caulk;
 use crate::problem::Severity;
 use crate::ui::render::sketch::{Color, Pattern, Sketch};
 use crate::worker::Snapshot;
-use crate::world::Moment;
 
 const SMEARS: (Color, Pattern) = (Color::rgb(255, 40, 200), Pattern::Striped);
 const SEEN_THROUGH: (Color, Pattern) = (Color::rgb(255, 190, 40), Pattern::Striped);
@@ -29,8 +28,8 @@ pub fn sketch(sketch: &mut Sketch, snapshot: &Snapshot) {
             Severity::Note => OUT_OF_REACH,
         };
         let model = problem.culprit.map_or(&world.models[0], |side| world.model_of(side));
-        let back = model.origin - model.offset(Moment::of(problem).pose);
-        let outline: Vec<_> = problem.outline.iter().map(|piece| piece.moved(back)).collect();
+
+        let outline: Vec<_> = problem.outline.iter().map(|piece| as_built(piece, model, problem)).collect();
         if problem.moved {
             // A shut door hides it, so the place where it will show is marked through that.
             sketch.ride(world, &world.models[0]);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Key, Swatch};
 use crate::assets::Material;
 use crate::formats::shader::Parms;
-use crate::geometry::triangle_normal;
+use crate::geometry::{triangle_middle, triangle_normal};
 use crate::problem::Source;
 use crate::ui::render::sketch::{Color, Pattern, Sketch};
 use crate::world::{Shape, World};
@@ -44,7 +44,7 @@ pub fn sketch(sketch: &mut Sketch, world: &World) {
                     if model.entity == 0
                         && let Shape::Planar(plane) = surface.shape =>
                 {
-                    let behind = corners.iter().sum::<glam::DVec3>() / 3.0 - plane.normal * 0.5;
+                    let behind = triangle_middle(corners) - plane.normal * 0.5;
                     if world.cluster_at(behind).is_none() { STRUCTURAL } else { DETAIL }
                 }
                 _ => OTHER,

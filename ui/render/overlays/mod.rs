@@ -203,10 +203,6 @@ impl Overlays {
         self.0 >> overlay as u32 & 1 != 0
     }
 
-    pub fn set(&mut self, overlay: Overlay, on: bool) {
-        self.0 = self.0 & !(1 << overlay as u32) | u32::from(on) << overlay as u32;
-    }
-
     pub fn iter(self) -> impl Iterator<Item = Overlay> {
         Overlay::ALL.into_iter().filter(move |&overlay| self.has(overlay))
     }

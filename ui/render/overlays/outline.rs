@@ -20,7 +20,8 @@ pub fn outline_of(world: &World, source: Source) -> Vec<Winding> {
             sides.map(|(side, model)| side.winding.moved(model.origin)).collect()
         }
         Source::Surface(index)
-            if let Surface { shape: Shape::Planar(plane), mesh, .. } = &world.surfaces[index as usize] =>
+            if let Some(Surface { shape: Shape::Planar(plane), mesh, .. }) =
+                world.surfaces.get(index as usize) =>
         {
             let triangles = mesh
                 .all_corners()

@@ -1,6 +1,6 @@
 //! Entities and keys that would change q3map2's result, and do not change ours.
 
-use crate::assets::Level;
+use crate::assets::{Kind, Level};
 use crate::problem::{Code, Problem, Source};
 
 const CLASSES: [&str; 2] = ["_decal", "_skybox"];
@@ -20,21 +20,24 @@ const KEYS: [&str; 13] = [
     "skin",
 ];
 /// These change nothing at their usual values.
-const LIGHT_KEYS: [(&str, f64); 9] = [
+const LIGHT_KEYS: [(&str, f64); 12] = [
     ("_anglescale", 0.0),
     ("_deviance", 0.0),
     ("_deviation", 0.0),
     ("_extradist", 0.0),
+    ("_filter", 0.0),
+    ("_filterradius", 0.0),
     ("_floodlight", 0.0),
     ("_jitter", 0.0),
     ("_receiveShadows", 1.0),
     ("_rs", 1.0),
     ("_style", 0.0),
+    ("style", 0.0),
 ];
 
-pub fn keys(level: &Level) -> Vec<Problem> {
+pub fn check(level: &Level) -> Vec<Problem> {
     let mut problems = Vec::new();
-    for (id, entity) in level.map.numbered() {
+    for (id, entity) in level.map.numbered().filter(|_| matches!(level.kind, Kind::Source)) {
         let problem = |what: &str| {
             Problem::warning(
                 Code::Unsupported,

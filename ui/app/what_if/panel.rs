@@ -1,196 +1,26 @@
-//! Trying changes without touching the file: making them, undoing them, comparing, and advice on which to try.
+//! The What if tab.
 
 use std::sync::Arc;
 
 use egui::{Button, CollapsingHeader, RichText, Ui};
 use glam::{DVec2, DVec3};
-use rustc_hash::FxHashMap;
 
-use super::document::{Document, Shown};
-use super::job::Job;
-use super::selection::Selection;
-use super::{Action, Status, theme};
-use crate::analysis::figures::{Figures, change};
-use crate::assets::{Level, MapFile};
-use crate::edit::advice::{Advice, advise};
+use super::{Comparison, WhatIf, flip};
+use crate::analysis::figures::change;
+use crate::assets::MapFile;
 use crate::edit::save_changes;
 use crate::formats::bsp::LumpSize;
-use crate::formats::map::{Changes, Hint, Primitive};
-use crate::formats::shader::Parms;
-use crate::problem::{BrushId, Source, counted, grouped, sentence};
-use crate::progress::Progress;
+use crate::formats::map::{Changes, Hint};
+use crate::problem::{Source, counted, grouped, sentence};
 use crate::scene::Camera;
-use crate::ui::render::{Drawing, Gpu, sketch_difference};
-use crate::worker::Trial;
+use crate::ui::app::document::{Document, Shown};
+use crate::ui::app::selection::Selection;
+use crate::ui::app::{Action, Status, theme};
 
 const RANKED: usize = 12;
 const LUMPS: [(&str, &str); 3] = [("nodes", "Nodes"), ("leaves", "Leaves"), ("leaf_surfaces", "Leaf faces")];
 
-#[derive(Default)]
-pub struct WhatIf {
-    pub is_open: bool,
-    /// The map as it is in its file, and whose brushes the changes number.
-    before: Option<Shown>,
-    /// The last is what is being tried.
-    history: Vec<Changes>,
-    undone: Vec<Changes>,
-    hides_heat: bool,
-    /// As of the last frame.
-    showed_heat: bool,
-    /// For the PVS at this address.
-    comparison: Job<usize, Comparison>,
-    advice: Job<u32, Option<Vec<Advice>>>,
-    /// While advice is wanted, with a count of the times that it has been.
-    adviser: Option<(Arc<Progress>, u32)>,
-    complaint: Option<String>,
-}
-
-struct Comparison {
-    figures: [Figures; 2],
-    ranking: Vec<(BrushId, usize)>,
-    heat: Drawing,
-}
-
-impl Drop for WhatIf {
-    fn drop(&mut self) {
-        self.adviser.iter().for_each(|(progress, _)| progress.cancel());
-    }
-}
-
-fn is_same_save(a: &Level, b: &Level) -> bool {
-    Arc::ptr_eq(&a.file, &b.file) || a.file.bytes == b.file.bytes
-}
-
 impl WhatIf {
-    pub fn changes(&self) -> Changes {
-        self.history.last().cloned().unwrap_or_default()
-    }
-
-    pub fn has_changes(&self) -> bool {
-        self.history.last().is_some_and(|changes| !changes.is_empty())
-    }
-
-    pub fn trial(&self) -> Option<Trial> {
-        let before = self.before.as_ref().filter(|_| self.has_changes())?;
-        Some(Trial { of: before.snapshot.level.file.clone(), changes: self.changes() })
-    }
-
-    pub fn world_changed(&mut self, shown: &Shown) {
-        let is_new_save =
-            self.before.as_ref().is_none_or(|old| !is_same_save(&old.snapshot.level, &shown.snapshot.level));
-        if shown.snapshot.level.changes.is_empty() && !self.has_changes() {
-            if is_new_save {
-                self.adviser.take().into_iter().for_each(|(progress, _)| progress.cancel());
-                (self.history, self.undone, self.advice) = Default::default();
-            }
-            if is_new_save || shown.snapshot.pvs.is_some() {
-                // Freeing a large map takes longer than a frame.
-                let old = self.before.replace(shown.clone());
-                rayon::spawn(move || drop(old));
-            }
-        }
-    }
-
-    fn set(&mut self, changes: Changes, document: &Document) {
-        self.history.push(changes);
-        (self.undone, self.complaint, self.is_open) = (Vec::new(), None, true);
-        document.worker.try_out(self.trial());
-    }
-
-    pub fn add(&mut self, more: &Changes, document: &Document) {
-        let Some(before) = self.before.as_ref().filter(|_| !self.is_stale(document)) else { return };
-        let mut changes = self.changes().and(more);
-        // A brush that is changed back is not changed.
-        changes.detail.retain(|&id, &mut detail| {
-            matches!(before.snapshot.level.map.primitive(id), Primitive::Brush(sides) if sides.iter().any(|side| side.detail) != detail)
-        });
-        self.set(changes, document);
-    }
-
-    pub fn step(&mut self, is_back: bool, document: &Document) {
-        let (from, to) = if is_back {
-            (&mut self.history, &mut self.undone)
-        } else {
-            (&mut self.undone, &mut self.history)
-        };
-        to.extend(from.pop());
-        document.worker.try_out(self.trial());
-    }
-
-    fn is_stale(&self, document: &Document) -> bool {
-        let both = self.before.as_ref().zip(document.shown.as_ref());
-        both.is_some_and(|(before, now)| !is_same_save(&before.snapshot.level, &now.snapshot.level))
-    }
-
-    /// Starts again from the editor's newer save, with the changes whose brushes are still there.
-    fn carry_over(&mut self, now: &Shown, document: &Document) {
-        let (mut changes, Some(old)) = (self.changes(), self.before.replace(now.clone())) else { return };
-        let shape = |primitive: &Primitive| match primitive {
-            Primitive::Brush(sides) => sides
-                .iter()
-                .flat_map(|side| side.points)
-                .flat_map(|point| point.to_array().map(f64::to_bits))
-                .collect(),
-            _ => Vec::new(),
-        };
-        let brushes = now.snapshot.level.map.numbered().flat_map(|(entity, own)| {
-            (0..)
-                .zip(&own.primitives)
-                .map(move |(brush, primitive)| (shape(primitive), BrushId { entity, brush }))
-        });
-        let by_shape: FxHashMap<Vec<u64>, BrushId> = brushes.collect();
-        let moved =
-            |(&id, &detail)| Some((*by_shape.get(&shape(old.snapshot.level.map.primitive(id)))?, detail));
-        changes.detail = changes.detail.iter().filter_map(moved).collect();
-        (self.history, self.advice, self.adviser) = Default::default();
-        self.add(&changes, document);
-    }
-
-    /// To be called every frame. Returns whether the heat map has changed.
-    pub fn update(&mut self, ctx: &egui::Context, gpu: &Arc<Gpu>, now: &Shown) -> bool {
-        let (is_new, shows_heat) = (self.ask(ctx, gpu, now), self.heat().is_some());
-        is_new | (std::mem::replace(&mut self.showed_heat, shows_heat) != shows_heat)
-    }
-
-    fn ask(&mut self, ctx: &egui::Context, gpu: &Arc<Gpu>, now: &Shown) -> bool {
-        let Some(before) = self.before.as_ref().filter(|_| self.is_open) else { return false };
-        if let Some((progress, count)) = &self.adviser {
-            self.advice.ask(ctx, *count, || {
-                let (snapshot, progress) = (before.snapshot.clone(), progress.clone());
-                move || {
-                    advise(&snapshot.level, &snapshot.world, snapshot.pvs.as_deref(), &progress)
-                        .ok()
-                        .map(|(_, advice)| advice)
-                }
-            });
-        }
-        let Some(pvs) = &now.snapshot.pvs else {
-            return std::mem::take(&mut self.comparison).answer.is_some();
-        };
-        self.comparison.ask(ctx, Arc::as_ptr(pvs).addr() ^ Arc::as_ptr(&now.snapshot.level).addr(), || {
-            let (gpu, both) = (gpu.clone(), [before.clone(), now.clone()]);
-            move || Comparison {
-                figures: both
-                    .each_ref()
-                    .map(|own| Figures::of(&own.snapshot.world, own.snapshot.pvs.as_deref())),
-                ranking: both[1].snapshot.world.portal_makers(),
-                heat: sketch_difference(
-                    both.each_ref().map(|own| &own.scene),
-                    &both[1].snapshot.level.changes.hints,
-                )
-                .finish(&gpu),
-            }
-        })
-    }
-
-    pub fn heat(&self) -> Option<&Drawing> {
-        self.comparison
-            .answer
-            .as_ref()
-            .filter(|_| self.is_open && self.has_changes() && !self.hides_heat)
-            .map(|own| &own.heat)
-    }
-
     pub fn panel(
         &mut self,
         ui: &mut Ui,
@@ -212,7 +42,6 @@ impl WhatIf {
                 if ui.button("Drop them").clicked() {
                     self.history.clear();
                     self.world_changed(now);
-                    document.worker.try_out(None);
                 }
                 return;
             }
@@ -314,10 +143,7 @@ impl WhatIf {
                 .on_hover_text("Changes only the lines concerned. Reload the map in your editor afterwards.");
             if let Some((before, path)) = self.before.as_ref().zip(path).filter(|_| save.clicked()) {
                 match save_changes(&before.snapshot.level, &self.changes(), path) {
-                    Ok(()) => {
-                        (self.history, self.undone) = Default::default();
-                        document.worker.try_out(None);
-                    }
+                    Ok(()) => (self.history, self.undone) = Default::default(),
                     Err(problem) => self.complaint = Some(problem.to_string()),
                 }
             }
@@ -367,16 +193,6 @@ impl WhatIf {
             }
         }
     }
-}
-
-/// The change of a world brush between detail and structural, if its shaders leave that to the mapper.
-pub fn flip(shown: &Shown, id: BrushId) -> Option<Changes> {
-    let world = &shown.snapshot.world;
-    let brush = world.brushes[world.models[0].brushes.clone()]
-        .iter()
-        .find(|brush| brush.source == Source::Brush(id))?;
-    let is_free = !brush.parms.intersects(Parms::STRUCTURAL | Parms::DETAIL | Parms::TRANS);
-    is_free.then(|| Changes { detail: [(id, !brush.flagged_detail)].into(), hints: Vec::new() })
 }
 
 fn offers(
