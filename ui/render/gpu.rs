@@ -76,10 +76,30 @@ impl Gpu {
     /// `None` if there are none. What does not fit in one buffer is left off.
     pub(super) fn upload<T: NoUninit>(&self, items: &[T], usage: wgpu::BufferUsages) -> Option<Items> {
         let items = &items[..items.len().min(self.device.limits().max_buffer_size as usize / size_of::<T>())];
-        let descriptor =
-            wgpu::util::BufferInitDescriptor { label: None, contents: bytemuck::cast_slice(items), usage };
-        (!items.is_empty())
-            .then(|| Items { buffer: self.device.create_buffer_init(&descriptor), count: items.len() as u32 })
+        (!items.is_empty()).then(|| {
+            let buffer = self.buffer(size_of_val(items), usage);
+            self.fill(&buffer, bytemuck::cast_slice(items));
+            Items { buffer, count: items.len() as u32 }
+        })
+    }
+
+    /// Large contents go a piece at a time. They share a queue with the window's frames, which would wait for all of them.
+    pub(super) fn fill(&self, buffer: &wgpu::Buffer, bytes: &[u8]) {
+        const PIECE: usize = 2 << 20;
+        for (offset, piece) in (0..).step_by(PIECE).zip(bytes.chunks(PIECE)) {
+            self.queue.write_buffer(buffer, offset, piece);
+            if bytes.len() > PIECE / 8 {
+                self.queue.submit([]);
+            }
+        }
+    }
+
+    /// `bytes` has each layer or level in turn. Likewise, it is not left for the next frame to send.
+    pub(super) fn texture(&self, descriptor: &wgpu::TextureDescriptor, bytes: &[u8]) -> wgpu::Texture {
+        let texture =
+            self.device.create_texture_with_data(&self.queue, descriptor, Default::default(), bytes);
+        self.queue.submit([]);
+        texture
     }
 
     pub(super) fn buffer(&self, size: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {

@@ -2,7 +2,6 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, Vec2, Vec3};
-use wgpu::util::DeviceExt;
 
 use super::gpu::{Gpu, texture_descriptor};
 use super::target::COLOR_FORMAT;
@@ -100,11 +99,6 @@ pub fn lightmaps(gpu: &Gpu, world: &World) -> wgpu::TextureView {
     let mut descriptor =
         texture_descriptor(UVec2::splat(PAGE as u32), COLOR_FORMAT, wgpu::TextureUsages::TEXTURE_BINDING);
     descriptor.size.depth_or_array_layers = pages as u32;
-    let texture = gpu.device.create_texture_with_data(
-        &gpu.queue,
-        &descriptor,
-        Default::default(),
-        texels.as_flattened(),
-    );
+    let texture = gpu.texture(&descriptor, texels.as_flattened());
     texture.create_view(&Default::default())
 }

@@ -170,7 +170,7 @@ impl Surfaces {
             (vertices.len() + deformed.0 + turning + 1) * size_of::<SurfaceVertex>(),
             BufferUsages::VERTEX,
         );
-        gpu.queue.write_buffer(&vertex_buffer, 0, bytemuck::cast_slice(&vertices));
+        gpu.fill(&vertex_buffer, bytemuck::cast_slice(&vertices));
         let index_buffer = gpu.buffer((indices.len() + deformed.1 + 1) * 4, BufferUsages::INDEX);
         let fixed_vertices = vertices.len();
         Self {

@@ -6,7 +6,6 @@ use glam::UVec2;
 use image::Pixel;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use wgpu::util::DeviceExt;
 
 use super::gpu::{Gpu, texture_descriptor};
 use super::target::COLOR_FORMAT;
@@ -119,10 +118,7 @@ fn upload(gpu: &Gpu, mut image: Image) -> Texture {
     let descriptor = texture_descriptor(size, COLOR_FORMAT, wgpu::TextureUsages::TEXTURE_BINDING);
     let descriptor = wgpu::TextureDescriptor { mip_level_count: levels.len() as u32, ..descriptor };
     let bytes = levels.iter().map(|level| level.as_raw().as_slice()).collect::<Vec<_>>().concat();
-    let view = gpu
-        .device
-        .create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &bytes)
-        .create_view(&Default::default());
+    let view = gpu.texture(&descriptor, &bytes).create_view(&Default::default());
     let groups = gpu.samplers.each_ref().map(|sampler| {
         gpu.bind(
             &gpu.pipelines.image_layout,

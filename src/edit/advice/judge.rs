@@ -99,7 +99,7 @@ impl<'a> Judge<'a> {
             }
             let world = compile::clusters_alone(survey, self.quiet)?;
             let Some(pvs) = quick_pvs(&world, self.quiet)? else { break };
-            self.spend(pvs.pairs() / 2500)?;
+            self.spend(pvs.pairs() / 2500 + self.spawns.len() * self.surfaces.len() / 1_000_000)?;
             return Ok(Some(self.weigh(changes, world, &pvs)));
         }
         Ok(None)
@@ -129,14 +129,14 @@ impl<'a> Judge<'a> {
             own.dedup();
             (own, fronts.len())
         };
-        let surfaces: Vec<_> = self.surfaces.iter().map(touched).collect();
+        let surfaces: Vec<_> = self.surfaces.par_iter().map(touched).collect();
         let drawn_from = |&at: &DVec3| {
-            let is_seen = |own: &[ClusterId]| {
-                world.cluster_at(at).is_none_or(|from| own.iter().any(|&to| pvs.sees(from, to)))
-            };
+            let from = world.cluster_at(at);
+            let is_seen =
+                |own: &[ClusterId]| from.is_none_or(|from| own.iter().any(|&to| pvs.sees(from, to)));
             surfaces.iter().filter(|(own, _)| is_seen(own)).map(|(_, triangles)| triangles).sum::<usize>()
         };
-        let triangles: Vec<usize> = self.spawns.iter().map(drawn_from).collect();
+        let triangles: Vec<usize> = self.spawns.par_iter().map(drawn_from).collect();
         let places = clusters(&self.places);
         let rows = places.iter().map(|&from| places.iter().filter(|&&to| pvs.sees(from, to)).count());
         let (pairs, rows) =
