@@ -18,7 +18,7 @@ pub const HELP: [(&str, &str); 7] = [
     ("Right-drag", "Look around"),
     ("WASD, arrows", "Fly; Shift is faster"),
     ("Q / E", "Down / up"),
-    ("Wheel", "Dolly toward the pointer"),
+    ("Wheel", "Dolly to the pointer"),
     ("Middle-drag", "Pan"),
     ("Alt-drag", "Orbit"),
     ("Click", "Inspect"),

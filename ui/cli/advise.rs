@@ -8,7 +8,6 @@ use serde_json::json;
 use super::{Options, Verdict, Work, progress_bar, report};
 use crate::edit::advice::{Advice, advise};
 use crate::edit::write_changed;
-use crate::formats::map::Changes;
 use crate::problem::{Code, Fallible, Problem, Severity, Source, counted};
 
 const LISTED: usize = 10;
@@ -49,11 +48,7 @@ impl Advise {
             .expect("nothing cancels a command");
         let after = advice.last().map_or(before, |last| last.after);
         if self.apply {
-            write_changed(
-                level,
-                &advice.iter().fold(Changes::default(), |all, own| all.and(&own.changes)),
-                &output,
-            )?;
+            write_changed(level, &Advice::together(&advice), &output)?;
         }
 
         let ranking = world

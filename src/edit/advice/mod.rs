@@ -25,12 +25,21 @@ use crate::progress::{Cancelled, Progress, Stage};
 pub struct Advice {
     /// Those to make detail, the one that causes the most portals first.
     pub brushes: Vec<NamedBrush>,
+    /// What to do, and the same with its gain.
+    #[serde(skip)]
+    pub deed: String,
     pub message: String,
     #[serde(flatten)]
     pub changes: Changes,
     /// With the advice before it taken, and then with this too.
     pub before: Figures,
     pub after: Figures,
+}
+
+impl Advice {
+    pub fn together(pieces: &[Self]) -> Changes {
+        pieces.iter().fold(Changes::default(), |all, own| all.and(&own.changes))
+    }
 }
 
 /// The figures of a map that is sealed, and the advice. Each piece builds on those before it.
@@ -68,8 +77,9 @@ pub fn advise(level: &Level, progress: &Progress) -> Result<(Figures, Vec<Advice
             ids.extend(changes.detail.keys().filter(|id| !ranked.contains(id)));
             let brushes =
                 ids.iter().map(|&id| NamedBrush { id, line: level.lines.line(Source::Brush(id)) }).collect();
-            let message = format!("{}: {}", deed(&changes, &ids), after.gain_over(&before));
-            advice.push(Advice { brushes, message, changes, before, after });
+            let deed = deed(&changes, &ids);
+            let message = format!("{deed}: {}", after.gain_over(&before));
+            advice.push(Advice { brushes, deed, message, changes, before, after });
             (taken, before) = (both, after);
         }
     }

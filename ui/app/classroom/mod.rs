@@ -169,7 +169,9 @@ impl Classroom {
             };
             ui.weak(progress(&replay, done) + state);
             let color = if self.guide.is_some() { ui.visuals().text_color() } else { theme::BRIGHT };
-            let hint = || "Play, step or scrub to watch the compiler get here.".into();
+            let hint = || {
+                "To see how the compiler got here, step back and on with the comma and the full stop.".into()
+            };
             let text = if self.page_step == Some(done) { hint() } else { replay.sentence(done) };
             ui.label(RichText::new(text).size(size).color(color));
         });

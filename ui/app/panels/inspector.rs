@@ -74,6 +74,11 @@ pub fn show(
             (shown.snapshot.has_source() && matches!(selection, Selection::Surface { .. }))
                 .then_some(Action::MakeShadow),
             selection.brush().filter(|&id| flip(shown, id).is_some()).map(|_| Action::FlipDetail),
+            // Holes are often in corners that no light reaches.
+            (matches!(selection, Selection::Problem(_))
+                && shown.snapshot.has_source()
+                && shown.scene.is_lit())
+            .then_some(Action::Fullbright),
             intended,
         ];
         ui.separator();

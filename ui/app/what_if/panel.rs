@@ -8,6 +8,7 @@ use glam::{DVec2, DVec3};
 use super::{Comparison, WhatIf, flip};
 use crate::analysis::figures::change;
 use crate::assets::MapFile;
+use crate::edit::advice::Advice;
 use crate::edit::save_changes;
 use crate::formats::bsp::LumpSize;
 use crate::formats::map::{Changes, Hint};
@@ -47,8 +48,8 @@ impl WhatIf {
             }
             self.buttons(ui, document, actions);
             offers(ui, now, selection, camera, actions);
-            ui.separator();
             if self.has_changes() {
+                ui.separator();
                 self.table(ui, now, matches!(document.status, Status::Running(_)));
             }
             ui.separator();
@@ -167,14 +168,22 @@ impl WhatIf {
                 _ = ui.label("Nothing that was tried makes it better.")
             }
             (_, Some(Some(advice))) => {
-                let (mut taken, tried) = (Changes::default(), self.changes());
-                for own in advice {
-                    taken = taken.and(&own.changes);
-                    ui.label(&own.message);
-                    let text = if taken == own.changes { "Try it" } else { "Try it, with those above" };
-                    if ui.add_enabled(tried.and(&taken) != tried, Button::new(text)).clicked() {
-                        actions.push(Action::Try(taken.clone()));
+                let tried = self.changes();
+                let mut offer = |ui: &mut Ui, text: &str, changes: &Changes| {
+                    if ui.add_enabled(tried.and(changes) != tried, Button::new(text)).clicked() {
+                        actions.push(Action::Try(changes.clone()));
                     }
+                };
+                if let [first, .., last] = &advice[..] {
+                    ui.colored_label(theme::GOOD, format!("In all: {}", last.after.gain_over(&first.before)));
+                    offer(ui, "Try it all", &Advice::together(advice));
+                }
+                for (place, own) in advice.iter().enumerate() {
+                    ui.separator();
+                    ui.colored_label(theme::BRIGHT, &own.deed);
+                    ui.label(RichText::new(sentence(own.after.gain_over(&own.before))).small());
+                    let text = if place == 0 { "Try it" } else { "Try it, with those above" };
+                    offer(ui, text, &Advice::together(&advice[..=place]));
                 }
             }
             _ => {
