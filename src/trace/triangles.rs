@@ -1,5 +1,6 @@
 //! The tree that every ray goes through. It is eight boxes wide, and they are tested together.
 
+use std::hash::BuildHasher;
 use std::time::Duration;
 
 use glam::{DVec3, UVec2, Vec3A};
@@ -7,8 +8,12 @@ use obvhs::cwbvh::CwBvh;
 use obvhs::cwbvh::builder::build_cwbvh;
 use obvhs::ray::{Ray, RayHit};
 use obvhs::{BvhBuildParams, traverse};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::geometry::{Bounds, rounded_out};
+
+/// No tree can part copies of one triangle, so more than this many would cost their square and show nothing new.
+const MOST_COPIES: usize = 32;
 
 /// How a ray meets a `T` is up to the caller: light wants speed, and caulk exactness.
 pub struct Triangles<T> {
@@ -24,9 +29,17 @@ impl<T> Triangles<T> {
         care: BvhBuildParams,
         keep: impl Fn([DVec3; 3], Own) -> T,
     ) -> Self {
+        let mut copies: FxHashMap<u64, usize> =
+            FxHashMap::with_capacity_and_hasher(triangles.len(), FxBuildHasher);
+        let is_needed = |(corners, _): &&([DVec3; 3], Own)| {
+            let count = copies.entry(FxBuildHasher.hash_one(bytemuck::bytes_of(corners))).or_default();
+            *count += 1;
+            *count <= MOST_COPIES
+        };
+        let triangles: Vec<_> = triangles.iter().filter(is_needed).collect();
         let boxes: Vec<_> = triangles.iter().map(|(corners, _)| rounded_out(Bounds::of(*corners))).collect();
         let tree = build_cwbvh(&boxes, care, &mut Duration::default());
-        let in_order = tree.primitive_indices.iter().map(|&index| triangles[index as usize]);
+        let in_order = tree.primitive_indices.iter().map(|&index| *triangles[index as usize]);
         Self { list: in_order.map(|(corners, own)| keep(corners, own)).collect(), tree }
     }
 

@@ -311,3 +311,16 @@ fn a_lamp_between_two_treads_of_a_model_lights_the_lower() {
     let stairs = stairs.entity("misc_model", &[("model", "models/a.obj"), ("origin", "0 0 8")], &[]);
     assert!(under(&lit(&lamp(stairs, "8 8 100", &[])), [8., 8., 50.])[0] > 50);
 }
+
+#[test]
+fn sixty_thousand_copies_of_a_triangle_cast_one_shadow() {
+    let obj =
+        format!("usemtl textures/{WALL}\nv 0 64 0\nv 99 64 0\nv 0 64 -99\n{}", "f 1 2 3\n".repeat(60_000));
+    let pile = Draft::room().file("models/a.obj", obj).entity(
+        "misc_model",
+        &[("model", "models/a.obj"), ("origin", "0 0 8")],
+        &[],
+    );
+    let built = lit(&lamp(pile, "24 24 200", &[]));
+    assert!(under(&built, [40., 40., 4.])[0] == 0 && under(&built, [-60., -60., 4.])[0] > 10);
+}
