@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::compile::vis::MOST_CLUSTERS;
+use crate::compile::vis::{MOST_CLUSTERS, Q3MAP2_CLUSTERS};
 use crate::formats::bsp::MOST_LIGHTMAPS;
 use crate::problem::{Code, Problem, Severity, Source};
 use crate::world::World;
@@ -31,7 +31,7 @@ const LIMITS: [(&str, usize, &str, &str); 9] = [
     ("fogs", 31, ENGINE, "Use one brush for each body of fog."),
     ("shaders", 16384, ENGINE, "Use fewer shaders."),
     ("lightmaps", MOST_LIGHTMAPS, ENGINE, "Raise `_lightmapscale`."),
-    ("clusters", 16384, "q3map2", FEWER_CLUSTERS),
+    ("clusters", Q3MAP2_CLUSTERS, "q3map2", FEWER_CLUSTERS),
     ("portals", 131_072, "q3map2", FEWER_CLUSTERS),
     ("surfaces", 131_072, "q3map2", "Caulk the faces that are never seen."),
 ];

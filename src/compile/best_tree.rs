@@ -12,8 +12,6 @@ use crate::world::{Pvs, World, costs};
 const SAMPLES: usize = 1500;
 /// Finer clusters always draw less, so their number is held to this many times q3map2's, and a few more.
 const MORE_CLUSTERS: [usize; 2] = [2, 300];
-/// The most that q3map2's own vis takes.
-const MOST_CLUSTERS: usize = 16384;
 
 /// Block sizes, where not the map's own, and how much large faces are favoured.
 const TRIED: [(Option<f64>, f64); 6] = [
@@ -33,7 +31,7 @@ pub fn best_tree(
     progress: &Progress,
 ) -> Result<Option<(Compiled, Pvs)>, Cancelled> {
     let places = world.places(SAMPLES);
-    let most = (world.clusters.len() * MORE_CLUSTERS[0] + MORE_CLUSTERS[1]).min(MOST_CLUSTERS);
+    let most = (world.clusters.len() * MORE_CLUSTERS[0] + MORE_CLUSTERS[1]).min(vis::Q3MAP2_CLUSTERS);
     let (mut best, mut least) = (None, burden(world, pvs, &places));
     let volume: f64 =
         world.clusters.iter().map(|&leaf| world.tree.leaf(leaf).bounds.size().element_product()).sum();

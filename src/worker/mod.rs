@@ -16,7 +16,7 @@ pub use snapshot::{Loaded, Seconds, Snapshot, Stopped, VisCache};
 
 pub use self::watch::SCREENSHOT;
 use self::watch::{Saved, Watch};
-use crate::assets::{Kind, MapFile};
+use crate::assets::MapFile;
 use crate::compile::light::Quality;
 use crate::formats::map::Changes;
 use crate::problem::{Code, Problem, TextFile};
@@ -171,9 +171,7 @@ impl Task {
         on_event: &mut impl FnMut(Event),
     ) -> Result<(), Cancelled> {
         let is_same = |last: &Snapshot| {
-            last.has_source()
-                && matches!(loaded.level.kind, Kind::Source)
-                && last.level.map == loaded.level.map
+            last.level.map == loaded.level.map && relight::have_same_assets(&last.level, &loaded.level)
         };
         memory.finished = Some(match memory.finished.take().filter(is_same) {
             Some(last) => {

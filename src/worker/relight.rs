@@ -28,20 +28,25 @@ fn without_light(keys: &Keys) -> impl Iterator<Item = impl PartialEq> {
     keys.0.iter().filter(|(key, _)| !WORLD_KEYS.iter().any(|own| key.eq_ignore_ascii_case(own.as_bytes())))
 }
 
-/// The entities that `world`, which was made of `old`, would have if it were made of `new`. `None` if more would change.
-pub fn relit_entities(old: &Level, world: &World, new: &Level) -> Option<Vec<Entity>> {
-    let (before, after) = (&old.map.entities, &new.map.entities);
+/// Whether both are sources, with the same shaders and models.
+pub fn have_same_assets(old: &Level, new: &Level) -> bool {
     let are_alike = |(a, b): (&Placed, &Placed)| {
         a.shaders == b.shaders && a.asset.model == b.asset.model && a.asset.containers == b.asset.containers
     };
-    let is_rest_same = matches!((&old.kind, &new.kind), (Kind::Source, Kind::Source))
+    matches!((&old.kind, &new.kind), (Kind::Source, Kind::Source))
+        && old.materials == new.materials
+        && old.models.len() == new.models.len()
+        && old.models.iter().zip(&new.models).all(are_alike)
+}
+
+/// The entities that `world`, which was made of `old`, would have if it were made of `new`. `None` if more would change.
+pub fn relit_entities(old: &Level, world: &World, new: &Level) -> Option<Vec<Entity>> {
+    let (before, after) = (&old.map.entities, &new.map.entities);
+    let is_rest_same = have_same_assets(old, new)
         && world.is_sealed()
         && before != after
         && before[0].primitives == after[0].primitives
-        && without_light(&before[0].keys).eq(without_light(&after[0].keys))
-        && old.materials == new.materials
-        && old.models.len() == new.models.len()
-        && old.models.iter().zip(&new.models).all(are_alike);
+        && without_light(&before[0].keys).eq(without_light(&after[0].keys));
     if !is_rest_same {
         return None;
     }

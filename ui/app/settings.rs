@@ -44,8 +44,9 @@ pub struct Recent {
     camera: Camera,
 }
 
+/// As the command line has it.
 fn name(overlay: Overlay) -> String {
-    format!("{overlay:?}").to_lowercase()
+    clap::ValueEnum::to_possible_value(&overlay).map(|value| value.get_name().into()).unwrap_or_default()
 }
 
 fn key(map: &MapFile) -> String {

@@ -65,3 +65,11 @@ pub fn translucent(Color([red, green, blue, alpha]): Color) -> Color32 {
 pub fn floating() -> egui::Frame {
     egui::Frame::NONE.fill(SHADE).corner_radius(5).inner_margin(8)
 }
+
+/// A few words on a plate, over a picture.
+pub fn tag(painter: &egui::Painter, middle: egui::Pos2, margin: egui::Vec2, text: &str) {
+    let galley = painter.layout_no_wrap(text.into(), egui::FontId::proportional(13.0), BRIGHT);
+    let rect = egui::Rect::from_center_size(middle, galley.size());
+    painter.rect_filled(rect.expand2(margin), 4, SHADE);
+    painter.galley(rect.min, galley, BRIGHT);
+}

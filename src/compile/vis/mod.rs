@@ -35,6 +35,8 @@ use crate::world::{ClusterId, Pvs};
 
 /// Twice q3map2's limit. The table for this many takes 128 MiB.
 pub const MOST_CLUSTERS: usize = 32768;
+/// The most that q3map2's own vis takes.
+pub const Q3MAP2_CLUSTERS: usize = 16384;
 
 /// A beam thinner than this is lost, in world units.
 const EPSILON: f32 = 0.002;

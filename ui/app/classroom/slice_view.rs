@@ -1,8 +1,6 @@
 //! A replay from above, at one height.
 
-use egui::{
-    Align2, Color32, FontId, Mesh, Pos2, Rect, Response, Role, Sense, Shape, Stroke, Ui, WidgetInfo, vec2,
-};
+use egui::{Color32, Mesh, Pos2, Rect, Response, Role, Sense, Shape, Stroke, Ui, WidgetInfo, vec2};
 use glam::{DVec2, DVec3};
 
 use super::picture::Picture;
@@ -86,8 +84,5 @@ impl SliceView {
 }
 
 fn tag(painter: &egui::Painter, at: Pos2, text: &str) {
-    let galley = painter.layout_no_wrap(text.into(), FontId::proportional(13.0), theme::BRIGHT);
-    let rect = Align2::CENTER_CENTER.anchor_size(at, galley.size());
-    painter.rect_filled(rect.expand2(vec2(3.0, 0.0)), 3, theme::SHADE);
-    painter.galley(rect.min, galley, theme::BRIGHT);
+    theme::tag(painter, at, vec2(3.0, 0.0), text);
 }

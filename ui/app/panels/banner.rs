@@ -35,9 +35,5 @@ pub fn warn(ui: &mut egui::Ui, text: &str) {
 
 /// A few words at the top of a picture.
 pub fn caption(ui: &egui::Ui, picture: egui::Rect, text: &str) {
-    let galley = ui.painter().layout_no_wrap(text.into(), egui::FontId::proportional(13.0), theme::BRIGHT);
-    let rect =
-        egui::Align2::CENTER_TOP.anchor_size(picture.center_top() + egui::vec2(0.0, 14.0), galley.size());
-    ui.painter().rect_filled(rect.expand(5.0), 5, theme::SHADE);
-    ui.painter().galley(rect.min, galley, theme::BRIGHT);
+    theme::tag(ui.painter(), picture.center_top() + egui::vec2(0.0, 22.0), egui::Vec2::splat(5.0), text);
 }
