@@ -171,7 +171,10 @@ fn cancelling(map: &Path, games: &[PathBuf], whole: Duration) {
         let start = Instant::now();
         worker.cancel();
         ends.recv().ok();
-        (start.elapsed().as_millis(), moment.as_millis())
+        let wait = start.elapsed();
+        // So that what it has left running does not slow the next.
+        std::thread::sleep(whole / 20);
+        (wait.as_millis(), moment.as_millis())
     });
     let (longest, moment) = waits.max().unwrap_or_default();
     println!("{:<34}{longest:>9}", format!("slowest cancel, {moment} ms in"));

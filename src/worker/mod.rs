@@ -1,5 +1,6 @@
 //! Compiles one map on a thread of its own, again after every save.
 
+mod aside;
 mod output;
 mod relight;
 mod snapshot;
@@ -14,6 +15,7 @@ use std::time::Duration;
 pub use output::require_bsp_name;
 pub use snapshot::{Loaded, Seconds, Snapshot, Stopped, VisCache};
 
+use self::aside::aside;
 pub use self::watch::SCREENSHOT;
 use self::watch::{Saved, Watch};
 use crate::assets::MapFile;
@@ -167,7 +169,7 @@ impl Task {
         &self,
         loaded: Loaded,
         memory: &mut Memory,
-        progress: &Progress,
+        progress: &Arc<Progress>,
         on_event: &mut impl FnMut(Event),
     ) -> Result<(), Cancelled> {
         let is_same = |last: &Snapshot| {
@@ -188,7 +190,7 @@ impl Task {
         &self,
         loaded: Loaded,
         memory: &mut Memory,
-        progress: &Progress,
+        progress: &Arc<Progress>,
         on_event: &mut impl FnMut(Event),
     ) -> Result<Snapshot, Cancelled> {
         let relit = match memory.unlit.take() {
@@ -206,11 +208,15 @@ impl Task {
             }
             return Ok(snapshot);
         };
+        let lit = |quality| {
+            let unlit = snapshot.clone();
+            aside(progress, move |progress| unlit.with_light(quality, progress))
+        };
         // Where walls have moved and lights have not, the last light is the better stand-in.
         if memory.light_seconds.is_none_or(|seconds| is_relit && seconds > PATIENCE) {
-            on_event(Event::Remade(snapshot.clone().with_light(Quality::ROUGH, progress)?));
+            on_event(Event::Remade(lit(Quality::ROUGH)?));
         }
-        let snapshot = snapshot.with_light(quality, progress)?;
+        let snapshot = lit(quality)?;
         memory.light_seconds = Some(snapshot.seconds.light);
         on_event(Event::Remade(snapshot.clone()));
         Ok(snapshot)
@@ -220,13 +226,13 @@ impl Task {
         &self,
         loaded: Loaded,
         cache: &mut VisCache,
-        progress: &Progress,
+        progress: &Arc<Progress>,
         on_event: &mut impl FnMut(Event),
     ) -> Result<Snapshot, Cancelled> {
         let snapshot = Snapshot::of(loaded, |seal| on_event(Event::Verdict(seal)), progress)?;
         progress.check()?;
         on_event(Event::Bsp(snapshot.clone()));
-        let snapshot = snapshot.with_checks(|_| true, progress)?;
+        let snapshot = aside(progress, |progress| snapshot.with_checks(|_| true, progress))?;
         on_event(Event::Checked(snapshot.clone()));
         let mut snapshot = snapshot.with_vis(cache, progress)?;
         if snapshot.can_run_vis() {

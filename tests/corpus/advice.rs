@@ -76,7 +76,7 @@ fn advice_restores_one_map_and_lightens_another() {
 }
 
 #[test]
-#[ignore = "it takes a quarter of an hour"]
+#[ignore = "it takes several minutes"]
 fn advice_restores_the_maps_with_most_detail_and_lightens_five() {
     let most = "oacmpctf3 oacmpdm9 oacmpdm7 oacmpdm1 suction oacmpdm2 oa_ctf4ish2 oacmpdm3 oa_dm5v2 oa_bod";
     assert!(most.split(' ').filter(|name| is_restored(name)).count() >= 8);
