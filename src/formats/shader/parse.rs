@@ -11,11 +11,14 @@ use crate::problem::{Code, Problem};
 
 /// Keywords that change what q3map2 builds, and that are not implemented.
 const UNSUPPORTED: &[&str] = &[
+    "q3map_bounce",
+    "q3map_bouncescale",
     "q3map_forcemeta",
     "q3map_lightmapaxis",
     "q3map_lightmapbrightness",
     "q3map_lightmapfilterradius",
     "q3map_lightmapgamma",
+    "q3map_nonplanar",
     "q3map_novertexlight",
     "q3map_vertexscale",
     "q3map_colorgen",
