@@ -22,6 +22,7 @@ mod shadows;
 mod surfaces;
 mod vis;
 mod window;
+mod window_jobs;
 mod worker;
 
 use proptest::test_runner::{Config, RngSeed};

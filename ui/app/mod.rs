@@ -8,8 +8,10 @@ mod clock;
 mod controls;
 mod document;
 mod exports;
+mod fault;
 mod job;
 mod panels;
+mod same;
 mod selection;
 mod settings;
 mod shadow_maker;
@@ -28,6 +30,8 @@ use egui::Panel;
 
 pub use classroom::Slides;
 pub use document::{Document, Status};
+pub use job::Job;
+pub use same::Same;
 pub use settings::Settings;
 
 use self::action::{Action, SHORTCUTS};
@@ -310,6 +314,7 @@ impl eframe::App for App {
                 panels::top_bar::show(ui, &self.document, &self.settings, is_in_class, &mut actions)
             });
         }
+        fault::show(ui);
         match &mut self.classroom {
             Some(classroom) => {
                 // Its vis is worth waiting for, and then serves the replay too.

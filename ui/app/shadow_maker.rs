@@ -88,6 +88,9 @@ impl ShadowMaker {
         ui.label(theme::heading("Make a shadow"));
         self.settings(ui);
         ui.separator();
+        if self.job.fault().is_some() {
+            return;
+        }
         let Some(Some(made)) = &self.job.answer else {
             let is_known = self.job.answer.is_some();
             ui.label(if is_known {

@@ -1,19 +1,19 @@
 //! The lights that reach the place that was clicked.
 
-use std::sync::Arc;
-
 use egui::{Color32, ProgressBar, Ui};
 use glam::DVec3;
 
+use crate::assets::Level;
 use crate::compile::light::{Share, shares};
 use crate::ui::app::job::Job;
+use crate::ui::app::same::Same;
 use crate::ui::app::{Action, theme};
 use crate::worker::Snapshot;
 
 const LISTED: usize = 8;
 
 #[derive(Default)]
-pub struct LightList(Job<(usize, DVec3), Vec<Share>>);
+pub struct LightList(Job<(Same<Level>, DVec3), Vec<Share>>);
 
 impl LightList {
     pub fn show(
@@ -24,11 +24,14 @@ impl LightList {
         place: [DVec3; 2],
         actions: &mut Vec<Action>,
     ) {
-        self.0.ask(ui, (Arc::as_ptr(&snapshot.level).addr(), place[0]), || {
+        self.0.ask(ui, (Same(snapshot.level.clone()), place[0]), || {
             let Snapshot { level, world, pvs, .. } = snapshot.clone();
             move || shares(&level, &world, pvs.as_deref(), surface, place)
         });
         ui.separator();
+        if self.0.fault().is_some() {
+            return;
+        }
         let Some(shares) = self.0.answer.as_ref().filter(|_| !self.0.is_running()) else {
             ui.weak("Finding its lights…");
             return;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::document::{Document, Shown};
 use super::job::Job;
+use super::same::Same;
 use crate::analysis::figures::Figures;
 use crate::assets::Level;
 use crate::edit::advice::{Advice, advise};
@@ -15,6 +16,7 @@ use crate::problem::{BrushId, Source};
 use crate::progress::Progress;
 use crate::ui::render::{Drawing, Gpu, sketch_difference};
 use crate::worker::Trial;
+use crate::world::Pvs;
 
 #[derive(Default)]
 pub struct WhatIf {
@@ -27,8 +29,7 @@ pub struct WhatIf {
     hides_heat: bool,
     /// As of the last frame.
     showed_heat: bool,
-    /// For the PVS at this address.
-    comparison: Job<usize, Comparison>,
+    comparison: Job<(Same<Level>, Same<Pvs>), Comparison>,
     advice: Job<u32, Option<Vec<Advice>>>,
     /// While advice is wanted, with a count of the times that it has been.
     adviser: Option<(Arc<Progress>, u32)>,
@@ -139,7 +140,7 @@ impl WhatIf {
         let Some(pvs) = &now.snapshot.pvs else {
             return std::mem::take(&mut self.comparison).answer.is_some();
         };
-        self.comparison.ask(ctx, Arc::as_ptr(pvs).addr() ^ Arc::as_ptr(&now.snapshot.level).addr(), || {
+        self.comparison.ask(ctx, (Same(now.snapshot.level.clone()), Same(pvs.clone())), || {
             let (gpu, both) = (gpu.clone(), [before.clone(), now.clone()]);
             move || Comparison {
                 figures: both
