@@ -49,14 +49,14 @@ impl Bounds {
         Self { min: self.min + offset, max: self.max + offset }
     }
 
-    /// The box around this one, once that is turned and moved.
+    /// The axis-aligned box around this box after `placement` has turned and moved it.
     pub fn placed(self, placement: DAffine3) -> Self {
-        let (middle, reach) =
-            (placement.transform_point3(self.center()), placement.matrix3.abs() * self.size() / 2.0);
-        Self { min: middle - reach, max: middle + reach }
+        let middle = placement.transform_point3(self.center());
+        let half_extent = placement.matrix3.abs() * self.size() / 2.0;
+        Self { min: middle - half_extent, max: middle + half_extent }
     }
 
-    /// Touching counts.
+    /// Boxes that only touch count as overlapping.
     pub fn overlaps(&self, other: &Self) -> bool {
         self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
     }
@@ -91,17 +91,20 @@ impl Bounds {
             .map(|face| face.map(|i| corners[i]).into_iter().collect())
     }
 
-    /// How far along a ray it enters the box. `None` if it misses, or starts inside.
+    /// The distance at which a ray enters the box. `None` if the ray misses, or starts inside.
     pub fn entered(&self, from: DVec3, direction: DVec3) -> Option<f64> {
-        let (low, high) = ((self.min - from) / direction, (self.max - from) / direction);
-        let (enters, leaves) = (low.min(high).max_element(), low.max(high).min_element());
+        let to_min = (self.min - from) / direction;
+        let to_max = (self.max - from) / direction;
+        let enters = to_min.min(to_max).max_element();
+        let leaves = to_min.max(to_max).min_element();
         (0.0 < enters && enters <= leaves).then_some(enters)
     }
 
     /// The least and the greatest signed distance of the box from a plane.
     pub fn distances(&self, plane: &Plane) -> (f64, f64) {
-        let (middle, reach) = (plane.distance(self.center()), plane.normal.abs().dot(self.size()) / 2.0);
-        (middle - reach, middle + reach)
+        let middle = plane.distance(self.center());
+        let half_extent = plane.normal.abs().dot(self.size()) / 2.0;
+        (middle - half_extent, middle + half_extent)
     }
 }
 

@@ -11,18 +11,20 @@ use obvhs::ray::{Ray, RayHit};
 
 use super::Bounds;
 
-/// Covers the rounding of world coordinates to `f32`.
+/// Boxes and rays grow by this many world units, which covers the rounding of coordinates to `f32`.
 const MARGIN: f64 = 1.0 / 32.0;
 
 /// Items are known by their place in the list given to [`BoxTree::new`]. Queries may report an item
 /// that narrowly misses, and never leave one out.
 pub struct BoxTree(Bvh2);
 
+/// An `f32` box that is sure to hold `bounds`.
 pub fn rounded_out(bounds: Bounds) -> Aabb {
     let bounds = bounds.grown(MARGIN);
     Aabb::new(bounds.min.as_vec3a(), bounds.max.as_vec3a())
 }
 
+/// An `f32` ray that is sure to be at least `reach` long.
 pub fn rough_ray(from: DVec3, direction: DVec3, reach: f64) -> Ray {
     ray(from.as_vec3a(), direction.as_vec3a(), 0.0, ray_end(reach))
 }
@@ -33,6 +35,7 @@ pub fn ray(from: Vec3A, direction: Vec3A, near: f32, far: f32) -> Ray {
     Ray::new(from, direction + 0.0, near, far)
 }
 
+/// A distance in `f32` that is sure to be no less than `distance`.
 pub fn ray_end(distance: f64) -> f32 {
     (distance + MARGIN) as f32
 }

@@ -60,14 +60,18 @@ impl Mesh {
 
     /// Makes the triangles face the other way, and leaves the normals alone.
     pub fn reverse_triangles(&mut self) {
-        self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        for triangle in &mut self.triangles {
+            triangle.swap(1, 2);
+        }
     }
 
     /// Gives each vertex that has no normal the mean of its triangles' normals.
     pub fn fill_in_normals(&mut self) {
         let mut sums = vec![DVec3::ZERO; self.vertices.len()];
         for (triangle, corners) in self.triangles.iter().zip(self.all_corners()) {
-            triangle.iter().for_each(|&vertex| sums[vertex as usize] += triangle_normal(corners));
+            for &vertex in triangle {
+                sums[vertex as usize] += triangle_normal(corners);
+            }
         }
         for (vertex, sum) in self.vertices.iter_mut().zip(sums) {
             vertex.normal = vertex.normal.normalize_or(sum.normalize_or(DVec3::Z).as_vec3());

@@ -28,7 +28,7 @@ pub use winding::{Placement, Split, Winding, nearest_on_segment, placement, rim}
 /// The engine's world reaches this far from the origin along each axis.
 pub const WORLD_EXTENT: f64 = 65536.0;
 
-/// Both ways along each axis.
+/// The two directions along each axis.
 pub const SIX_WAYS: [DVec3; 6] = [DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y, DVec3::Z, DVec3::NEG_Z];
 
 /// Steps of this many radians never line up.
@@ -42,7 +42,7 @@ pub fn spread_over_sphere(count: usize) -> impl Iterator<Item = DVec3> + Clone {
     })
 }
 
-/// The turn that pitch, yaw and roll in degrees stand for.
+/// The rotation that pitch, yaw and roll in degrees stand for.
 pub fn rotation(angles: DVec3) -> DQuat {
     let [pitch, yaw, roll] = angles.to_array().map(f64::to_radians);
     DQuat::from_euler(EulerRot::ZYX, yaw, pitch, roll)

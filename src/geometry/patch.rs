@@ -5,7 +5,13 @@ use glam::{DVec2, DVec3, Vec2, Vec3, Vec4};
 use super::{Bounds, Mesh, Vertex, Winding, tolerance, triangle_normal};
 
 /// Blocks are cut into no more strips than this, however large they are.
-const MOST_STEPS: f64 = 16.0;
+const MAX_STEPS: f64 = 16.0;
+/// A bent curve gets at least this many strips. A small arc would pass as flat on distance alone, and look angular.
+const MIN_BENT_STEPS: f64 = 4.0;
+/// q3map2 cuts a curve into facets of about this length, in world units.
+const FACET_LENGTH: f64 = 64.0;
+/// Normals are taken this share of a block inside it, since an edge that is pinched to a point has no tangent.
+const NORMAL_INSET: f64 = 0.001;
 
 /// Control points, row by row. Both sizes are odd and at least 3.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,8 +21,31 @@ pub struct Patch {
     pub points: Vec<Vertex>,
 }
 
-/// A place along one direction of a patch: the block's first control point, and how far through it.
-type Place = (usize, f64);
+/// The control points of a quadratic Bézier curve.
+type Curve = [DVec3; 3];
+
+/// A position along one direction of a patch.
+#[derive(Clone, Copy)]
+struct Parameter {
+    /// The index of the block's first control point.
+    block: usize,
+    /// From 0 to 1 through that block.
+    t: f64,
+}
+
+/// The stretch between two neighbouring cuts.
+#[derive(Clone, Copy)]
+struct Strip {
+    block: usize,
+    start: f64,
+    end: f64,
+}
+
+fn strips_between(cuts: &[Parameter]) -> Vec<Strip> {
+    // A block starts where the one before it ends, so a `t` of 1 there is 0 here.
+    let strip = |pair: &[Parameter]| Strip { block: pair[1].block, start: pair[0].t.fract(), end: pair[1].t };
+    cuts.windows(2).map(strip).collect()
+}
 
 fn weights(t: f64) -> [f64; 3] {
     [(1.0 - t) * (1.0 - t), 2.0 * t * (1.0 - t), t * t]
@@ -27,19 +56,18 @@ fn slopes(t: f64) -> [f64; 3] {
 }
 
 /// How many strips follow a curve closely. It is a power of two, so that finer cuts include these.
-fn steps([a, b, c]: [DVec3; 3]) -> f64 {
+fn steps([a, b, c]: Curve) -> f64 {
     let bend = (a - 2.0 * b + c).length() / 4.0;
-    // Small arcs would pass as flat on distance alone, and still look angular.
-    let fewest = if bend > tolerance::ON_PLANE { 4.0 } else { 1.0 };
-    (bend / tolerance::PATCH_ERROR).sqrt().log2().ceil().exp2().clamp(fewest, MOST_STEPS)
+    let min_steps = if bend > tolerance::ON_PLANE { MIN_BENT_STEPS } else { 1.0 };
+    (bend / tolerance::PATCH_ERROR).sqrt().log2().ceil().exp2().clamp(min_steps, MAX_STEPS)
 }
 
 /// A border follows its own curve only as closely as that needs, so that patches which share it
 /// meet without cracks however finely the rest of each is cut.
-fn on_border((block, t): Place, point: impl Fn(usize) -> DVec3) -> DVec3 {
+fn on_border(Parameter { block, t }: Parameter, point: impl Fn(usize) -> DVec3) -> DVec3 {
     let curve = [0, 1, 2].map(|i| point(block + i));
-    let (steps, at) =
-        (steps(curve), |t| curve.iter().zip(weights(t)).map(|(point, weight)| point * weight).sum::<DVec3>());
+    let steps = steps(curve);
+    let at = |t| curve.iter().zip(weights(t)).map(|(point, weight)| point * weight).sum::<DVec3>();
     at((t * steps).floor() / steps).lerp(at((t * steps).ceil() / steps), (t * steps).fract())
 }
 
@@ -48,25 +76,28 @@ impl Patch {
         self.points[row * self.width + column].position
     }
 
-    /// Holds the control points, and so the surface too.
+    /// The box around the control points, which holds the surface too.
     pub fn bounds(&self) -> Bounds {
         Bounds::of(self.points.iter().map(|point| point.position))
     }
 
     /// Makes the surface face the other way, and leaves the normals alone.
     pub fn reverse_rows(&mut self) {
-        self.points.chunks_mut(self.width).for_each(<[Vertex]>::reverse);
+        for row in self.points.chunks_mut(self.width) {
+            row.reverse();
+        }
     }
 
     /// Gives each control point the normal of the surface nearest to it.
     pub fn compute_normals(&mut self) {
-        let place = |index: usize, size: usize| {
+        let parameter = |index: usize, size: usize| {
             let block = (index & !1).min(size - 3);
-            (block, (index - block) as f64 / 2.0)
+            Parameter { block, t: (index - block) as f64 / 2.0 }
         };
         for i in 0..self.points.len() {
-            self.points[i].normal =
-                self.normal_at(place(i % self.width, self.width), place(i / self.width, self.height));
+            let u = parameter(i % self.width, self.width);
+            let v = parameter(i / self.width, self.height);
+            self.points[i].normal = self.normal_at(u, v);
         }
     }
 
@@ -88,15 +119,14 @@ impl Patch {
         let vertices =
             rows.iter().flat_map(|&v| columns.iter().map(move |&u| self.vertex_at(u, v))).collect();
         let mut mesh = Mesh { vertices, triangles: Vec::new() };
-        for (i, &place) in columns.iter().enumerate() {
+        for (i, &u) in columns.iter().enumerate() {
             for (row, y) in [(0, 0), (rows.len() - 1, self.height - 1)] {
-                mesh.vertices[row * columns.len() + i].position = on_border(place, |x| self.position(x, y));
+                mesh.vertices[row * columns.len() + i].position = on_border(u, |x| self.position(x, y));
             }
         }
-        for (i, &place) in rows.iter().enumerate() {
+        for (i, &v) in rows.iter().enumerate() {
             for (column, x) in [(0, 0), (columns.len() - 1, self.width - 1)] {
-                mesh.vertices[i * columns.len() + column].position =
-                    on_border(place, |y| self.position(x, y));
+                mesh.vertices[i * columns.len() + column].position = on_border(v, |y| self.position(x, y));
             }
         }
         let stride = columns.len() as u32;
@@ -113,7 +143,7 @@ impl Patch {
         mesh
     }
 
-    /// The flat pieces that q3map2 takes it to be, each with how far the surface is in front of its middle.
+    /// The flat pieces that q3map2 takes the patch to be, each with how far the surface is in front of its middle.
     pub fn facets(&self) -> Vec<(Winding, f64)> {
         let is_bent = |curve| steps(curve) > 1.0;
         let across = self
@@ -123,63 +153,78 @@ impl Patch {
         let down = (0..self.width).flat_map(|x| {
             (0..self.height - 2).step_by(2).map(move |y| [0, 1, 2].map(|i| self.position(x, y + i)))
         });
-        let length = |[a, b, c]: [DVec3; 3]| (2.0 * a.distance(c) + a.distance(b) + b.distance(c)) / 3.0;
+        let length = |[a, b, c]: Curve| (2.0 * a.distance(c) + a.distance(b) + b.distance(c)) / 3.0;
         let longest = across.chain(down).filter(|&curve| is_bent(curve)).map(length).fold(0.0, f64::max);
-        let strips = (longest / 64.0).log2().ceil().exp2().clamp(2.0, MOST_STEPS);
+        let strips = (longest / FACET_LENGTH).log2().ceil().exp2().clamp(2.0, MAX_STEPS);
         let [columns, rows] = self.cuts(|curve| if is_bent(curve) { strips } else { 1.0 });
-        // A block starts where the one before it ends.
-        let spans = |cuts: &[Place]| -> Vec<(usize, [f64; 2])> {
-            cuts.windows(2).map(|pair| (pair[1].0, [pair[0].1.fract(), pair[1].1])).collect()
-        };
-        let (columns, mut facets) = (spans(&columns), Vec::new());
-        for ((y, [v0, v1]), &(x, [u0, u1])) in
-            spans(&rows).into_iter().flat_map(|row| columns.iter().map(move |column| (row, column)))
-        {
-            let [a, b, c, d, middle] =
-                [(u0, v0), (u0, v1), (u1, v1), (u1, v0), (u0.midpoint(u1), v0.midpoint(v1))]
-                    .map(|(u, v)| self.vertex_at((x, u), (y, v)).position);
-            let front = (triangle_normal([a, b, d]) + triangle_normal([d, b, c])).normalize_or_zero();
-            let is_flat = front.dot(a - b).abs() < tolerance::ON_PLANE;
-            let pieces: &[&[DVec3]] = if is_flat { &[&[a, b, c, d]] } else { &[&[a, b, d], &[d, b, c]] };
-            facets
-                .extend(pieces.iter().map(|piece| (piece.iter().copied().collect(), front.dot(middle - b))));
+        let columns = strips_between(&columns);
+        let mut facets = Vec::new();
+        for row in strips_between(&rows) {
+            for &column in &columns {
+                self.add_facets(column, row, &mut facets);
+            }
         }
         facets
     }
 
-    /// Across, and down.
-    fn cuts(&self, steps: impl Fn([DVec3; 3]) -> f64) -> [Vec<Place>; 2] {
+    /// Adds the cell where two strips cross: a quad if the cell is flat, or else two triangles.
+    fn add_facets(&self, column: Strip, row: Strip, facets: &mut Vec<(Winding, f64)>) {
+        let position = |u, v| {
+            self.vertex_at(Parameter { block: column.block, t: u }, Parameter { block: row.block, t: v })
+                .position
+        };
+        let a = position(column.start, row.start);
+        let b = position(column.start, row.end);
+        let c = position(column.end, row.end);
+        let d = position(column.end, row.start);
+        let middle = position(column.start.midpoint(column.end), row.start.midpoint(row.end));
+        let front = (triangle_normal([a, b, d]) + triangle_normal([d, b, c])).normalize_or_zero();
+        let bulge = front.dot(middle - b);
+        if front.dot(a - b).abs() < tolerance::ON_PLANE {
+            facets.push((Winding::from_iter([a, b, c, d]), bulge));
+        } else {
+            facets.push((Winding::from_iter([a, b, d]), bulge));
+            facets.push((Winding::from_iter([d, b, c]), bulge));
+        }
+    }
+
+    /// Where to cut between columns, and between rows.
+    fn cuts(&self, steps: impl Fn(Curve) -> f64) -> [Vec<Parameter>; 2] {
         [
-            Self::places(self.width, self.height, &steps, |along, across| self.position(along, across)),
-            Self::places(self.height, self.width, &steps, |along, across| self.position(across, along)),
+            Self::cuts_along(self.width, self.height, &steps, |along, across| self.position(along, across)),
+            Self::cuts_along(self.height, self.width, &steps, |along, across| self.position(across, along)),
         ]
     }
 
     /// Where to cut along one direction so that every curve running that way gets its `steps`.
-    fn places(
+    fn cuts_along(
         length: usize,
         breadth: usize,
-        steps: impl Fn([DVec3; 3]) -> f64,
+        steps: impl Fn(Curve) -> f64,
         point: impl Fn(usize, usize) -> DVec3,
-    ) -> Vec<Place> {
-        let mut places = vec![(0, 0.0)];
+    ) -> Vec<Parameter> {
+        let mut cuts = vec![Parameter { block: 0, t: 0.0 }];
         for block in (0..length - 2).step_by(2) {
             let steps = (0..breadth)
                 .map(|i| steps([0, 1, 2].map(|along| point(block + along, i))))
                 .fold(1.0, f64::max);
-            places.extend((1..=steps as usize).map(|step| (block, step as f64 / steps)));
+            cuts.extend((1..=steps as usize).map(|step| Parameter { block, t: step as f64 / steps }));
         }
-        places
+        cuts
     }
 
+    /// The nine control points of the block that starts at column `x` and row `y`, each with its weight.
     fn weighted(&self, x: usize, y: usize, u: [f64; 3], v: [f64; 3]) -> impl Iterator<Item = (&Vertex, f64)> {
         (0..9).map(move |i| (&self.points[(y + i / 3) * self.width + x + i % 3], u[i % 3] * v[i / 3]))
     }
 
-    fn vertex_at(&self, (x, u): Place, (y, v): Place) -> Vertex {
-        let (mut position, mut uv, mut lightmap_uv, mut normal, mut color) =
-            (DVec3::ZERO, DVec2::ZERO, Vec2::ZERO, Vec3::ZERO, Vec4::ZERO);
-        for (point, weight) in self.weighted(x, y, weights(u), weights(v)) {
+    fn vertex_at(&self, u: Parameter, v: Parameter) -> Vertex {
+        let mut position = DVec3::ZERO;
+        let mut uv = DVec2::ZERO;
+        let mut lightmap_uv = Vec2::ZERO;
+        let mut normal = Vec3::ZERO;
+        let mut color = Vec4::ZERO;
+        for (point, weight) in self.weighted(u.block, v.block, weights(u.t), weights(v.t)) {
             position += point.position * weight;
             uv += point.uv * weight;
             lightmap_uv += point.lightmap_uv * weight as f32;
@@ -195,11 +240,15 @@ impl Patch {
         }
     }
 
-    fn normal_at(&self, (x, u): Place, (y, v): Place) -> Vec3 {
-        // A little inside the block, since an edge that is pinched to a point has no tangent.
-        let (u, v) = (u.clamp(0.001, 0.999), v.clamp(0.001, 0.999));
-        let tangent =
-            |u, v| self.weighted(x, y, u, v).map(|(point, weight)| point.position * weight).sum::<DVec3>();
-        tangent(slopes(u), weights(v)).cross(tangent(weights(u), slopes(v))).normalize_or(DVec3::Z).as_vec3()
+    fn normal_at(&self, u: Parameter, v: Parameter) -> Vec3 {
+        let tangent = |u_weights, v_weights| {
+            self.weighted(u.block, v.block, u_weights, v_weights)
+                .map(|(point, weight)| point.position * weight)
+                .sum::<DVec3>()
+        };
+        let [s, t] = [u.t, v.t].map(|t| t.clamp(NORMAL_INSET, 1.0 - NORMAL_INSET));
+        let along_u = tangent(slopes(s), weights(t));
+        let along_v = tangent(weights(s), slopes(t));
+        along_u.cross(along_v).normalize_or(DVec3::Z).as_vec3()
     }
 }

@@ -6,6 +6,9 @@ use smallvec::SmallVec;
 
 use super::tolerance;
 
+/// A component of a normal that is smaller would be printed as 0.00, so it is left out.
+const MIN_PRINTED_COMPONENT: f64 = 0.005;
+
 /// The points `p` with `normal · p = dist`. The normal has unit length and points to the front.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Plane {
@@ -107,10 +110,11 @@ impl PlaneSet {
             .flatten()
             .map(|&known| if known.normal.dot(plane.normal) < 0.0 { known.flipped() } else { known })
             .find(fits);
-        known.unwrap_or_else(|| {
-            self.by_distance.entry(bucket(0.0)).or_default().push(plane);
-            plane
-        })
+        if let Some(known) = known {
+            return known;
+        }
+        self.by_distance.entry(bucket(0.0)).or_default().push(plane);
+        plane
     }
 }
 
@@ -118,16 +122,17 @@ impl PlaneSet {
 impl std::fmt::Display for Plane {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let Self { normal, dist } = self.positive();
+        // One decimal is shown. Adding zero turns -0 into 0.
         let dist = (dist * 10.0).round() / 10.0 + 0.0;
         match self.axis() {
             Some(axis) => write!(f, "{} = {dist}", ["x", "y", "z"][axis]),
             None => {
-                let terms = normal
-                    .to_array()
-                    .into_iter()
-                    .zip(["x", "y", "z"])
-                    .filter(|(share, _)| share.abs() >= 0.005);
-                let terms: Vec<String> = terms.map(|(share, axis)| format!("{share:.2}{axis}")).collect();
+                let mut terms = Vec::new();
+                for (component, axis) in normal.to_array().into_iter().zip(["x", "y", "z"]) {
+                    if component.abs() >= MIN_PRINTED_COMPONENT {
+                        terms.push(format!("{component:.2}{axis}"));
+                    }
+                }
                 write!(f, "{} = {dist}", terms.join(" + ").replace("+ -", "- "))
             }
         }

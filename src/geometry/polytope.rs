@@ -49,11 +49,11 @@ impl Polytope {
         let stays = |i: &usize| distances[*i] <= tolerance::ROUNDING;
         let mut kept =
             Self { corners: SmallVec::new(), faces_at: SmallVec::new(), next_face: self.next_face + 1 };
-        let gone: SmallVec<[usize; 16]> = (0..distances.len()).filter(|i| !stays(i)).collect();
+        let cut_off: SmallVec<[usize; 16]> = (0..distances.len()).filter(|i| !stays(i)).collect();
         for i in (0..distances.len()).filter(stays) {
             kept.corners.push(self.corners[i]);
             kept.faces_at.push(self.faces_at[i]);
-            for &j in &gone {
+            for &j in &cut_off {
                 if let Some([a, b]) = self.edge_between(i, j) {
                     let along = (distances[i] / (distances[i] - distances[j])).max(0.0);
                     kept.corners.push(self.corners[i].lerp(self.corners[j], along));
@@ -67,7 +67,8 @@ impl Polytope {
     /// The two faces that meet between two corners, if those are neighbours.
     #[inline]
     fn edge_between(&self, i: usize, j: usize) -> Option<[u32; 2]> {
-        let ([a, b, c], other) = (self.faces_at[i], self.faces_at[j]);
+        let [a, b, c] = self.faces_at[i];
+        let other = self.faces_at[j];
         let shared = |face| (other[0] == face) | (other[1] == face) | (other[2] == face);
         match (shared(a), shared(b), shared(c)) {
             (true, true, _) => Some([a, b]),
@@ -77,8 +78,8 @@ impl Polytope {
         }
     }
 
-    /// Whether the volume is at least `least`. Stops adding as soon as it is.
-    pub fn has_volume(&self, least: f64) -> bool {
+    /// Whether the volume is at least `min_volume`. The sum stops as soon as it gets there.
+    pub fn has_volume(&self, min_volume: f64) -> bool {
         // Each edge, a corner of either face beside it, and one inner point span a tetrahedron.
         let inner = self.center();
         let mut volume = 0.0;
@@ -88,7 +89,7 @@ impl Polytope {
                     let apex = self.faces_at.iter().position(|faces| faces.contains(&face)).unwrap_or(j);
                     let [a, b, c] = [i, j, apex].map(|corner| self.corners[corner] - inner);
                     volume += a.cross(b).dot(c).abs() / 6.0;
-                    if volume >= least {
+                    if volume >= min_volume {
                         return true;
                     }
                 }

@@ -7,6 +7,20 @@ use smallvec::SmallVec;
 
 use super::{Bounds, Plane, WORLD_EXTENT, tolerance};
 
+/// A winding that covers a plane reaches this far from its middle, in world units, so that no corner is in the world.
+const COVERING_RADIUS: f64 = 4.0 * WORLD_EXTENT;
+/// With more polygons than this, finding their shared edges costs more than drawing those.
+const MAX_RIM_POLYGONS: usize = 256;
+/// An edge is shared if other polygons touch it at each of these shares of its length.
+const EDGE_SAMPLES: [f64; 3] = [0.1, 0.5, 0.9];
+/// The direction in a plane along which a hull's points are sorted. It is skew, so that no usual edge has its
+/// points in an order decided by noise.
+const HULL_SWEEP: [f64; 2] = [0.913, 0.408];
+/// Polygons are convex together if their hull has at most this many times their area. The excess covers rounding.
+const MAX_HULL_GROWTH: f64 = 1.0001;
+/// Merging by pairs takes the square of the polygons' number, and tidier outlines are not worth that beyond this.
+const MAX_MERGED_POLYGONS: usize = 512;
+
 /// A convex polygon, clockwise seen from its front.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Winding(SmallVec<[DVec3; 6]>);
@@ -31,7 +45,8 @@ pub enum Split {
 
 #[inline]
 pub fn placement(points: &[DVec3], plane: &Plane, epsilon: f64) -> Placement {
-    let (mut front, mut back) = (false, false);
+    let mut front = false;
+    let mut back = false;
     for &point in points {
         let distance = plane.distance(point);
         front |= distance > epsilon;
@@ -46,32 +61,35 @@ pub fn placement(points: &[DVec3], plane: &Plane, epsilon: f64) -> Placement {
 }
 
 pub fn nearest_on_segment(point: DVec3, from: DVec3, to: DVec3) -> DVec3 {
-    from.lerp(
-        to,
-        ((point - from).dot(to - from) / from.distance_squared(to).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0),
-    )
+    let length_squared = from.distance_squared(to).max(f64::MIN_POSITIVE);
+    let share = (point - from).dot(to - from) / length_squared;
+    from.lerp(to, share.clamp(0.0, 1.0))
 }
 
 /// The edges of some polygons, without those that lie along another polygon's edge.
 pub fn rim(polygons: &[Winding]) -> impl Iterator<Item = (DVec3, DVec3)> {
-    // Beyond this many, finding the shared edges costs more than drawing them.
-    let others = if polygons.len() > 256 { &[] } else { polygons };
-    polygons.iter().flat_map(move |own| {
-        own.edges().filter(move |&(from, to)| {
-            let edges = || others.iter().filter(|other| !std::ptr::eq(*other, own)).flat_map(Winding::edges);
-            let is_shared = |point: DVec3| {
-                edges().any(|(a, b)| nearest_on_segment(point, a, b).distance(point) < tolerance::ON_PLANE)
-            };
-            ![0.1, 0.5, 0.9].into_iter().all(|share| is_shared(from.lerp(to, share)))
+    let others = if polygons.len() > MAX_RIM_POLYGONS { &[] } else { polygons };
+    polygons.iter().flat_map(move |polygon| {
+        polygon.edges().filter(move |&(from, to)| {
+            !EDGE_SAMPLES.iter().all(|&share| is_on_another_edge(from.lerp(to, share), polygon, others))
         })
     })
+}
+
+/// Whether a point lies on an edge of any of `polygons` except `skipped`.
+fn is_on_another_edge(point: DVec3, skipped: &Winding, polygons: &[Winding]) -> bool {
+    let others = polygons.iter().filter(|other| !std::ptr::eq(*other, skipped));
+    others
+        .flat_map(Winding::edges)
+        .any(|(a, b)| nearest_on_segment(point, a, b).distance(point) < tolerance::ON_PLANE)
 }
 
 impl Winding {
     /// A square on the plane, larger than the world.
     pub fn covering(plane: &Plane) -> Self {
         let (u, v) = plane.normal.any_orthonormal_pair();
-        let (center, u, v) = (plane.normal * plane.dist, u * 4.0 * WORLD_EXTENT, v * 4.0 * WORLD_EXTENT);
+        let [u, v] = [u, v].map(|axis| axis * COVERING_RADIUS);
+        let center = plane.normal * plane.dist;
         [center - u + v, center + u + v, center + u - v, center - u - v].into_iter().collect()
     }
 
@@ -82,9 +100,8 @@ impl Winding {
 
     /// The convex hull of points that lie on a plane with the given normal.
     pub fn hull(points: impl IntoIterator<Item = DVec3>, normal: DVec3) -> Self {
-        // A skew sweep direction, so that no usual edge has its points in an order decided by noise.
         let (u, v) = normal.any_orthonormal_pair();
-        let sweep = u * 0.913 + v * 0.408;
+        let sweep = u * HULL_SWEEP[0] + v * HULL_SWEEP[1];
         let mut points: SmallVec<[DVec3; 32]> = points.into_iter().collect();
         points.sort_by(|a, b| sweep.dot(*a).total_cmp(&sweep.dot(*b)));
         // Pieces of one polygon repeat their corners with noise, which must not pass for a turn.
@@ -109,27 +126,31 @@ impl Winding {
         Self(hull).without_straight_corners()
     }
 
+    /// The hull of polygons on one plane, if they fill it.
+    fn convex_union(parts: &[&Self], normal: DVec3) -> Option<Self> {
+        let hull = Self::hull(parts.iter().flat_map(|part| part.iter()).copied(), normal);
+        let area: f64 = parts.iter().map(|part| part.area()).sum();
+        (hull.len() >= 3 && hull.area() <= area * MAX_HULL_GROWTH).then_some(hull)
+    }
+
     /// Joins polygons on one plane wherever two together are convex.
     pub fn merge(mut waiting: Vec<Self>, normal: DVec3) -> Vec<Self> {
-        let union = |parts: &[&Self]| {
-            let hull = Self::hull(parts.iter().flat_map(|part| part.iter()).copied(), normal);
-            (hull.len() >= 3 && hull.area() <= parts.iter().map(|part| part.area()).sum::<f64>() * 1.0001)
-                .then_some(hull)
-        };
         // Pairs alone can get stuck short of a whole that is convex.
-        if let Some(whole) = (waiting.len() > 2).then(|| union(&waiting.iter().collect::<Vec<_>>())).flatten()
+        if waiting.len() > 2
+            && let Some(whole) = Self::convex_union(&Vec::from_iter(&waiting), normal)
         {
             return vec![whole];
         }
-        // Trying pairs takes the square of their number, and tidier outlines are not worth that.
-        if waiting.len() > 512 {
+        if waiting.len() > MAX_MERGED_POLYGONS {
             return waiting;
         }
         let mut merged: Vec<(Self, Bounds)> = Vec::new();
         while let Some(next) = waiting.pop() {
             let near = next.bounds().grown(tolerance::ON_PLANE);
             let mut touching = merged.iter().enumerate().filter(|(_, (_, bounds))| bounds.overlaps(&near));
-            match touching.find_map(|(index, (other, _))| Some((index, union(&[&next, other])?))) {
+            let joined = touching
+                .find_map(|(index, (other, _))| Some((index, Self::convex_union(&[&next, other], normal)?)));
+            match joined {
                 Some((index, hull)) => {
                     merged.swap_remove(index);
                     waiting.push(hull);
@@ -143,7 +164,8 @@ impl Winding {
     fn without_straight_corners(mut self) -> Self {
         let mut i = 0;
         while i < self.len() && self.len() > 3 {
-            let (before, after) = (self[(i + self.len() - 1) % self.len()], self[(i + 1) % self.len()]);
+            let before = self[(i + self.len() - 1) % self.len()];
+            let after = self[(i + 1) % self.len()];
             if self[i].distance(nearest_on_segment(self[i], before, after)) < tolerance::DISTANCE {
                 self.0.remove(i);
             } else {
@@ -200,7 +222,7 @@ impl Winding {
         Some(self)
     }
 
-    /// Adds what a convex volume leaves of it to a list. If the volume misses it, it stays in one.
+    /// Adds the parts outside a convex volume to `left`. A winding that the volume misses is added uncut.
     pub fn leave(self, walls: impl IntoIterator<Item = Plane>, left: &mut Vec<Self>) {
         let before = left.len();
         if self.clone().subtract(walls, tolerance::ON_PLANE, |part| left.push(part)).is_none() {
@@ -227,7 +249,8 @@ impl Winding {
             if to_distance <= epsilon {
                 kept.push(to);
             }
-            (from, from_distance) = (to, to_distance);
+            from = to;
+            from_distance = to_distance;
         }
         Self(kept)
     }
@@ -267,7 +290,7 @@ impl Winding {
         self.windows(2).skip(1).map(|pair| [self[0], pair[0], pair[1]])
     }
 
-    /// Of unit length, or zero if it has no area.
+    /// The unit normal, or zero if the polygon has no area.
     pub fn normal(&self) -> DVec3 {
         self.fan().map(super::triangle_normal).sum::<DVec3>().normalize_or_zero()
     }
@@ -285,13 +308,13 @@ impl Winding {
         Bounds::of(self.iter().copied())
     }
 
-    /// The gap between the closest pair of parallel lines that hold it.
+    /// The gap between the closest pair of parallel lines that hold the polygon.
     pub fn width(&self, normal: DVec3) -> f64 {
         let across = |edge: Plane| self.iter().map(|&corner| -edge.distance(corner)).fold(0.0, f64::max);
         self.edge_planes(normal).map(across).reduce(f64::min).unwrap_or(0.0)
     }
 
-    /// Its nearest point to another, given its plane.
+    /// The point of the polygon that is nearest to `point`. `plane` is the polygon's.
     pub fn nearest_point(&self, point: DVec3, plane: &Plane) -> DVec3 {
         let point = point - plane.normal * plane.distance(point);
         if self.edges().all(|(a, b)| plane.normal.cross(b - a).dot(point - a) <= 0.0) {
@@ -311,7 +334,8 @@ impl Winding {
     }
 
     pub fn is_tiny(&self) -> bool {
-        self.edges().filter(|(a, b)| a.distance_squared(*b) > tolerance::TINY_EDGE.powi(2)).nth(2).is_none()
+        let long_edges = self.edges().filter(|(a, b)| a.distance_squared(*b) > tolerance::TINY_EDGE.powi(2));
+        long_edges.take(3).count() < 3
     }
 }
 

@@ -4,7 +4,7 @@ use glam::{DVec2, DVec3, Vec3, Vec3A};
 use obvhs::BvhBuildParams;
 use obvhs::ray::Ray;
 
-use super::triangles::Triangles;
+use super::triangles::TriangleTree;
 use crate::assets::{Image, texel_at};
 use crate::formats::map::ShaderId;
 use crate::geometry::ray;
@@ -12,6 +12,8 @@ use crate::problem::EntityId;
 
 /// Triangles overlap by this share of their size, so that no ray slips between them.
 const OVERLAP: f32 = 1e-4;
+/// Filter triangles that a ray meets within this many world units are one pane, since the halves of a pane overlap.
+const SAME_PANE: f32 = 0.01;
 
 /// What a triangle does to light.
 #[derive(Clone, Copy)]
@@ -21,7 +23,7 @@ pub enum Blocker {
     /// Part of this `misc_model`.
     Model(EntityId),
     Sky(ShaderId),
-    /// Its place in the list of filters.
+    /// An index into the list of filters.
     Filter(u32),
 }
 
@@ -33,35 +35,44 @@ pub struct Filter<'a> {
 }
 
 pub struct Blockers<'a> {
-    all: Triangles<(Edges, Blocker)>,
-    /// With these by themselves, a ray to the sun has an end, and can stop at anything in its way.
-    sky: Triangles<(Edges, Blocker)>,
+    all: TriangleTree<(Edges, Blocker)>,
+    /// The sky's triangles again. With these apart, a ray to the sun has an end, and can stop at anything in its way.
+    sky: TriangleTree<(Edges, Blocker)>,
     filters: Vec<Filter<'a>>,
 }
 
 /// A triangle's corner, and the two edges from it.
 type Edges = [Vec3A; 3];
 
-/// The rays from some neighbouring places to one light.
+/// Where a ray meets a triangle.
+struct Crossing {
+    distance: f32,
+    /// The shares of the triangle's first and second edges.
+    u: f32,
+    v: f32,
+}
+
+/// What the rays from some neighbouring samples to one light have in common.
 #[derive(Clone, Copy)]
 pub struct Bundle {
-    /// A model that casts no shadow on them.
-    own: Option<EntityId>,
-    /// What is nearer than this to where they start does not count.
+    /// A model that casts no shadow on the samples.
+    ignored_model: Option<EntityId>,
+    /// Triangles nearer than this to a ray's start are ignored.
     near: f32,
     passes_patches: bool,
-    /// What stopped the last of them is likely to stop the next.
-    last: Option<usize>,
+    /// The triangle that stopped the last ray, which is likely to stop the next.
+    last_blocker: Option<usize>,
 }
 
 impl Bundle {
-    pub fn new(own: Option<EntityId>, near: f32, passes_patches: bool) -> Self {
-        Self { own, near, passes_patches, last: None }
+    pub fn new(ignored_model: Option<EntityId>, near: f32, passes_patches: bool) -> Self {
+        Self { ignored_model, near, passes_patches, last_blocker: None }
     }
 }
 
 impl Filter<'_> {
-    fn passes(&self, u: f32, v: f32) -> Vec3 {
+    /// The share of each colour that passes through a point of the triangle.
+    fn transmission(&self, u: f32, v: f32) -> Vec3 {
         let [a, b, c] = self.uvs;
         let texel = texel_at(self.image, a + (b - a) * f64::from(u) + (c - a) * f64::from(v));
         let [red, green, blue, alpha] = texel.0.map(|channel| f32::from(channel) / 255.0);
@@ -73,12 +84,13 @@ impl Filter<'_> {
 impl<'a> Blockers<'a> {
     pub fn new(triangles: &[([DVec3; 3], Blocker)], filters: Vec<Filter<'a>>) -> Self {
         let tree = |triangles: &[_]| {
-            Triangles::new(triangles, BvhBuildParams::fast_build(), |corners, blocker| {
+            TriangleTree::new(triangles, BvhBuildParams::fast_build(), |corners, blocker| {
                 let [a, b, c] = corners.map(|corner| corner.as_vec3a());
                 ([a, b - a, c - a], blocker)
             })
         };
-        let sky: Vec<_> = triangles.iter().filter(|own| matches!(own.1, Blocker::Sky(_))).copied().collect();
+        let sky: Vec<_> =
+            triangles.iter().filter(|(_, blocker)| matches!(blocker, Blocker::Sky(_))).copied().collect();
         Self { all: tree(triangles), sky: tree(&sky), filters }
     }
 
@@ -87,44 +99,54 @@ impl<'a> Blockers<'a> {
         let mut nearest = None;
         self.sky.along(ray(from, direction, bundle.near, f32::MAX), |ray, (edges, blocker)| {
             let Blocker::Sky(shader) = *blocker else { return None };
-            Some(nearest.insert((crossing(ray, edges)?.0, shader)).0)
+            let distance = crossing(ray, edges)?.distance;
+            nearest = Some((distance, shader));
+            Some(distance)
         });
         nearest
     }
 
-    /// The share of each colour that gets some way along a unit direction.
+    /// The share of each colour that gets as far as `reach` along a unit direction.
     pub fn passing(&self, from: Vec3A, direction: Vec3A, reach: f32, bundle: &mut Bundle) -> Vec3 {
         let ray = ray(from, direction, bundle.near, reach);
-        if bundle.last.is_some_and(|last| crossing(&ray, &self.all.list[last].0).is_some()) {
+        if bundle
+            .last_blocker
+            .is_some_and(|last_blocker| crossing(&ray, &self.all.list[last_blocker].0).is_some())
+        {
             return Vec3::ZERO;
         }
-        let (mut passed, mut last_filter) = (Vec3::ONE, f32::NEG_INFINITY);
+        let mut passed = Vec3::ONE;
+        let mut last_filter_distance = f32::NEG_INFINITY;
         let stopper = self.all.any(ray, |(edges, blocker)| {
-            crossing(&ray, edges).is_some_and(|(distance, u, v)| match *blocker {
-                Blocker::Model(entity) => bundle.own != Some(entity),
+            let Some(Crossing { distance, u, v }) = crossing(&ray, edges) else { return false };
+            match *blocker {
+                Blocker::Model(entity) => bundle.ignored_model != Some(entity),
                 Blocker::Patch => !bundle.passes_patches,
                 Blocker::Filter(filter) => {
-                    // The two halves of a pane overlap.
-                    if (distance - std::mem::replace(&mut last_filter, distance)).abs() > 0.01 {
-                        passed *= self.filters[filter as usize].passes(u, v);
+                    if (distance - last_filter_distance).abs() > SAME_PANE {
+                        passed *= self.filters[filter as usize].transmission(u, v);
                     }
+                    last_filter_distance = distance;
                     false
                 }
                 Blocker::Solid | Blocker::Sky(_) => true,
-            })
+            }
         });
-        bundle.last = stopper.or(bundle.last);
+        bundle.last_blocker = stopper.or(bundle.last_blocker);
         if stopper.is_some() { Vec3::ZERO } else { passed }
     }
 }
 
-/// How far along the ray, and along each of the two edges.
+/// The Möller-Trumbore test.
 #[inline(always)]
-fn crossing(ray: &Ray, &[corner, first, second]: &Edges) -> Option<(f32, f32, f32)> {
-    let (across, offset) = (ray.direction.cross(second), ray.origin - corner);
-    let (scale, up) = (first.dot(across).recip(), offset.cross(first));
-    let (u, v, distance) =
-        (offset.dot(across) * scale, ray.direction.dot(up) * scale, second.dot(up) * scale);
+fn crossing(ray: &Ray, &[corner, first, second]: &Edges) -> Option<Crossing> {
+    let across = ray.direction.cross(second);
+    let offset = ray.origin - corner;
+    let scale = first.dot(across).recip();
+    let up = offset.cross(first);
+    let u = offset.dot(across) * scale;
+    let v = ray.direction.dot(up) * scale;
+    let distance = second.dot(up) * scale;
     let is_inside = (u >= -OVERLAP) & (v >= -OVERLAP) & (u + v <= 1.0 + OVERLAP);
-    (is_inside & (distance > ray.tmin) & (distance < ray.tmax)).then_some((distance, u, v))
+    (is_inside & (distance > ray.tmin) & (distance < ray.tmax)).then_some(Crossing { distance, u, v })
 }

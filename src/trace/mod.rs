@@ -10,12 +10,12 @@ use obvhs::BvhBuildParams;
 pub use blockers::{Blocker, Blockers, Bundle, Filter};
 pub use scenery::{Drawn, Posed, Scenery};
 
-use self::triangles::Triangles;
+use self::triangles::TriangleTree;
 use crate::geometry::{Bounds, ray_end, rough_ray, triangle_normal};
 
 /// Each triangle carries a `T`, which says what it is part of.
 pub struct Tracer<T> {
-    triangles: Triangles<([DVec3; 3], T)>,
+    triangles: TriangleTree<([DVec3; 3], T)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,7 +23,7 @@ pub struct Hit<T> {
     pub what: T,
     pub at: DVec3,
     pub distance: f64,
-    /// The triangle's own, whichever side was hit.
+    /// The triangle's front normal, whichever side was hit.
     pub normal: DVec3,
     pub from_front: bool,
 }
@@ -32,7 +32,7 @@ impl<T: Copy> Tracer<T> {
     pub fn new(triangles: impl IntoIterator<Item = ([DVec3; 3], T)>) -> Self {
         let triangles: Vec<_> = triangles.into_iter().collect();
         Self {
-            triangles: Triangles::new(&triangles, BvhBuildParams::fastest_build(), |corners, what| {
+            triangles: TriangleTree::new(&triangles, BvhBuildParams::fastest_build(), |corners, what| {
                 (corners, what)
             }),
         }
@@ -48,9 +48,13 @@ impl<T: Copy> Tracer<T> {
     ) -> Option<Hit<T>> {
         let mut nearest: Option<Hit<T>> = None;
         self.triangles.along(rough_ray(from, direction, reach), |_, triangle| {
-            let hit = Self::hit(triangle, from, direction)
-                .filter(|hit| hit.distance < nearest.map_or(reach, |best| best.distance) && stops(hit))?;
-            Some(ray_end(nearest.insert(hit).distance))
+            let hit = Self::hit(triangle, from, direction)?;
+            let limit = nearest.map_or(reach, |best| best.distance);
+            if hit.distance < limit && stops(&hit) {
+                nearest = Some(hit);
+                return Some(ray_end(hit.distance));
+            }
+            None
         });
         nearest
     }
@@ -59,7 +63,11 @@ impl<T: Copy> Tracer<T> {
     pub fn all(&self, from: DVec3, direction: DVec3, reach: f64) -> Vec<Hit<T>> {
         let mut hits = Vec::new();
         self.triangles.along(rough_ray(from, direction, reach), |_, triangle| {
-            hits.extend(Self::hit(triangle, from, direction).filter(|hit| hit.distance < reach));
+            if let Some(hit) = Self::hit(triangle, from, direction)
+                && hit.distance < reach
+            {
+                hits.push(hit);
+            }
             None
         });
         hits
@@ -73,9 +81,9 @@ impl<T: Copy> Tracer<T> {
     /// Triangles that share an edge get exactly opposite signs for it, so no ray slips between them.
     fn hit(&(corners, what): &([DVec3; 3], T), from: DVec3, direction: DVec3) -> Option<Hit<T>> {
         let [a, b, c] = corners.map(|corner| corner - from);
-        let turns =
+        let edge_sides =
             DVec3::new(a.cross(b).dot(direction), b.cross(c).dot(direction), c.cross(a).dot(direction));
-        if turns.min_element() < 0.0 && turns.max_element() > 0.0 {
+        if edge_sides.min_element() < 0.0 && edge_sides.max_element() > 0.0 {
             return None;
         }
         let normal = triangle_normal(corners).try_normalize()?;

@@ -13,40 +13,47 @@ pub struct Drawn {
     pub triangle: usize,
 }
 
-/// Each model's triangles, in its own coordinates.
+/// A tracer for each of the world's models, in that model's coordinates.
 pub struct Scenery(Vec<Tracer<Drawn>>);
 
-/// Scenery at one moment.
-pub struct Posed<'a>(Vec<(&'a Tracer<Drawn>, DAffine3, DAffine3)>);
+/// A [`Scenery`] with its movers where they are at one moment.
+pub struct Posed<'a>(Vec<PosedModel<'a>>);
+
+struct PosedModel<'a> {
+    tracer: &'a Tracer<Drawn>,
+    world_from_model: DAffine3,
+    model_from_world: DAffine3,
+}
 
 impl Scenery {
-    /// Of the surfaces that are drawn, those that are `wanted`.
+    /// Traces the drawn surfaces that are `wanted`.
     pub fn new(world: &World, wanted: impl Fn(&Surface) -> bool) -> Self {
-        Self::of(world, world.drawn_surfaces().filter(|(_, own, _)| wanted(own)))
+        Self::of(world, world.drawn_surfaces().filter(|(_, surface, _)| wanted(surface)))
     }
 
-    /// With every level of detail.
+    /// Traces every surface, in every level of detail.
     pub fn live(world: &World) -> Self {
         Self::of(world, world.live_surfaces())
     }
 
     fn of<'a>(world: &World, surfaces: impl Iterator<Item = (usize, &'a Surface, &'a Model)>) -> Self {
         let mut triangles = vec![Vec::new(); world.models.len()];
-        for (surface, own, model) in surfaces {
-            let all = own
-                .mesh
-                .all_corners()
-                .enumerate()
-                .map(|(triangle, corners)| (corners, Drawn { surface, triangle }));
-            triangles[world.index_of(model)].extend(all);
+        for (index, surface, model) in surfaces {
+            let of_model = &mut triangles[world.index_of(model)];
+            for (triangle, corners) in surface.mesh.all_corners().enumerate() {
+                of_model.push((corners, Drawn { surface: index, triangle }));
+            }
         }
         Self(triangles.into_par_iter().map(Tracer::new).collect())
     }
 
     pub fn at(&self, world: &World, moment: Moment) -> Posed<'_> {
         let models = self.0.iter().zip(&world.models).filter(|(tracer, _)| !tracer.triangles.list.is_empty());
-        let placed = models.map(|(tracer, model)| (tracer, model.placement(moment)));
-        Posed(placed.map(|(tracer, placement)| (tracer, placement, placement.inverse())).collect())
+        let posed = models.map(|(tracer, model)| {
+            let world_from_model = model.placement(moment);
+            PosedModel { tracer, world_from_model, model_from_world: world_from_model.inverse() }
+        });
+        Posed(posed.collect())
     }
 }
 
@@ -59,17 +66,21 @@ impl Posed<'_> {
         reach: f64,
         stops: impl Fn(&Hit<Drawn>) -> bool,
     ) -> Option<Hit<Drawn>> {
-        self.0.iter().fold(None, |nearest: Option<Hit<Drawn>>, (tracer, placement, back)| {
-            let placed = |hit: &Hit<Drawn>| Hit {
+        let mut nearest: Option<Hit<Drawn>> = None;
+        for PosedModel { tracer, world_from_model, model_from_world } in &self.0 {
+            let in_world = |hit: &Hit<Drawn>| Hit {
                 at: from + direction * hit.distance,
-                normal: placement.transform_vector3(hit.normal),
+                normal: world_from_model.transform_vector3(hit.normal),
                 ..*hit
             };
-            let (start, along) = (back.transform_point3(from), back.transform_vector3(direction));
-            let found = tracer
-                .cast(start, along, nearest.map_or(reach, |hit| hit.distance), |hit| stops(&placed(hit)));
-            found.as_ref().map(placed).or(nearest)
-        })
+            let local_from = model_from_world.transform_point3(from);
+            let local_direction = model_from_world.transform_vector3(direction);
+            let limit = nearest.map_or(reach, |hit| hit.distance);
+            if let Some(hit) = tracer.cast(local_from, local_direction, limit, |hit| stops(&in_world(hit))) {
+                nearest = Some(in_world(&hit));
+            }
+        }
+        nearest
     }
 
     /// How far, up to `reach`, a ray gets before it meets either side of anything.

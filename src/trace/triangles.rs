@@ -12,47 +12,48 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::geometry::{Bounds, rounded_out};
 
-/// No tree can part copies of one triangle, so more than this many would cost their square and show nothing new.
-const MOST_COPIES: usize = 32;
+/// No tree can separate copies of one triangle, so more than this many would take quadratic time and show nothing new.
+const MAX_COPIES: usize = 32;
 
 /// How a ray meets a `T` is up to the caller: light wants speed, and caulk exactness.
-pub struct Triangles<T> {
+pub struct TriangleTree<T> {
     tree: CwBvh,
     /// In the tree's order.
     pub list: Vec<T>,
 }
 
-impl<T> Triangles<T> {
-    /// `keep` makes what is stored of each.
-    pub fn new<Own: Copy>(
-        triangles: &[([DVec3; 3], Own)],
-        care: BvhBuildParams,
-        keep: impl Fn([DVec3; 3], Own) -> T,
+impl<T> TriangleTree<T> {
+    /// `store` makes the value that is kept for each triangle.
+    pub fn new<Tag: Copy>(
+        triangles: &[([DVec3; 3], Tag)],
+        build_params: BvhBuildParams,
+        store: impl Fn([DVec3; 3], Tag) -> T,
     ) -> Self {
         let mut copies: FxHashMap<u64, usize> =
             FxHashMap::with_capacity_and_hasher(triangles.len(), FxBuildHasher);
-        let is_needed = |(corners, _): &&([DVec3; 3], Own)| {
+        let is_needed = |(corners, _): &&([DVec3; 3], Tag)| {
             let count = copies.entry(FxBuildHasher.hash_one(bytemuck::bytes_of(corners))).or_default();
             *count += 1;
-            *count <= MOST_COPIES
+            *count <= MAX_COPIES
         };
         let triangles: Vec<_> = triangles.iter().filter(is_needed).collect();
         let boxes: Vec<_> = triangles.iter().map(|(corners, _)| rounded_out(Bounds::of(*corners))).collect();
-        let tree = build_cwbvh(&boxes, care, &mut Duration::default());
+        let tree = build_cwbvh(&boxes, build_params, &mut Duration::default());
         let in_order = tree.primitive_indices.iter().map(|&index| *triangles[index as usize]);
-        Self { list: in_order.map(|(corners, own)| keep(corners, own)).collect(), tree }
+        Self { list: in_order.map(|(corners, tag)| store(corners, tag)).collect(), tree }
     }
 
-    /// Visits those along a ray. When `meet` returns a distance, the ray ends there.
+    /// Visits the triangles along a ray. When `intersect` returns a distance, the ray ends there.
     #[inline]
-    pub fn along(&self, ray: Ray, mut meet: impl FnMut(&Ray, &T) -> Option<f32>) {
+    pub fn along(&self, ray: Ray, mut intersect: impl FnMut(&Ray, &T) -> Option<f32>) {
         if !self.list.is_empty() {
-            let meet = |ray: &Ray, index: usize| meet(ray, &self.list[index]).unwrap_or(f32::INFINITY);
-            self.tree.ray_traverse(ray, &mut RayHit::none(), meet);
+            let intersect =
+                |ray: &Ray, index: usize| intersect(ray, &self.list[index]).unwrap_or(f32::INFINITY);
+            self.tree.ray_traverse(ray, &mut RayHit::none(), intersect);
         }
     }
 
-    /// The place in the list of any one that `stops` a ray.
+    /// The index in `list` of any triangle that `stops` a ray.
     #[inline]
     pub fn any(&self, ray: Ray, mut stops: impl FnMut(&T) -> bool) -> Option<usize> {
         let mut found = None;
@@ -65,10 +66,11 @@ impl<T> Triangles<T> {
         found
     }
 
-    /// Visits those that may be in a box.
+    /// Visits the triangles that may be in a box.
     pub fn overlapping(&self, bounds: Bounds, mut visit: impl FnMut(&T)) {
         if !self.list.is_empty() {
-            let (within, mut state) = (rounded_out(bounds), self.tree.new_traversal(Vec3A::ONE));
+            let within = rounded_out(bounds);
+            let mut state = self.tree.new_traversal(Vec3A::ONE);
             let mut node;
             traverse!(self.tree, node, state, node.intersect_aabb(&within, state.oct_inv4), {
                 visit(&self.list[state.primitive_id as usize])

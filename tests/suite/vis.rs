@@ -29,7 +29,8 @@ fn an_antiportal_blocks_vis_and_does_not_seal() {
     let built = Draft::two_rooms()
         .brush(block_of([0., -32., 0.], [4., 32., 96.], one_side(WEST, "common/antiportal", SKIP)))
         .compile();
-    assert!(built.is_open([100., 0., 64.]) && !built.sees([-100., 0., 64.], [100., 0., 64.]));
+    assert!(built.is_open([100., 0., 64.]));
+    assert!(!built.sees([-100., 0., 64.], [100., 0., 64.]));
 }
 
 #[test]
@@ -47,7 +48,8 @@ fn the_far_plane_hides_what_is_beyond_it() {
         let built = draft.compile();
         [-100., 240.].map(|x| built.sees([-240., 64., 64.], [x, 64., 64.]))
     };
-    assert_eq!([sees(""), sees("\"_farplanedist\" \"200o\"\n")], [[true, true], [true, false]]);
+    assert_eq!(sees(""), [true, true]);
+    assert_eq!(sees("\"_farplanedist\" \"200o\"\n"), [true, false]);
 }
 
 #[test]
@@ -60,30 +62,35 @@ fn the_vis_command_adds_a_pvs_and_changes_nothing_else() {
     assert_eq!(run(&draft, "vis maps/test.bsp").status, 0);
     let [whole, staged] = ["whole", "test"]
         .map(|name| std::fs::read(draft.folder.path().join(format!("maps/{name}.bsp"))).unwrap());
-    assert!(whole == staged && !bsp("maps/test.bsp").visibility.is_empty());
+    assert!(whole == staged, "the two .bsp files differ");
+    assert!(!bsp("maps/test.bsp").visibility.is_empty());
 }
 
 #[test]
 fn the_vis_command_refuses_a_portal_file_that_is_stale_broken_or_missing() {
-    let (draft, other) = (zigzag(), Draft::two_rooms());
+    let draft = zigzag();
+    let other = Draft::two_rooms();
     for draft in [&draft, &other] {
         run(draft, "compile maps/test.map --until bsp");
     }
     let path =
         |draft: &Draft, extension: &str| draft.folder.path().join("maps/test").with_extension(extension);
-    let (before, own) =
-        (std::fs::read(path(&draft, "bsp")).unwrap(), std::fs::read_to_string(path(&draft, "prt")).unwrap());
+    let before = std::fs::read(path(&draft, "bsp")).unwrap();
+    let portal_file = std::fs::read_to_string(path(&draft, "prt")).unwrap();
     let cases = [
         (Some(std::fs::read_to_string(path(&other, "prt")).unwrap()), "not this .bsp's"),
-        (Some(own.replace("-120", "-80")), "not this .bsp's"),
-        (Some(own.replacen('(', "( x", 1)), "test.prt:5"),
+        (Some(portal_file.replace("-120", "-80")), "not this .bsp's"),
+        (Some(portal_file.replacen('(', "( x", 1)), "test.prt:5"),
         (None, "-saveprt"),
     ];
     for (text, message) in cases {
         std::fs::remove_file(path(&draft, "prt")).unwrap();
-        text.into_iter().for_each(|text| std::fs::write(path(&draft, "prt"), text).unwrap());
+        if let Some(text) = text {
+            std::fs::write(path(&draft, "prt"), text).unwrap();
+        }
         let ran = run_in(draft.folder.path(), "vis maps/test.bsp");
-        assert!(ran.status == 2 && ran.err.contains(message), "{message}: {}", ran.err);
+        assert_eq!(ran.status, 2, "{message}: {}", ran.err);
+        assert!(ran.err.contains(message), "{message}: {}", ran.err);
         assert_eq!(std::fs::read(path(&draft, "bsp")).unwrap(), before);
     }
 }
@@ -97,11 +104,14 @@ fn why_finds_a_sight_line_from_elsewhere_in_the_cluster() {
         let at = start.lerp(end, (x - start.x) / (end.x - start.x));
         at.y.abs() <= 32.0 && at.z <= 96.0
     };
-    assert!(
-        why["visible"] == true && start.x < -8.0 && end.x > 8.0 && in_doorway(-8.0) && in_doorway(8.0),
-        "{why}"
-    );
-    assert_eq!([&why["clusters"], &why["beams"]].map(|list| list.as_array().unwrap().len()), [3, 2]);
+    assert_eq!(why["visible"], true, "{why}");
+    assert!(start.x < -8.0, "{start}");
+    assert!(end.x > 8.0, "{end}");
+    for wall_side in [-8.0, 8.0] {
+        assert!(in_doorway(wall_side), "{start} to {end}");
+    }
+    assert_eq!(why["clusters"].as_array().unwrap().len(), 3);
+    assert_eq!(why["beams"].as_array().unwrap().len(), 2);
 }
 
 #[test]
@@ -109,12 +119,9 @@ fn why_says_where_the_beam_dies() {
     let line = "why maps/test.map --from=-200,-200,64 --to=200,-200,64";
     let why = run(&zigzag(), &format!("{line} --json")).json();
     let missed: Vec<DVec3> = serde_json::from_value(why["missed"].clone()).unwrap();
-    assert!(
-        why["visible"] == false
-            && why["sight_line"].is_null()
-            && missed.iter().all(|corner| corner.x > -120.0),
-        "{why}"
-    );
+    assert_eq!(why["visible"], false, "{why}");
+    assert!(why["sight_line"].is_null(), "{why}");
+    assert!(missed.iter().all(|corner| corner.x > -120.0), "{missed:?}");
     assert!(run(&zigzag(), line).out.contains("dies after"));
 }
 
@@ -180,23 +187,43 @@ proptest! {
         pillars in prop::collection::vec(pillar(), 3..12),
         points in prop::collection::vec((-255.0..255.0, -255.0..255.0, 1.0..255.0), 120),
     ) {
-        let draft = points.iter().fold(Draft::two_rooms(), |draft, &(x, y, z)| draft.point("info_null", [x, y, z - 1.0]));
+        let draft = points
+            .iter()
+            .fold(Draft::two_rooms(), |draft, &(x, y, z)| draft.point("info_null", [x, y, z - 1.0]));
         let built = pillars.into_iter().fold(draft, Draft::brush).compile();
-        let blocked = |a: DVec3, b: DVec3| built.world.brushes.iter().any(|brush| {
-            let (enters, leaves) = brush.planes().fold((0.0f64, 1.0f64), |(enters, leaves), plane| {
-                let (from, to) = (plane.distance(a) - 0.2, plane.distance(b) - 0.2);
-                if from > to { (enters.max(from / (from - to)), leaves) } else { (enters, leaves.min(from / (from - to - 1e-12))) }
-            });
-            enters <= leaves
-        });
+        let blocked = |a: DVec3, b: DVec3| {
+            built.world.brushes.iter().any(|brush| {
+                let (enters, leaves) = brush.planes().fold((0.0f64, 1.0f64), |(enters, leaves), plane| {
+                    let from = plane.distance(a) - 0.2;
+                    let to = plane.distance(b) - 0.2;
+                    if from > to {
+                        (enters.max(from / (from - to)), leaves)
+                    } else {
+                        (enters, leaves.min(from / (from - to - 1e-12)))
+                    }
+                });
+                enters <= leaves
+            })
+        };
         let points: Vec<DVec3> = points.into_iter().map(DVec3::from).collect();
         let mut clear = 0;
-        for (a, b) in points.iter().flat_map(|&a| points.iter().map(move |&b| (a, b))).filter(|&(a, b)| !blocked(a, b)) {
+        for (a, b) in
+            points.iter().flat_map(|&a| points.iter().map(move |&b| (a, b))).filter(|&(a, b)| !blocked(a, b))
+        {
             prop_assert!(built.sees(a.into(), b.into()), "{a} to {b}");
             clear += 1;
         }
         let pvs = built.pvs.as_deref().unwrap();
-        prop_assert!(clear > 500 && (0..pvs.clusters() as u32).any(|from| pvs.seen_from(from).count() < pvs.clusters()));
-        prop_assert_eq!(&vis::solve_with(fearless_simd::Level::baseline(), &Graph::of(&built.world), &Progress::default()).unwrap(), pvs);
+        prop_assert!(clear > 500, "only {clear} lines are clear");
+        prop_assert!((0..pvs.clusters() as u32).any(|from| pvs.seen_from(from).count() < pvs.clusters()));
+        prop_assert_eq!(
+            &vis::solve_with(
+                fearless_simd::Level::baseline(),
+                &Graph::of(&built.world),
+                &Progress::default()
+            )
+            .unwrap(),
+            pvs
+        );
     }
 }

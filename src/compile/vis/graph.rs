@@ -10,24 +10,28 @@ use crate::formats::map::Keys;
 use crate::geometry::{Plane, Winding};
 use crate::world::{Child, ClusterId, CutKind, Portal, PortalKind, Tree, World};
 
+/// The middle of the map is rounded to this many world units, so that moving to it keeps coordinates on their grid.
+const CENTER_GRID: f64 = 1024.0;
+
 /// All that the PVS depends on: equal graphs give equal results.
 ///
 /// Coordinates are relative to the middle of the map, where `f32` is at its finest.
 #[derive(Debug, PartialEq)]
 pub struct Graph {
     /// Grouped by the cluster that they leave.
-    pub(super) gates: Vec<Gate>,
-    /// The polygon of each gate, anticlockwise seen from where it leads.
+    pub(super) portals: Vec<OneWayPortal>,
+    /// The polygon of each portal, anticlockwise seen from where it leads.
     pub(super) polygons: Vec<Polygon>,
-    first_gate: Vec<u32>,
-    /// The tree without its opaque leaves. The last fork is its root.
-    forks: Vec<Fork>,
+    /// For each cluster, and one past the last, the index of the first portal that leaves it.
+    first_portal: Vec<u32>,
+    /// The tree without its opaque leaves. The last node is its root.
+    nodes: Vec<ClusterNode>,
     pub(super) center: DVec3,
-    pub(super) reach: Option<Reach>,
+    pub(super) far_plane: Option<FarPlane>,
 }
 
 /// A portal as vis takes it.
-pub struct Opening {
+pub struct InputPortal {
     pub winding: Winding,
     pub plane: Plane,
     /// In front of the plane, and behind it.
@@ -37,23 +41,20 @@ pub struct Opening {
 
 /// Worldspawn's `_farplanedist`: portals further apart than this do not see each other.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Reach {
+pub struct FarPlane {
     distance: f32,
-    /// Whether that is between their middles, and not between the spheres around them.
+    /// Whether the distance is between the portals' middles, and not between the spheres around them.
     between_middles: bool,
 }
 
-impl Reach {
+impl FarPlane {
     pub fn of(world: &Keys) -> Option<Self> {
         let value = ["_farplanedist", "fogclip", "distancecull"].iter().find_map(|key| world.get(key))?;
-        let distance = fast_float2::parse_partial(&*value)
-            .ok()
-            .map(|(distance, _)| distance)
-            .filter(|&distance| distance > 0.0)?;
-        Some(Self { distance, between_middles: value.ends_with('o') })
+        let (distance, _) = fast_float2::parse_partial::<f32, _>(&*value).ok()?;
+        (distance > 0.0).then(|| Self { distance, between_middles: value.ends_with('o') })
     }
 
-    pub(super) fn joins(self, a: &Polygon, b: &Polygon) -> bool {
+    pub(super) fn is_in_range(self, a: &Polygon, b: &Polygon) -> bool {
         let [(a, a_radius), (b, b_radius)] = [a, b].map(Polygon::sphere);
         a.distance(b) <= self.distance + if self.between_middles { 0.0 } else { a_radius + b_radius }
     }
@@ -61,31 +62,100 @@ impl Reach {
 
 /// One direction of a portal.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Gate {
+pub(super) struct OneWayPortal {
     /// Points to where it leads.
     pub normal: Vec3,
     pub dist: f32,
     pub to: u32,
-    /// The same for all gates on one plane, whichever way they lead.
-    pub face: u32,
+    /// The same for all portals on one plane, whichever way they lead.
+    pub plane_id: u32,
     pub is_sky: bool,
 }
 
 #[derive(Debug, PartialEq)]
-struct Fork {
+struct ClusterNode {
     normal: Vec3,
     dist: f32,
     /// Here a leaf is a cluster.
     children: [Child; 2],
-    /// The lowest and the highest under it. Compilers number them so that none between is elsewhere.
+    /// The clusters under this node. Compilers number them so that none between is elsewhere.
     clusters: Range<usize>,
 }
 
-fn clusters_under(forks: &[Fork], child: Child) -> Range<usize> {
+fn clusters_under(nodes: &[ClusterNode], child: Child) -> Range<usize> {
     match child {
-        Child::Node(fork) => forks[fork as usize].clusters.clone(),
+        Child::Node(node) => nodes[node as usize].clusters.clone(),
         Child::Leaf(cluster) => cluster as usize..cluster as usize + 1,
     }
+}
+
+/// A plane's normal and distance in `f32`, relative to `center`.
+fn local_plane(plane: Plane, center: DVec3) -> (Vec3, f32) {
+    (plane.normal.as_vec3(), plane.moved(-center).dist as f32)
+}
+
+/// A way out of a cluster, before the graph sorts it into place.
+struct Exit {
+    from: ClusterId,
+    portal: OneWayPortal,
+    polygon: Polygon,
+}
+
+/// Both directions of each portal.
+fn exits_of(portals: &[InputPortal], center: DVec3) -> Vec<Exit> {
+    let mut plane_ids = FxHashMap::default();
+    let mut exits = Vec::new();
+    for portal in portals {
+        let next_id = plane_ids.len() as u32;
+        let plane_id = *plane_ids.entry(portal.plane.positive().key()).or_insert(next_id);
+        let InputPortal { clusters: [front, back], is_sky, .. } = *portal;
+        let (normal, dist) = local_plane(portal.plane, center);
+        let corners: Vec<Vec3> = portal.winding.iter().map(|&corner| (corner - center).as_vec3()).collect();
+        // A portal with more corners than there are lanes is cut along diagonals.
+        for start in (1..corners.len() - 1).step_by(LANES - 2) {
+            let end = corners.len().min(start + LANES - 1);
+            let part = corners[..1].iter().chain(&corners[start..end]).copied();
+            exits.push(Exit {
+                from: back,
+                portal: OneWayPortal { normal, dist, to: front, plane_id, is_sky },
+                polygon: Polygon::new(part.clone().rev()),
+            });
+            exits.push(Exit {
+                from: front,
+                portal: OneWayPortal { normal: -normal, dist: -dist, to: back, plane_id, is_sky },
+                polygon: Polygon::new(part),
+            });
+        }
+    }
+    exits
+}
+
+/// The tree with one leaf for each cluster and no others. Children come before their parents.
+fn prune(tree: &Tree, clusters: usize, center: DVec3) -> Vec<ClusterNode> {
+    let mut nodes = Vec::new();
+    let mut is_placed = vec![false; clusters];
+    let mut pruned: Vec<Option<Child>> = vec![None; tree.nodes.len()];
+    for (index, node) in tree.nodes.iter().enumerate().rev() {
+        let children = node.children.map(|child| match child {
+            Child::Node(node) => pruned[node as usize],
+            Child::Leaf(leaf) => {
+                let cluster = tree.leaf(leaf).cluster?;
+                let was_placed = std::mem::replace(&mut is_placed[cluster as usize], true);
+                (!was_placed).then_some(Child::Leaf(cluster))
+            }
+        });
+        pruned[index] = match children {
+            [Some(front), Some(back)] => {
+                let (normal, dist) = local_plane(node.plane, center);
+                let [a, b] = [front, back].map(|child| clusters_under(&nodes, child));
+                let clusters = a.start.min(b.start)..a.end.max(b.end);
+                nodes.push(ClusterNode { normal, dist, children: [front, back], clusters });
+                Some(Child::Node(nodes.len() as u32 - 1))
+            }
+            [front, back] => front.or(back),
+        };
+    }
+    nodes
 }
 
 impl Graph {
@@ -93,111 +163,68 @@ impl Graph {
         Self::through(world, world.portals.iter().chain(&world.slivers))
     }
 
-    /// With only some of a world's portals.
+    /// The graph with only some of a world's portals.
     pub fn through<'a>(world: &World, portals: impl Iterator<Item = &'a Portal>) -> Self {
-        let openings = portals.filter(|portal| portal.kind != PortalKind::Antiportal).map(|portal| Opening {
-            winding: portal.winding.clone(),
-            plane: portal.plane,
-            clusters: world.clusters_of(portal),
-            is_sky: portal.cut.is_some_and(|cut| cut.kind == CutKind::Sky),
-        });
+        let inputs =
+            portals.filter(|portal| portal.kind != PortalKind::Antiportal).map(|portal| InputPortal {
+                winding: portal.winding.clone(),
+                plane: portal.plane,
+                clusters: world.clusters_of(portal),
+                is_sky: portal.cut.is_some_and(|cut| cut.kind == CutKind::Sky),
+            });
         Self::new(
             &world.tree,
             world.clusters.len(),
-            &openings.collect::<Vec<_>>(),
-            Reach::of(&world.entities[0].keys),
+            &inputs.collect::<Vec<_>>(),
+            FarPlane::of(&world.entities[0].keys),
         )
     }
 
-    pub(super) fn new(tree: &Tree, clusters: usize, openings: &[Opening], reach: Option<Reach>) -> Self {
-        let center = (tree.bounds.center() / 1024.0).round() * 1024.0;
-        let narrow = |plane: Plane| (plane.normal.as_vec3(), plane.moved(-center).dist as f32);
-
-        let mut faces = FxHashMap::default();
-        let mut gates = Vec::new();
-        for portal in openings {
-            let next = faces.len() as u32;
-            let face = *faces.entry(portal.plane.positive().key()).or_insert(next);
-            let Opening { clusters: [front, back], is_sky, .. } = *portal;
-            let corners: Vec<Vec3> =
-                portal.winding.iter().map(|&corner: &DVec3| (corner - center).as_vec3()).collect();
-            // A portal with more corners than there are lanes is cut along diagonals.
-            for start in (1..corners.len() - 1).step_by(LANES - 2) {
-                let part = || corners[..1].iter().chain(corners[start..].iter().take(LANES - 1)).copied();
-                let ((normal, dist), reversed): (_, Vec<Vec3>) = (narrow(portal.plane), part().collect());
-                gates.push((
-                    back,
-                    Gate { normal, dist, to: front, face, is_sky },
-                    Polygon::new(reversed.into_iter().rev()),
-                ));
-                gates.push((
-                    front,
-                    Gate { normal: -normal, dist: -dist, to: back, face, is_sky },
-                    Polygon::new(part()),
-                ));
-            }
-        }
-        gates.sort_by_key(|(from, gate, _)| (*from, gate.face));
-        let first_gate = (0..=clusters as u32)
-            .map(|cluster| gates.partition_point(|gate| gate.0 < cluster) as u32)
+    pub(super) fn new(
+        tree: &Tree,
+        clusters: usize,
+        inputs: &[InputPortal],
+        far_plane: Option<FarPlane>,
+    ) -> Self {
+        let center = (tree.bounds.center() / CENTER_GRID).round() * CENTER_GRID;
+        let mut exits = exits_of(inputs, center);
+        exits.sort_by_key(|exit| (exit.from, exit.portal.plane_id));
+        let first_portal = (0..=clusters as u32)
+            .map(|cluster| exits.partition_point(|exit| exit.from < cluster) as u32)
             .collect();
-        let (gates, polygons) = gates.into_iter().map(|(_, gate, polygon)| (gate, polygon)).unzip();
-
-        let (mut forks, mut is_placed) = (Vec::new(), vec![false; clusters]);
-        let mut pruned: Vec<Option<Child>> = vec![None; tree.nodes.len()];
-        for (index, node) in tree.nodes.iter().enumerate().rev() {
-            let children = node.children.map(|child| match child {
-                Child::Node(node) => pruned[node as usize],
-                Child::Leaf(leaf) => tree
-                    .leaf(leaf)
-                    .cluster
-                    .filter(|&cluster| !std::mem::replace(&mut is_placed[cluster as usize], true))
-                    .map(Child::Leaf),
-            });
-            pruned[index] = match children {
-                [Some(front), Some(back)] => {
-                    let (normal, dist) = narrow(node.plane);
-                    let [a, b] = [front, back].map(|child| clusters_under(&forks, child));
-                    let clusters = a.start.min(b.start)..a.end.max(b.end);
-                    forks.push(Fork { normal, dist, children: [front, back], clusters });
-                    Some(Child::Node(forks.len() as u32 - 1))
-                }
-                [front, back] => front.or(back),
-            };
-        }
-        Self { gates, polygons, first_gate, forks, center, reach }
+        let (portals, polygons) = exits.into_iter().map(|exit| (exit.portal, exit.polygon)).unzip();
+        Self { portals, polygons, first_portal, nodes: prune(tree, clusters, center), center, far_plane }
     }
 
     pub fn clusters(&self) -> usize {
-        self.first_gate.len() - 1
+        self.first_portal.len() - 1
     }
 
+    /// The indices of the portals that leave some clusters.
     pub(super) fn exits(&self, clusters: Range<usize>) -> Range<usize> {
-        self.first_gate[clusters.start] as usize..self.first_gate[clusters.end] as usize
+        self.first_portal[clusters.start] as usize..self.first_portal[clusters.end] as usize
     }
 
-    /// The cluster that a gate leaves.
-    pub(super) fn source_of(&self, gate: usize) -> ClusterId {
-        self.first_gate.partition_point(|&first| first as usize <= gate) as ClusterId - 1
+    /// The cluster that a portal leaves.
+    pub(super) fn source_of(&self, portal: usize) -> ClusterId {
+        self.first_portal.partition_point(|&first| first as usize <= portal) as ClusterId - 1
     }
 
-    /// Cuts a run of clusters into the largest branches of the tree that have no more than `most`.
-    pub(super) fn groups(&self, all: Range<usize>, most: usize) -> Vec<Range<usize>> {
+    /// Cuts a run of clusters into the largest branches of the tree that have no more than `max_clusters`.
+    pub(super) fn groups(&self, all: Range<usize>, max_clusters: usize) -> Vec<Range<usize>> {
         let mut ends: Vec<usize> = all.clone().map(|cluster| cluster + 1).collect();
-        for own in self
-            .forks
-            .iter()
-            .map(|fork| &fork.clusters)
-            .filter(|own| own.len() <= most && all.start <= own.start && own.end <= all.end)
-        {
-            ends[own.start - all.start] = ends[own.start - all.start].max(own.end);
+        for ClusterNode { clusters, .. } in &self.nodes {
+            if clusters.len() <= max_clusters && all.start <= clusters.start && clusters.end <= all.end {
+                let end = &mut ends[clusters.start - all.start];
+                *end = clusters.end.max(*end);
+            }
         }
         let from = |start: usize| ends.get(start - all.start).map(|&end| start..end);
         std::iter::successors(from(all.start), |last| from(last.end)).collect()
     }
 
-    /// The one of some clusters whose portals have the median area.
-    pub(super) fn middling(&self, clusters: Range<usize>) -> usize {
+    /// Of some clusters, the one whose portals have the median area.
+    pub(super) fn median_cluster(&self, clusters: Range<usize>) -> usize {
         let area = |cluster: usize| {
             self.polygons[self.exits(cluster..cluster + 1)].iter().map(Polygon::area).sum::<f32>()
         };
@@ -209,18 +236,21 @@ impl Graph {
     /// Lists the clusters so that none can hide an earlier one from `eye`.
     pub(super) fn near_to_far(&self, eye: Vec3, order: &mut Vec<u32>) {
         order.clear();
-        let mut waiting =
-            vec![self.forks.len().checked_sub(1).map_or(Child::Leaf(0), |root| Child::Node(root as u32))];
+        let root = self.nodes.len().checked_sub(1).map_or(Child::Leaf(0), |last| Child::Node(last as u32));
+        let mut waiting = vec![root];
         while let Some(mut at) = waiting.pop() {
             loop {
                 match at {
-                    Child::Node(fork) => {
-                        let fork = &self.forks[fork as usize];
-                        let near = usize::from(fork.normal.dot(eye) < fork.dist);
-                        waiting.push(fork.children[1 - near]);
-                        at = fork.children[near];
+                    Child::Node(node) => {
+                        let node = &self.nodes[node as usize];
+                        let near = usize::from(node.normal.dot(eye) < node.dist);
+                        waiting.push(node.children[1 - near]);
+                        at = node.children[near];
                     }
-                    Child::Leaf(cluster) => break order.push(cluster),
+                    Child::Leaf(cluster) => {
+                        order.push(cluster);
+                        break;
+                    }
                 }
             }
         }

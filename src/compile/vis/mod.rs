@@ -21,7 +21,7 @@ mod stored;
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level as SimdLevel, dispatch};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -35,117 +35,148 @@ use crate::world::{ClusterId, Pvs};
 
 /// Twice q3map2's limit. The table for this many takes 128 MiB.
 pub const MOST_CLUSTERS: usize = 32768;
-/// The most that q3map2's own vis takes.
+/// The most clusters that q3map2's vis takes.
 pub const Q3MAP2_CLUSTERS: usize = 16384;
 
 /// A beam thinner than this is lost, in world units.
 const EPSILON: f32 = 0.002;
+/// More waves let each skip more of what earlier ones found, and leave threads idle more often.
 const WAVES: usize = 24;
-const SMALLEST_WAVE: usize = 32;
+/// A wave has at least this many groups, so that the threads have enough to share.
+const MIN_WAVE_GROUPS: usize = 32;
 /// A cluster that sees this many others is in the open, and may share its flow.
-const OPEN: usize = 2048;
-const LARGEST_GROUP: usize = 48;
-/// A group shares one flow if a middling member sees this much of what that finds.
-const ALIKE: f64 = 0.96;
+const MIN_SEEN_TO_SHARE: usize = 2048;
+/// Testing a group takes two flows, so fewer clusters than this would save too little.
+const MIN_GROUP_CLUSTERS: usize = 4;
+/// The most clusters that may share one flow.
+const MAX_GROUP_CLUSTERS: usize = 48;
+/// A group shares one flow if its median member sees this share of what the whole group sees.
+const MIN_SHARED_SIGHT: f64 = 0.96;
+/// The most rows in one task of [`rows`]. Few rows are wanted, so larger tasks would be uneven.
+const MAX_ROWS_PER_TASK: usize = 16;
 
 pub fn solve(graph: &Graph, progress: &Progress) -> Result<Pvs, Cancelled> {
-    solve_with(Level::new(), graph, progress)
+    solve_with(SimdLevel::new(), graph, progress)
 }
 
 /// As [`solve`], with a given instruction set.
-pub fn solve_with(level: Level, graph: &Graph, progress: &Progress) -> Result<Pvs, Cancelled> {
+pub fn solve_with(simd_level: SimdLevel, graph: &Graph, progress: &Progress) -> Result<Pvs, Cancelled> {
     progress.begin(Stage::Vis, graph.clusters());
     let mut pvs = Pvs::new(graph.clusters());
     let words = pvs.row_words();
-    let groups = graph.groups(0..graph.clusters(), if graph.clusters() > OPEN { LARGEST_GROUP } else { 1 });
-    for wave in groups.chunks(groups.len().div_ceil(WAVES).max(SMALLEST_WAVE)) {
-        let (done, mut rest) = pvs.words_mut().split_at_mut(wave[0].start * words);
+    let max_group = if graph.clusters() > MIN_SEEN_TO_SHARE { MAX_GROUP_CLUSTERS } else { 1 };
+    let groups = graph.groups(0..graph.clusters(), max_group);
+    for wave in groups.chunks(groups.len().div_ceil(WAVES).max(MIN_WAVE_GROUPS)) {
+        let (earlier_rows, mut rest) = pvs.words_mut().split_at_mut(wave[0].start * words);
         let rows: Vec<_> =
             wave.iter().filter_map(|group| rest.split_off_mut(..group.len() * words)).collect();
         wave.par_iter().zip(rows).try_for_each_init(
-            || Solver { level, flow: Flow::new(graph), graph, done, words, progress },
-            |solver, (group, rows)| solver.fill(group.clone(), rows),
+            || Solver { simd_level, flow: Flow::new(graph), graph, earlier_rows, words, progress },
+            |solver, (group, rows)| solver.fill_group(group.clone(), rows),
         )?;
     }
     pvs.keep_mutual();
     Ok(pvs)
 }
 
-/// The clusters that one may see, for when the whole table is not worth its time. It is a little
+/// The clusters that one cluster may see, for when the whole table is not worth its time. It is a little
 /// looser than that cluster's row of the table.
 pub fn seen_from(graph: &Graph, cluster: ClusterId) -> Vec<ClusterId> {
-    let (mut row, own) = (vec![0; graph.clusters().div_ceil(64)], cluster as usize);
-    dispatch!(Level::new(), simd => Flow::new(graph).look_from(simd, own..own + 1, &mut row, &mut |_| ()));
-    (0..graph.clusters() as ClusterId).filter(|&to| has(&row, to as usize)).collect()
+    let mut row = empty_row(graph);
+    flow_from(graph, cluster as usize, &mut row, &mut |_| ());
+    (0..graph.clusters() as ClusterId).filter(|&to| has_bit(&row, to as usize)).collect()
 }
 
 /// A table with only some clusters' rows, as [`seen_from`] gives them.
 pub fn rows(graph: &Graph, wanted: FxHashSet<ClusterId>) -> Pvs {
     let mut pvs = Pvs::new(graph.clusters());
     let words = pvs.row_words().max(1);
-    let rows = pvs.words_mut().par_chunks_mut(words).enumerate().with_max_len(16);
-    rows.filter(|(own, _)| wanted.contains(&(*own as ClusterId))).for_each(|(own, row)| {
-        dispatch!(Level::new(), simd => Flow::new(graph).look_from(simd, own..own + 1, row, &mut |_| ()))
+    let rows = pvs.words_mut().par_chunks_mut(words).enumerate().with_max_len(MAX_ROWS_PER_TASK);
+    rows.for_each(|(cluster, row)| {
+        if wanted.contains(&(cluster as ClusterId)) {
+            flow_from(graph, cluster, row, &mut |_| ());
+        }
     });
     pvs
 }
 
 /// For each source of a cluster, the beams that its flow ends with, in the order that they began.
 pub fn beams_from(graph: &Graph, cluster: ClusterId) -> Vec<Vec<Beam>> {
-    let (mut row, own, mut all) = (vec![0; graph.clusters().div_ceil(64)], cluster as usize, Vec::new());
-    dispatch!(Level::new(), simd => Flow::new(graph).look_from(simd, own..own + 1, &mut row, &mut |flow| all.push(flow.beams())));
-    all
+    let mut beams = Vec::new();
+    flow_from(graph, cluster as usize, &mut empty_row(graph), &mut |flow| beams.push(flow.beams()));
+    beams
 }
 
-fn has(row: &[u64], cluster: usize) -> bool {
+/// Runs the flow of one cluster by itself, with no help from other rows.
+fn flow_from(graph: &Graph, cluster: usize, row: &mut [u64], watch: &mut dyn FnMut(&Flow)) {
+    dispatch!(SimdLevel::new(), simd => Flow::new(graph).look_from(simd, cluster..cluster + 1, row, watch));
+}
+
+fn empty_row(graph: &Graph) -> Vec<u64> {
+    vec![0; graph.clusters().div_ceil(64)]
+}
+
+fn has_bit(row: &[u64], cluster: usize) -> bool {
     row[cluster / 64] >> (cluster % 64) & 1 != 0
 }
 
 struct Solver<'a> {
-    level: Level,
+    simd_level: SimdLevel,
     flow: Flow<'a>,
     graph: &'a Graph,
     /// The rows of the earlier waves.
-    done: &'a [u64],
+    earlier_rows: &'a [u64],
+    /// The length of a row.
     words: usize,
     progress: &'a Progress,
 }
 
 impl Solver<'_> {
     /// Fills in the rows of some neighbouring clusters.
-    fn fill(&mut self, group: Range<usize>, rows: &mut [u64]) -> Result<(), Cancelled> {
+    fn fill_group(&mut self, group: Range<usize>, rows: &mut [u64]) -> Result<(), Cancelled> {
         let words = self.words;
-        if group.len() > 3 {
-            let member = self.graph.middling(group.clone());
-            let (own, mut shared) = (&mut rows[(member - group.start) * words..][..words], vec![0; words]);
-            let alone = self.look(member..member + 1, own)?;
-            if alone >= OPEN && alone as f64 >= ALIKE * self.look(group.clone(), &mut shared)? as f64 {
-                let others = group.zip(rows.chunks_mut(words)).filter(|(other, _)| *other != member);
-                others.for_each(|(_, row)| row.copy_from_slice(&shared));
-                return (0..rows.len() / words).try_for_each(|_| self.progress.step());
-            }
-            if alone >= OPEN {
-                return self.graph.groups(group.clone(), group.len() / 2).into_iter().try_for_each(|part| {
-                    self.fill(
-                        part.clone(),
-                        &mut rows[(part.start - group.start) * words..][..part.len() * words],
-                    )
-                });
+        // Where in `rows` the rows of some of the group's clusters are.
+        let span = |part: &Range<usize>| (part.start - group.start) * words..(part.end - group.start) * words;
+        if group.len() >= MIN_GROUP_CLUSTERS {
+            let median = self.graph.median_cluster(group.clone());
+            let sample = median..median + 1;
+            let seen_by_median = self.fill_row(sample.clone(), &mut rows[span(&sample)])?;
+            if seen_by_median >= MIN_SEEN_TO_SHARE {
+                let mut shared_row = vec![0; words];
+                let seen_by_group = self.fill_row(group.clone(), &mut shared_row)?;
+                if seen_by_median as f64 >= MIN_SHARED_SIGHT * seen_by_group as f64 {
+                    for (cluster, row) in group.zip(rows.chunks_mut(words)) {
+                        if cluster != median {
+                            row.copy_from_slice(&shared_row);
+                        }
+                        self.progress.step()?;
+                    }
+                } else {
+                    for part in self.graph.groups(group.clone(), group.len() / 2) {
+                        self.fill_group(part.clone(), &mut rows[span(&part)])?;
+                    }
+                }
+                return Ok(());
             }
         }
-        group
-            .zip(rows.chunks_mut(words))
-            .try_for_each(|(own, row)| self.look(own..own + 1, row).and_then(|_| self.progress.step()))
+        for (cluster, row) in group.zip(rows.chunks_mut(words)) {
+            self.fill_row(cluster..cluster + 1, row)?;
+            self.progress.step()?;
+        }
+        Ok(())
     }
 
-    /// Returns how many clusters are seen. A row that is filled in already is left as it is.
-    fn look(&mut self, from: Range<usize>, row: &mut [u64]) -> Result<usize, Cancelled> {
+    /// Fills in one row with all that some clusters see, and returns how many clusters that is.
+    /// A row that is filled in already is left as it is.
+    fn fill_row(&mut self, from: Range<usize>, row: &mut [u64]) -> Result<usize, Cancelled> {
         self.progress.check()?;
-        if !has(row, from.start) {
-            for (is_shut, earlier) in self.flow.shut.iter_mut().zip(self.done.chunks(self.words)) {
-                *is_shut = !from.clone().any(|own| has(earlier, own));
+        if !has_bit(row, from.start) {
+            for (is_excluded, earlier) in
+                self.flow.excluded.iter_mut().zip(self.earlier_rows.chunks(self.words))
+            {
+                *is_excluded = !from.clone().any(|cluster| has_bit(earlier, cluster));
             }
-            dispatch!(self.level, simd => self.flow.look_from(simd, from, row, &mut |_| ()));
+            dispatch!(self.simd_level, simd => self.flow.look_from(simd, from, row, &mut |_| ()));
         }
         Ok(row.iter().map(|word| word.count_ones() as usize).sum())
     }

@@ -10,8 +10,10 @@ use super::EPSILON;
 
 pub const LANES: usize = 8;
 
-/// An edge shorter than this has no direction that can be trusted.
-pub const SHORTEST_EDGE: f32 = 0.001;
+/// An edge shorter than this, in world units, has no direction that can be trusted.
+const MIN_EDGE_LENGTH: f32 = 0.001;
+/// Keeps a clip from dividing by zero in lanes whose corner stays where it is.
+const MIN_DIVISOR: f32 = 1e-12;
 
 /// Up to eight corners, anticlockwise. Spare lanes repeat the first, so that no test needs a mask.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,7 +24,7 @@ pub struct Polygon {
 
 /// Eight vectors.
 #[derive(Clone, Copy)]
-pub struct Wide<S: Simd> {
+pub struct Vec3x8<S: Simd> {
     pub x: f32x8<S>,
     pub y: f32x8<S>,
     pub z: f32x8<S>,
@@ -31,12 +33,12 @@ pub struct Wide<S: Simd> {
 /// The edges of a polygon, each in the lane of the corner that it starts at.
 pub struct Edges<S: Simd> {
     /// Unit normals in the polygon's plane. Zero for spare lanes and edges that are too short.
-    pub outward: Wide<S>,
+    pub outward: Vec3x8<S>,
     /// One bit for each lane that has a normal.
     pub valid: u32,
 }
 
-impl<S: Simd> Wide<S> {
+impl<S: Simd> Vec3x8<S> {
     #[inline(always)]
     pub fn splat(simd: S, vector: Vec3) -> Self {
         Self {
@@ -94,7 +96,7 @@ impl<S: Simd> Wide<S> {
     }
 }
 
-impl<S: Simd> Add for Wide<S> {
+impl<S: Simd> Add for Vec3x8<S> {
     type Output = Self;
 
     #[inline(always)]
@@ -103,7 +105,7 @@ impl<S: Simd> Add for Wide<S> {
     }
 }
 
-impl<S: Simd> Sub for Wide<S> {
+impl<S: Simd> Sub for Vec3x8<S> {
     type Output = Self;
 
     #[inline(always)]
@@ -112,7 +114,7 @@ impl<S: Simd> Sub for Wide<S> {
     }
 }
 
-impl<S: Simd> Mul<f32x8<S>> for Wide<S> {
+impl<S: Simd> Mul<f32x8<S>> for Vec3x8<S> {
     type Output = Self;
 
     #[inline(always)]
@@ -144,16 +146,18 @@ const fn single_run(mask: u32, count: usize) -> Option<(usize, usize)> {
 /// How to clip a polygon: each new corner lies between an old one in `from` and one in `to`.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Recipe {
+struct ClipSwizzle {
     from: [u8; 4 * LANES],
     to: [u8; 4 * LANES],
 }
 
-/// Indexed by the mask of corners that stay, with a bit set above it to tell the number of corners.
-static RECIPES: [Recipe; 2 << LANES] = {
-    let mut recipes = [Recipe { from: [0; 4 * LANES], to: [0; 4 * LANES] }; 2 << LANES];
-    let mut index: usize = 8;
-    while index < recipes.len() {
+/// Each lane is four bytes to a swizzle. The table is indexed by the mask of corners that stay,
+/// with a bit set above it to tell the number of corners.
+static CLIP_SWIZZLES: [ClipSwizzle; 2 << LANES] = {
+    let mut swizzles = [ClipSwizzle { from: [0; 4 * LANES], to: [0; 4 * LANES] }; 2 << LANES];
+    // A polygon has at least three corners.
+    let mut index: usize = 1 << 3;
+    while index < swizzles.len() {
         let count = index.ilog2() as usize;
         if let Some((start, kept)) = single_run((index - (1 << count)) as u32, count) {
             let mut byte = 0;
@@ -164,14 +168,14 @@ static RECIPES: [Recipe; 2 << LANES] = {
                     lane if lane == kept + 1 => (0, count - 1),
                     _ => (0, 0),
                 };
-                recipes[index].from[byte] = ((start + from) % count * 4 + byte % 4) as u8;
-                recipes[index].to[byte] = ((start + to) % count * 4 + byte % 4) as u8;
+                swizzles[index].from[byte] = ((start + from) % count * 4 + byte % 4) as u8;
+                swizzles[index].to[byte] = ((start + to) % count * 4 + byte % 4) as u8;
                 byte += 1;
             }
         }
         index += 1;
     }
-    recipes
+    swizzles
 };
 
 impl Polygon {
@@ -180,7 +184,9 @@ impl Polygon {
         let first = corners.peek().copied().unwrap_or_default();
         let mut polygon = Self { axes: first.to_array().map(|value| [value; LANES]), count: 0 };
         for corner in corners {
-            (0..3).for_each(|axis| polygon.axes[axis][polygon.count] = corner[axis]);
+            for axis in 0..3 {
+                polygon.axes[axis][polygon.count] = corner[axis];
+            }
             polygon.count += 1;
         }
         polygon
@@ -196,7 +202,7 @@ impl Polygon {
         (0..self.count).map(|lane| self.corner(lane))
     }
 
-    /// The mean of its corners, and how far the furthest is from that.
+    /// The mean of the corners, and how far the furthest is from that.
     pub fn sphere(&self) -> (Vec3, f32) {
         let middle = self.corners().sum::<Vec3>() / self.count as f32;
         (middle, self.corners().map(|corner| corner.distance(middle)).fold(0.0, f32::max))
@@ -215,8 +221,8 @@ impl Polygon {
     }
 
     #[inline(always)]
-    pub fn wide<S: Simd>(&self, simd: S) -> Wide<S> {
-        Wide::load(simd, &self.axes)
+    pub fn wide<S: Simd>(&self, simd: S) -> Vec3x8<S> {
+        Vec3x8::load(simd, &self.axes)
     }
 
     #[inline(always)]
@@ -224,7 +230,7 @@ impl Polygon {
         let corners = self.wide(simd);
         let outward = (corners.next_lane() - corners).cross_one(normal);
         let length = outward.dot(outward).sqrt();
-        let long_enough = length.simd_gt(SHORTEST_EDGE);
+        let long_enough = length.simd_gt(MIN_EDGE_LENGTH);
         let scale = long_enough.select(f32x8::splat(simd, 1.0) / length, f32x8::splat(simd, 0.0));
         Edges { outward: outward * scale, valid: long_enough.to_bitmask() as u32 }
     }
@@ -240,11 +246,12 @@ impl Polygon {
             return stay != 0;
         }
         if let Some((_, kept)) = single_run(stay, self.count).filter(|(_, kept)| kept + 2 <= LANES) {
-            let recipe = &RECIPES[1 << self.count | stay as usize];
-            let (from, to) =
-                (u8x32::load_array_ref(simd, &recipe.from), u8x32::load_array_ref(simd, &recipe.to));
-            let (near, far) = (distances.swizzle_dyn(from), distances.swizzle_dyn(to));
-            let along = (near / (near - far).max(1e-12)).min(1.0);
+            let swizzle = &CLIP_SWIZZLES[1 << self.count | stay as usize];
+            let from = u8x32::load_array_ref(simd, &swizzle.from);
+            let to = u8x32::load_array_ref(simd, &swizzle.to);
+            let from_distance = distances.swizzle_dyn(from);
+            let to_distance = distances.swizzle_dyn(to);
+            let along = (from_distance / (from_distance - to_distance).max(MIN_DIVISOR)).min(1.0);
             let start = corners.swizzled(from);
             *self = Self { axes: (start + (corners.swizzled(to) - start) * along).store(), count: kept + 2 };
         }
@@ -254,12 +261,12 @@ impl Polygon {
     /// Grows to the convex hull of itself and a polygon on the same plane, and returns whether that
     /// changed it. `None` if the hull needs too many corners or is in doubt.
     #[inline(always)]
-    pub fn absorb<S: Simd>(&mut self, simd: S, other: &Self, normal: Vec3) -> Option<bool> {
+    pub fn grow_to_hull<S: Simd>(&mut self, simd: S, other: &Self, normal: Vec3) -> Option<bool> {
         let mut edges = self.edges(simd, normal);
         let mut grew = false;
         for lane in 0..other.count {
             let point = other.corner(lane);
-            let outside = edges.outward.dot(Wide::splat(simd, point) - self.wide(simd));
+            let outside = edges.outward.dot(Vec3x8::splat(simd, point) - self.wide(simd));
             if above(outside, EPSILON) == 0 {
                 continue;
             }
@@ -272,12 +279,15 @@ impl Polygon {
                 return None;
             }
             let old = *self;
-            *self = Self { axes: Wide::splat(simd, point).store(), count: kept + 1 };
+            *self = Self { axes: Vec3x8::splat(simd, point).store(), count: kept + 1 };
             for i in 0..kept {
                 let from = (start + replaced + i) % old.count;
-                (0..3).for_each(|axis| self.axes[axis][(i + 1) % LANES] = old.axes[axis][from % LANES]);
+                for axis in 0..3 {
+                    self.axes[axis][(i + 1) % LANES] = old.axes[axis][from % LANES];
+                }
             }
-            (edges, grew) = (self.edges(simd, normal), true);
+            edges = self.edges(simd, normal);
+            grew = true;
         }
         // With hardly any edges left, nothing counts as outside.
         (edges.valid.count_ones() >= 3).then_some(grew)

@@ -1,17 +1,19 @@
 //! The planes that bound every line through two polygons, beyond the second.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x8};
+use fearless_simd::{dispatch, f32x8};
 use glam::Vec3;
 
-use super::graph::Gate;
-use super::polygon::{Edges, LANES, Polygon, Wide};
+use super::graph::OneWayPortal;
+use super::polygon::{Edges, LANES, Polygon, Vec3x8};
 use crate::geometry::{Plane, Winding};
 
-/// Lets two polygons share an edge despite rounding.
+/// Lets two polygons share an edge despite rounding, in world units.
 const SLACK: f32 = 0.0002;
 /// A plane steeper than this lies almost in its polygon, and bounds nothing worth the risk.
-const STEEPEST: f32 = 1e4;
+const MAX_SLOPE: f32 = 1e4;
+/// Keeps a corner that lies on the portal's plane from dividing by zero, in world units.
+const MIN_HEIGHT: f32 = 1e-6;
 
 /// One plane in each lane, with the beam in front. An unused lane has everything in front.
 #[derive(Clone, Copy)]
@@ -24,51 +26,57 @@ pub struct Separators {
 pub struct Hinges<S: Simd> {
     edges: Edges<S>,
     /// How far the polygon reaches along each edge's normal.
-    reach: f32x8<S>,
+    edge_dists: f32x8<S>,
 }
 
 impl<S: Simd> Hinges<S> {
     #[inline(always)]
     pub fn new(simd: S, polygon: &Polygon, normal: Vec3) -> Self {
         let edges = polygon.edges(simd, normal);
-        let mut reach = edges.outward.dot_one(polygon.corner(0));
+        let mut edge_dists = edges.outward.dot_one(polygon.corner(0));
         for lane in 1..polygon.count {
-            reach = reach.max(edges.outward.dot_one(polygon.corner(lane)));
+            edge_dists = edge_dists.max(edges.outward.dot_one(polygon.corner(lane)));
         }
-        Self { edges, reach }
+        Self { edges, edge_dists }
     }
 
     /// Turns a plane about each edge until it has this polygon on one side and `other` on the other.
     ///
-    /// `toward` is 1 if `other` is ahead of `gate` and -1 if behind. Either way the polygon that is
+    /// `toward` is 1 if `other` is ahead of `portal` and -1 if behind. Either way the polygon that is
     /// further along the beam ends up in front.
     #[inline(always)]
-    pub fn separate(&self, simd: S, gate: &Gate, toward: f32, other: &Polygon) -> Separators {
-        let (up, level, outward) = (gate.normal * toward, gate.dist * toward, self.edges.outward);
+    pub fn separate(&self, simd: S, portal: &OneWayPortal, toward: f32, other: &Polygon) -> Separators {
+        let up = portal.normal * toward;
+        let base = portal.dist * toward;
+        let outward = self.edges.outward;
         // The plane is `slope * height = inset`, where the inset is measured inward from the edge.
-        let mut slope = f32x8::splat(simd, -STEEPEST);
+        let mut slope = f32x8::splat(simd, -MAX_SLOPE);
         let mut lowest = f32::INFINITY;
         for lane in 0..other.count {
             let corner = other.corner(lane);
-            let (inset, height) = (self.reach - outward.dot_one(corner), up.dot(corner) - level);
-            slope = slope.max((inset - SLACK) * (1.0 / height.max(1e-6)));
+            let inset = self.edge_dists - outward.dot_one(corner);
+            let height = up.dot(corner) - base;
+            slope = slope.max((inset - SLACK) * (1.0 / height.max(MIN_HEIGHT)));
             lowest = lowest.min(height);
         }
-        let mut usable = slope.simd_le(STEEPEST) & outward.dot(outward).simd_gt(0.5);
+        // An edge's normal is of unit length, or zero in an unused lane.
+        let mut usable = slope.simd_le(MAX_SLOPE) & outward.dot(outward).simd_gt(0.5);
         if lowest < -SLACK {
             for lane in 0..other.count {
                 let corner = other.corner(lane);
-                let (inset, height) = (self.reach - outward.dot_one(corner), up.dot(corner) - level);
+                let inset = self.edge_dists - outward.dot_one(corner);
+                let height = up.dot(corner) - base;
                 if height < -SLACK {
                     usable &= (inset - SLACK).simd_le(slope * height);
                 }
             }
         }
         let scale = f32x8::splat(simd, toward) / (slope * slope + 1.0).sqrt();
-        let (zero, slope) = (f32x8::splat(simd, 0.0), slope.min(STEEPEST));
+        let zero = f32x8::splat(simd, 0.0);
+        let slope = slope.min(MAX_SLOPE);
         Separators {
-            normals: ((Wide::splat(simd, up) * slope + outward) * usable.select(scale, zero)).store(),
-            dists: usable.select((slope * level + self.reach) * scale, zero - 1.0).to_array(),
+            normals: ((Vec3x8::splat(simd, up) * slope + outward) * usable.select(scale, zero)).store(),
+            dists: usable.select((slope * base + self.edge_dists) * scale, zero - 1.0).to_array(),
         }
     }
 }
@@ -78,7 +86,7 @@ impl Separators {
 
     #[inline(always)]
     pub fn distances<S: Simd>(&self, simd: S, point: Vec3) -> f32x8<S> {
-        Wide::load(simd, &self.normals).dot_one(point) - f32x8::load_array_ref(simd, &self.dists)
+        Vec3x8::load(simd, &self.normals).dot_one(point) - f32x8::load_array_ref(simd, &self.dists)
     }
 
     #[inline(always)]
@@ -88,20 +96,25 @@ impl Separators {
     }
 }
 
-/// Those that a flow uses, for showing. The view beyond `pass` is in front of each.
+/// The planes that a flow would use, for display. The view beyond `pass` is in front of each.
 pub fn separating_planes(source: &Winding, pass: &Winding) -> Vec<Plane> {
     let origin = source.center();
-    let narrow = |winding: &Winding| {
-        let (normal, corners) = (-winding.normal(), winding.iter().map(|corner| (corner - origin).as_vec3()));
+    let to_local = |winding: &Winding| {
+        let normal = -winding.normal();
+        let corners = winding.iter().map(|corner| (corner - origin).as_vec3());
         let dist = normal.dot(winding[0] - origin) as f32;
-        (Polygon::new(corners), Gate { normal: normal.as_vec3(), dist, to: 0, face: 0, is_sky: false })
+        (
+            Polygon::new(corners),
+            OneWayPortal { normal: normal.as_vec3(), dist, to: 0, plane_id: 0, is_sky: false },
+        )
     };
-    let ((source, from), (pass, through)) = (narrow(source), narrow(pass));
-    let both = dispatch!(Level::new(), simd => [
-        Hinges::new(simd, &source, from.normal).separate(simd, &from, 1.0, &pass),
-        Hinges::new(simd, &pass, through.normal).separate(simd, &through, -1.0, &source),
+    let (source, source_portal) = to_local(source);
+    let (pass, pass_portal) = to_local(pass);
+    let both = dispatch!(fearless_simd::Level::new(), simd => [
+        Hinges::new(simd, &source, source_portal.normal).separate(simd, &source_portal, 1.0, &pass),
+        Hinges::new(simd, &pass, pass_portal.normal).separate(simd, &pass_portal, -1.0, &source),
     ]);
-    let planes = both.into_iter().flat_map(|own| (0..LANES).map(move |lane| own.plane(lane)));
+    let planes = both.into_iter().flat_map(|separators| (0..LANES).map(move |lane| separators.plane(lane)));
     let used = planes.filter(|(normal, _)| *normal != Vec3::ZERO);
     used.map(|(normal, dist)| Plane { normal: normal.as_dvec3(), dist: dist.into() }.moved(origin)).collect()
 }
