@@ -9,9 +9,11 @@ use crate::world::World;
 /// Surfaces that are drawn together, pass by pass.
 pub struct Batch {
     pub shader: ShaderId,
-    /// Places in [`World::models`], [`World::fogs`] and [`World::surfaces`].
+    /// An index into [`World::models`].
     pub model: usize,
+    /// An index into [`World::fogs`].
     pub fog: Option<u32>,
+    /// Indices into [`World::surfaces`].
     pub surfaces: Vec<usize>,
     pub passes: Vec<Pass>,
     pub is_lightmapped: bool,
@@ -21,7 +23,7 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Whether it leaves each pixel either alone, or replaced and with its depth written.
+    /// Whether the batch leaves each pixel either alone, or replaced and with its depth written.
     pub fn is_solid(&self) -> bool {
         let Some((first, rest)) = self.passes.split_first() else { return true };
         let stay_within = first.stage.alpha_test.is_none() || rest.iter().all(|pass| pass.stage.depth_equal);
@@ -31,15 +33,24 @@ impl Batch {
 
 /// The order is by sort value, then by each shader's first surface, and never by distance.
 pub fn batches(world: &World) -> Vec<Batch> {
-    let (mut batches, mut places) = (Vec::<Batch>::new(), FxHashMap::default());
-    let mut first_use = vec![usize::MAX; world.materials.len()];
+    let mut batches = group_surfaces(world);
+    sort_batches(&mut batches, world);
+    assign_layers(&mut batches, world);
+    batches
+}
+
+fn group_surfaces(world: &World) -> Vec<Batch> {
+    let mut batches: Vec<Batch> = Vec::new();
+    let mut batch_indices = FxHashMap::default();
+
     for (index, surface, model) in world.live_surfaces().filter(|(_, _, model)| !world.is_trigger(model)) {
-        let (shader, model) = (surface.shader, world.index_of(model));
+        let shader = surface.shader;
+        let model = world.index_of(model);
         let material = world.material(shader);
         // A world that is not lit yet is drawn as if it had lightmaps.
         let lightmapped = surface.lightmap.is_some() || world.lighting.is_none();
         let fog = surface.fog.filter(|_| material.drawn().sky.is_none());
-        let place = *places.entry((shader, model, fog, lightmapped)).or_insert_with(|| {
+        let batch_index = *batch_indices.entry((shader, model, fog, lightmapped)).or_insert_with(|| {
             let parms = fog.and_then(|fog| world.material(world.fogs[fog as usize].shader).drawn().fog);
             let passes = passes(material, lightmapped, parms);
             batches.push(Batch {
@@ -53,13 +64,24 @@ pub fn batches(world: &World) -> Vec<Batch> {
             });
             batches.len() - 1
         });
-        batches[place].surfaces.push(index);
-        first_use[shader.0 as usize] = first_use[shader.0 as usize].min(index);
+        batches[batch_index].surfaces.push(index);
+    }
+    batches
+}
+
+fn sort_batches(batches: &mut [Batch], world: &World) {
+    let mut first_surface = vec![usize::MAX; world.materials.len()];
+    for batch in batches.iter() {
+        let first = &mut first_surface[batch.shader.0 as usize];
+        *first = batch.surfaces.iter().copied().fold(*first, usize::min);
     }
     let shader = |batch: &Batch| world.material(batch.shader).drawn();
-    let tie = |batch: &Batch| (first_use[batch.shader.0 as usize], batch.model == 0, batch.model, batch.fog);
-    batches
-        .sort_by(|a, b| shader(a).sort_order().total_cmp(&shader(b).sort_order()).then(tie(a).cmp(&tie(b))));
+    let tie_break =
+        |batch: &Batch| (first_surface[batch.shader.0 as usize], batch.model == 0, batch.model, batch.fog);
+    batches.sort_by(|a, b| {
+        let by_sort_value = shader(a).sort_order().total_cmp(&shader(b).sort_order());
+        by_sort_value.then(tie_break(a).cmp(&tie_break(b)))
+    });
 
     // Sky is behind everything, so it can wait for solid batches, and then has less to fill.
     if let Some(first) = batches.iter().position(|batch| shader(batch).sky.is_some()) {
@@ -67,11 +89,17 @@ pub fn batches(world: &World) -> Vec<Batch> {
         let run = batches[first..].iter().take_while(can_pass).count();
         batches[first..first + run].sort_by_key(|batch| shader(batch).sky.is_some());
     }
-    let is_free = |batch: &Batch| batch.is_solid() && shader(batch).sky.is_none();
-    let are_alike =
-        |a: &Batch, b: &Batch| is_free(a) && is_free(b) && shader(a).sort_order() == shader(b).sort_order();
-    for (layer, alike) in batches.chunk_by_mut(are_alike).enumerate() {
-        alike.iter_mut().for_each(|batch| batch.layer = layer);
+}
+
+fn assign_layers(batches: &mut [Batch], world: &World) {
+    let shader = |batch: &Batch| world.material(batch.shader).drawn();
+    let can_reorder = |batch: &Batch| batch.is_solid() && shader(batch).sky.is_none();
+    let share_layer = |a: &Batch, b: &Batch| {
+        can_reorder(a) && can_reorder(b) && shader(a).sort_order() == shader(b).sort_order()
+    };
+    for (layer, run) in batches.chunk_by_mut(share_layer).enumerate() {
+        for batch in run {
+            batch.layer = layer;
+        }
     }
-    batches
 }

@@ -1,4 +1,4 @@
-//! Where one stands and looks.
+//! The camera: its position, its direction and its projection.
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
@@ -7,11 +7,26 @@ use glam::{DMat4, DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::Bounds;
-use crate::world::{EYE_HEIGHT, Targets, World};
+use crate::world::{EYE_HEIGHT, Entity, Targets, World};
 
+/// The distance of the near plane, in world units, as in the game.
 const NEAR: f64 = 4.0;
+/// A box is framed from no nearer than this, in world units, so that a small one shows its surroundings.
+const MIN_FRAMING_DISTANCE: f64 = 64.0;
+/// The width over the height that is assumed of a view whose size is not known.
+const USUAL_ASPECT: f64 = 1.5;
+/// A model whose diagonal is shorter than this, in world units, scales the camera down with it.
+const FULL_SCALE_DIAGONAL: f64 = 128.0;
+/// Keeps the projection finite for a model of no size.
+const MIN_SCALE: f64 = 1e-3;
+/// The space left around a model, as a share of its diagonal.
+const MODEL_MARGIN: f64 = 1.0 / 8.0;
+/// Looks down at a slant, so that three sides of a map show.
+const OVERVIEW: Camera = Camera { eye: DVec3::ZERO, yaw: 1.0, pitch: -0.85, scale: 1.0 };
+/// Looks at a model's front, which faces -Y, from a little above and to one side.
+const MODEL_VIEW: Camera = Camera { eye: DVec3::ZERO, yaw: 1.25, pitch: -0.2, scale: 1.0 };
 
-/// Its view is 90 degrees wide, as in the game.
+/// The view is 90 degrees wide, as in the game.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Camera {
@@ -20,7 +35,7 @@ pub struct Camera {
     pub yaw: f64,
     /// Radians above the horizon.
     pub pitch: f64,
-    /// Under 1 for a model that is smaller than a player. It sees nearer, and moves slower.
+    /// Under 1 for a model that is smaller than a player. The camera then sees nearer, and moves slower.
     pub scale: f64,
 }
 
@@ -44,59 +59,58 @@ impl Camera {
     /// Where the map would first show itself: its intermission view, or else a spawn point.
     pub fn start(world: &World) -> Self {
         if world.brushes.is_empty() && !world.instances.is_empty() {
-            return Self::before(world.bounds());
+            return Self::facing_model(world.bounds());
         }
         let classes =
             ["info_player_intermission", "info_player_start", "info_player_deathmatch", "team_ctf_"];
         let candidates = classes
             .iter()
             .flat_map(|class| world.entities.iter().filter(|entity| entity.keys.class_starts_with(class)));
-        let mut cameras = candidates.map(|entity| {
-            let (keys, is_player) = (&entity.keys, !entity.keys.is(classes[0]));
-            let eye = keys.origin() + DVec3::Z * if is_player { EYE_HEIGHT } else { 0.0 };
-            match Targets::new(&world.entities).of(keys).next().filter(|_| !is_player) {
-                Some(target) => Self::looking(eye, target.keys.origin()),
-                None => Self {
-                    eye,
-                    yaw: keys.angles().y.to_radians(),
-                    pitch: -keys.angles().x.to_radians(),
-                    scale: 1.0,
-                },
-            }
-        });
+        let mut cameras = candidates.map(|entity| Self::at_entity(entity, world));
         cameras
             .find(|camera| world.cluster_at(camera.eye).is_some())
             .unwrap_or_else(|| Self::overview(world.bounds()))
     }
 
+    /// The view of a player at a spawn point, or that of an intermission point.
+    fn at_entity(Entity { keys, .. }: &Entity, world: &World) -> Self {
+        let is_intermission = keys.is("info_player_intermission");
+        let eye = keys.origin() + DVec3::Z * if is_intermission { 0.0 } else { EYE_HEIGHT };
+        if is_intermission && let Some(target) = Targets::new(&world.entities).of(keys).next() {
+            return Self::looking(eye, target.keys.origin());
+        }
+        let angles = keys.angles();
+        Self { eye, yaw: angles.y.to_radians(), pitch: -angles.x.to_radians(), scale: 1.0 }
+    }
+
     /// Looks down on a box from outside.
     pub fn overview(bounds: Bounds) -> Self {
-        Self { eye: DVec3::ZERO, yaw: 1.0, pitch: -0.85, scale: 1.0 }.framing(bounds)
+        OVERVIEW.framing(bounds)
     }
 
     /// Looks at the front of a model that stands by itself.
-    fn before(bounds: Bounds) -> Self {
+    fn facing_model(bounds: Bounds) -> Self {
         let size = bounds.size().length();
-        Self { eye: DVec3::ZERO, yaw: 1.25, pitch: -0.2, scale: (size / 128.0).clamp(1e-3, 1.0) }
-            .framing(bounds.grown(size / 8.0))
+        let scale = (size / FULL_SCALE_DIAGONAL).clamp(MIN_SCALE, 1.0);
+        Self { scale, ..MODEL_VIEW }.framing(bounds.grown(size * MODEL_MARGIN))
     }
 
     /// Looks the same way, from where a box fills the view.
     pub fn framing(self, bounds: Bounds) -> Self {
-        self.fitting(bounds, 1.5)
+        self.fitting(bounds, USUAL_ASPECT)
     }
 
-    /// The same, for a view that is `aspect` times as wide as it is high.
+    /// As [`Camera::framing`], for a view that is `aspect` times as wide as it is high.
     pub fn fitting(self, bounds: Bounds, aspect: f64) -> Self {
-        let needed = |offset: DVec3| {
+        let distance_to_fit = |offset: DVec3| {
             offset.dot(self.right()).abs().max(aspect * offset.dot(self.up()).abs())
                 - offset.dot(self.forward())
         };
         let distance = bounds
             .corners()
-            .map(|corner| needed(corner - bounds.center()))
+            .map(|corner| distance_to_fit(corner - bounds.center()))
             .into_iter()
-            .fold(64.0 * self.scale, f64::max);
+            .fold(MIN_FRAMING_DISTANCE * self.scale, f64::max);
         Self { eye: bounds.center() - self.forward() * distance, ..self }
     }
 
@@ -118,7 +132,8 @@ impl Camera {
 
     /// Turns while `pivot` stays where it is in the picture.
     pub fn orbited(self, pivot: DVec3, yaw: f64, pitch: f64) -> Self {
-        let (turned, offset) = (self.turned(yaw, pitch), self.eye - pivot);
+        let turned = self.turned(yaw, pitch);
+        let offset = self.eye - pivot;
         let axes = |camera: Self| glam::DMat3::from_cols(camera.right(), camera.up(), camera.forward());
         Self { eye: pivot + axes(turned) * (axes(self).transpose() * offset), ..turned }
     }

@@ -13,10 +13,23 @@ use crate::geometry::{Bounds, triangle_normal};
 use crate::problem::{EntityId, Source};
 use crate::world::{Instance, Moment, World};
 
+/// View distances are rounded to this many steps in a world unit. Otherwise rounding in the view axis
+/// could put a camera that is exactly on a level's edge just before it.
+const DISTANCE_STEPS: f64 = 1e6;
+/// A later triangle counts as larger only by this factor, so that rounding does not choose between equal ones.
+const LARGER_TRIANGLE: f64 = 1.001;
+/// A mesh is flat if its area seen from the front is more than this share of its whole area.
+const MIN_FLATNESS: f64 = 0.9;
+/// In choosing the container in view, a distance straight ahead is forgiven by this share.
+const AHEAD_DISCOUNT: f64 = 0.9;
+/// A container's size is judged by this many of its surfaces, the furthest levels' first.
+const RADIUS_SURFACES: usize = 8;
+/// The radius of a container with no meshes, in world units.
+const EMPTY_RADIUS: f64 = 16.0;
+
 /// How far ahead of a camera a place is, along its view axis. It is negative behind.
 pub fn view_distance(eye: DVec3, forward: DVec3, place: DVec3) -> f64 {
-    // Rounding in the axis must not put a camera that is exactly on an edge before it.
-    ((place - eye).dot(forward) * 1e6).round() / 1e6
+    ((place - eye).dot(forward) * DISTANCE_STEPS).round() / DISTANCE_STEPS
 }
 
 /// How a mesh turns to the camera.
@@ -29,25 +42,21 @@ pub struct Turn {
 }
 
 impl Turn {
-    /// For a node as `placement` puts it. A flat mesh's front is its own, and any other's is -Y.
-    pub fn of(node: &Node, key: Key, placement: DAffine3) -> Option<Self> {
-        key.turns().then(|| {
-            let normals = || node.parts.iter().flat_map(|part| part.mesh.all_corners()).map(triangle_normal);
-            let largest = normals()
-                .reduce(|a, b| if b.length() > a.length() * 1.001 { b } else { a })
-                .unwrap_or_default();
-            let sum: DVec3 = normals().map(|normal| normal * normal.dot(largest).signum()).sum();
-            let is_flat = sum.length() > 0.9 * normals().map(DVec3::length).sum::<f64>();
-            let front = placement.matrix3.inverse().transpose() * if is_flat { sum } else { DVec3::NEG_Y };
-            Self {
-                pivot: placement.transform_point3(node.model_from_node.translation),
-                front: front.normalize_or(DVec3::NEG_Y),
-                up: placement.transform_vector3(DVec3::Z).normalize_or(DVec3::Z),
-                is_axial: key == Key::AxialGroup,
-            }
+    /// `None` unless the key makes its meshes turn.
+    pub fn of(node: &Node, key: Key, world_from_model: DAffine3) -> Option<Self> {
+        if !key.turns() {
+            return None;
+        }
+        let front = world_from_model.matrix3.inverse().transpose() * front_of(node);
+        Some(Self {
+            pivot: world_from_model.transform_point3(node.model_from_node.translation),
+            front: front.normalize_or(DVec3::NEG_Y),
+            up: world_from_model.transform_vector3(DVec3::Z).normalize_or(DVec3::Z),
+            is_axial: key == Key::AxialGroup,
         })
     }
 
+    /// The transform that makes the mesh face `eye`.
     pub fn toward(&self, eye: DVec3) -> DAffine3 {
         let frame = |front: DVec3| {
             let front =
@@ -55,36 +64,47 @@ impl Turn {
             let side = self.up.cross(front).try_normalize().unwrap_or(DVec3::X);
             Some(DQuat::from_mat3(&DMat3::from_cols(front, side, front.cross(side))))
         };
-        let turn = frame(eye - self.pivot)
-            .zip(frame(self.front))
-            .map_or(DQuat::IDENTITY, |(to, from)| to * from.inverse());
+        let turn = match (frame(self.front), frame(eye - self.pivot)) {
+            (Some(from), Some(to)) => to * from.inverse(),
+            _ => DQuat::IDENTITY,
+        };
         DAffine3::from_rotation_translation(turn.normalize(), self.pivot)
             * DAffine3::from_translation(-self.pivot)
     }
 }
 
-/// What becomes of one surface in one view.
+/// The way that a flat mesh faces, not of unit length. Any other mesh's front is -Y.
+fn front_of(node: &Node) -> DVec3 {
+    let normals = || node.parts.iter().flat_map(|part| part.mesh.all_corners()).map(triangle_normal);
+    let larger = |a: DVec3, b: DVec3| if b.length() > a.length() * LARGER_TRIANGLE { b } else { a };
+    let largest = normals().reduce(larger).unwrap_or_default();
+    let sum: DVec3 = normals().map(|normal| normal * normal.dot(largest).signum()).sum();
+    let is_flat = sum.length() > MIN_FLATNESS * normals().map(DVec3::length).sum::<f64>();
+    if is_flat { sum } else { DVec3::NEG_Y }
+}
+
+/// Whether levels of detail let one surface show in one view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Showing {
-    /// It is in no container.
+    /// The surface is in no container.
     Always,
     Hidden,
-    /// Its level, counted from the nearest.
+    /// The surface shows as part of this level, counted from the nearest.
     Level(u8),
 }
 
 /// Every container in a world, laid out so that choosing is one pass over flat arrays.
 #[derive(Default)]
 pub struct Switchboard {
-    switches: Vec<Switch>,
+    placed: Vec<PlacedContainer>,
     levels: Vec<LevelRange>,
     surfaces: Vec<u32>,
     /// By surface, before any level is chosen.
-    idle: Vec<Showing>,
-    turns: FxHashMap<usize, Turn>,
+    initial_states: Vec<Showing>,
+    billboards: FxHashMap<usize, Turn>,
 }
 
-struct Switch {
+struct PlacedContainer {
     /// An instance, and one of its containers.
     id: (EntityId, usize),
     model: usize,
@@ -100,77 +120,93 @@ struct LevelRange {
 /// One container, in the world's coordinates and units.
 pub struct Focus {
     pub at: DVec3,
-    /// About that of its meshes.
+    /// Roughly the radius of the container's meshes.
     pub radius: f64,
-    /// The nearest first.
+    /// The distances at which each level shows, the nearest first.
     pub ranges: Vec<Range<f64>>,
 }
 
+/// The surfaces made from each node, by `misc_model` entity, world model and node.
+type NodeSurfaces = FxHashMap<(EntityId, usize, usize), Vec<u32>>;
+
 impl Switchboard {
-    /// With the containers as they are saved.
+    /// Uses the containers as they are saved.
     pub fn new(world: &World) -> Self {
         Self::with(world, |instance| &instance.asset.containers)
     }
 
     pub fn with<'a>(world: &'a World, containers: impl Fn(&'a Instance) -> &'a [Container]) -> Self {
-        let mut board = Self { idle: vec![Showing::Always; world.surfaces.len()], ..Self::default() };
-        let mut made_of: FxHashMap<_, Vec<u32>> = FxHashMap::default();
+        let mut node_surfaces = NodeSurfaces::default();
         for (index, surface, model) in world.live_surfaces() {
             if let Source::Model { entity, node } = surface.sources[0] {
-                made_of.entry((entity, world.index_of(model), node as usize)).or_default().push(index as u32);
+                let key = (entity, world.index_of(model), node as usize);
+                node_surfaces.entry(key).or_default().push(index as u32);
             }
         }
-        for (instance, (place, container)) in world
-            .instances
-            .iter()
-            .flat_map(|own| containers(own).iter().enumerate().map(move |container| (own, container)))
-        {
-            let (first_level, scale) = (board.levels.len(), instance.scale());
-            for level in container.nearest_first() {
-                let first = board.surfaces.len();
-                for member in &container.members[level] {
-                    let own = made_of
-                        .get(&(instance.entity, instance.model, member.node))
-                        .map_or(&[][..], Vec::as_slice);
-                    let turn =
-                        Turn::of(&instance.asset.model.nodes[member.node], member.key, instance.placement);
-                    board.turns.extend(own.iter().filter_map(|&surface| Some((surface as usize, turn?))));
-                    board.surfaces.extend(own);
-                }
-                let [start, end] = [container.block.levels[level].start, container.block.levels[level].end]
-                    .map(|edge| edge * scale);
-                board
-                    .levels
-                    .push(LevelRange { distances: start..end, surfaces: first..board.surfaces.len() });
+        let mut selector =
+            Self { initial_states: vec![Showing::Always; world.surfaces.len()], ..Self::default() };
+        for instance in world.instances.iter() {
+            for (index, container) in containers(instance).iter().enumerate() {
+                selector.add_container(instance, index, container, &node_surfaces);
             }
-            let at = instance.placement.transform_point3(container.at);
-            board.switches.push(Switch {
-                id: (instance.entity, place),
-                model: instance.model,
-                at,
-                levels: first_level..board.levels.len(),
-            });
         }
-        board.surfaces.iter().for_each(|&surface| board.idle[surface as usize] = Showing::Hidden);
-        board
+        selector
     }
 
-    /// By surface.
+    fn add_container(
+        &mut self,
+        instance: &Instance,
+        index: usize,
+        container: &Container,
+        node_surfaces: &NodeSurfaces,
+    ) {
+        let first_level = self.levels.len();
+        let scale = instance.scale();
+        for level in container.nearest_first() {
+            let first_surface = self.surfaces.len();
+            for member in &container.members[level] {
+                let Some(surfaces) = node_surfaces.get(&(instance.entity, instance.model, member.node))
+                else {
+                    continue;
+                };
+                let node = &instance.asset.model.nodes[member.node];
+                let billboard = Turn::of(node, member.key, instance.placement);
+                for &surface in surfaces {
+                    self.surfaces.push(surface);
+                    self.initial_states[surface as usize] = Showing::Hidden;
+                    if let Some(billboard) = billboard {
+                        self.billboards.insert(surface as usize, billboard);
+                    }
+                }
+            }
+            let level = &container.block.levels[level];
+            self.levels.push(LevelRange {
+                distances: level.start * scale..level.end * scale,
+                surfaces: first_surface..self.surfaces.len(),
+            });
+        }
+        self.placed.push(PlacedContainer {
+            id: (instance.entity, index),
+            model: instance.model,
+            at: instance.placement.transform_point3(container.at),
+            levels: first_level..self.levels.len(),
+        });
+    }
+
+    /// The state of each surface in a view.
     pub fn choose(&self, world: &World, vantage: &Vantage, moment: Moment) -> Vec<Showing> {
-        let mut showing = self.idle.clone();
-        for switches in self.switches.chunk_by(|a, b| a.model == b.model) {
+        let mut showing = self.initial_states.clone();
+        for placed in self.placed.chunk_by(|a, b| a.model == b.model) {
             let Vantage { eye, forward, .. } =
-                vantage.within(world.models[switches[0].model].placement(moment));
-            for Switch { at, levels, .. } in switches {
+                vantage.within(world.models[placed[0].model].placement(moment));
+            for PlacedContainer { at, levels, .. } in placed {
                 let distance = view_distance(eye, forward, *at).max(0.0);
-                for (place, level) in self.levels[levels.clone()]
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, own)| own.distances.contains(&distance))
-                {
-                    self.surfaces[level.surfaces.clone()]
-                        .iter()
-                        .for_each(|&surface| showing[surface as usize] = Showing::Level(place as u8));
+                for (index, level) in self.levels[levels.clone()].iter().enumerate() {
+                    if level.distances.contains(&distance) {
+                        for &surface in &self.surfaces[level.surfaces.clone()] {
+                            showing[surface as usize] = Showing::Level(index as u8);
+                        }
+                    }
                 }
             }
         }
@@ -186,9 +222,9 @@ impl Switchboard {
 
     /// Makes one container show one level, counted from the nearest, at any distance.
     pub fn force(&mut self, id: (EntityId, usize), level: usize) {
-        for switch in self.switches.iter().filter(|switch| switch.id == id) {
-            for (place, own) in self.levels[switch.levels.clone()].iter_mut().enumerate() {
-                own.distances = if place == level { 0.0..f64::INFINITY } else { 0.0..0.0 };
+        for container in self.placed.iter().filter(|container| container.id == id) {
+            for (index, range) in self.levels[container.levels.clone()].iter_mut().enumerate() {
+                range.distances = if index == level { 0.0..f64::INFINITY } else { 0.0..0.0 };
             }
         }
     }
@@ -200,27 +236,28 @@ impl Switchboard {
         vantage: &Vantage,
         moment: Moment,
     ) -> Option<(EntityId, usize)> {
-        let cost = |switch: &Switch| {
+        let cost = |container: &PlacedContainer| {
             let offset =
-                world.models[switch.model].placement(moment).transform_point3(switch.at) - vantage.eye;
-            offset.length() - 0.9 * offset.dot(vantage.forward)
+                world.models[container.model].placement(moment).transform_point3(container.at) - vantage.eye;
+            offset.length() - AHEAD_DISCOUNT * offset.dot(vantage.forward)
         };
-        self.switches
-            .iter()
-            .map(|switch| (cost(switch), switch.id))
-            .min_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|own| own.1)
+        let costs = self.placed.iter().map(|container| (cost(container), container.id));
+        costs.min_by(|(a, _), (b, _)| a.total_cmp(b)).map(|(_, id)| id)
     }
 
     pub fn focus(&self, world: &World, id: (EntityId, usize), moment: Moment) -> Option<Focus> {
-        let switch = self.switches.iter().find(|switch| switch.id == id)?;
-        let levels = &self.levels[switch.levels.clone()];
-        let surfaces = levels.iter().rev().flat_map(|level| &self.surfaces[level.surfaces.clone()]).take(8);
+        let container = self.placed.iter().find(|container| container.id == id)?;
+        let levels = &self.levels[container.levels.clone()];
+        let surfaces = levels
+            .iter()
+            .rev()
+            .flat_map(|level| &self.surfaces[level.surfaces.clone()])
+            .take(RADIUS_SURFACES);
         let bounds: Bounds =
             surfaces.map(|&surface| world.surfaces[surface as usize].mesh.bounds()).collect();
         Some(Focus {
-            at: world.models[switch.model].placement(moment).transform_point3(switch.at),
-            radius: if bounds.is_empty() { 16.0 } else { bounds.size().length() / 2.0 },
+            at: world.models[container.model].placement(moment).transform_point3(container.at),
+            radius: if bounds.is_empty() { EMPTY_RADIUS } else { bounds.size().length() / 2.0 },
             ranges: levels
                 .iter()
                 .map(|level| level.distances.clone())
@@ -231,10 +268,10 @@ impl Switchboard {
 
     /// The surfaces that turn to the camera.
     pub fn turning(&self) -> impl Iterator<Item = usize> {
-        self.turns.keys().copied()
+        self.billboards.keys().copied()
     }
 
     pub fn turn(&self, surface: usize) -> Option<&Turn> {
-        self.turns.get(&surface)
+        self.billboards.get(&surface)
     }
 }

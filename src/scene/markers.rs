@@ -5,12 +5,17 @@ use glam::{DVec2, DVec3};
 use crate::geometry::Bounds;
 use crate::world::{Entity, World};
 
+// Half the width of each kind of box, in world units. They are small, so as to hide little of the map.
+const PICKUP_RADIUS: f64 = 10.0;
+const LIGHT_RADIUS: f64 = 5.0;
+const OTHER_RADIUS: f64 = 6.0;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MarkerKind {
     Player,
     Pickup,
     Light,
-    /// It has brushes or patches, and the box is their bounds.
+    /// The entity has brushes or patches, and the box is their bounds.
     Brushes,
     Other,
 }
@@ -33,12 +38,12 @@ impl Marker {
             };
         }
         let keys = &entity.keys;
-        let around = |reach: f64| Bounds::point(keys.origin()).grown(reach);
+        let around = |radius: f64| Bounds::point(keys.origin()).grown(radius);
         let (kind, bounds) = match keys {
             _ if keys.is_spawn() => (MarkerKind::Player, Bounds::PLAYER.moved(keys.origin())),
-            _ if keys.is_pickup() => (MarkerKind::Pickup, around(10.0)),
-            _ if keys.class_starts_with("light") => (MarkerKind::Light, around(5.0)),
-            _ => (MarkerKind::Other, around(6.0)),
+            _ if keys.is_pickup() => (MarkerKind::Pickup, around(PICKUP_RADIUS)),
+            _ if keys.class_starts_with("light") => (MarkerKind::Light, around(LIGHT_RADIUS)),
+            _ => (MarkerKind::Other, around(OTHER_RADIUS)),
         };
         let facing =
             (kind == MarkerKind::Player).then(|| DVec2::from_angle(keys.angles().y.to_radians()).extend(0.0));

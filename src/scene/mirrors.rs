@@ -8,18 +8,34 @@ use crate::formats::shader::Stage;
 use crate::geometry::{Bounds, Plane, rotation};
 use crate::world::{Entity, Moment, Targets, World};
 
+/// The value of `sort portal`.
 const PORTAL_SORT: f32 = 1.0;
-/// A `misc_portal_surface` serves the surfaces whose planes are this near.
-const REACH: f64 = 64.0;
+/// A `misc_portal_surface` serves the surfaces whose planes are within this many world units.
+const MAX_ENTITY_DISTANCE: f64 = 64.0;
+
+// The spawnflags of a `misc_portal_camera`.
+const SLOW_ROTATE: u32 = 1;
+const FAST_ROTATE: u32 = 2;
+const NO_SWING: u32 = 4;
+// How the game moves such a camera.
+const SLOW_DEGREES_PER_SECOND: f64 = 25.0;
+const FAST_DEGREES_PER_SECOND: f64 = 75.0;
+const SWING_DEGREES: f64 = 4.0;
+const SWING_RADIANS_PER_SECOND: f64 = 3.0;
 
 pub struct Mirrors {
-    /// Those that could show one, in drawing order, each with its model.
-    surfaces: Vec<(usize, usize)>,
-    markers: Vec<Marker>,
+    /// The surfaces that could show another view, in drawing order.
+    surfaces: Vec<PortalSurface>,
+    entities: Vec<PortalEntity>,
+}
+
+struct PortalSurface {
+    surface: usize,
+    model: usize,
 }
 
 /// A `misc_portal_surface`. With no camera, it makes a mirror.
-struct Marker {
+struct PortalEntity {
     origin: DVec3,
     camera: Option<PortalCamera>,
 }
@@ -53,12 +69,17 @@ impl Mirrors {
             let forward = aim.and_then(DVec3::try_normalize).unwrap_or(rotation(keys.angles()) * DVec3::X);
             PortalCamera { keys: keys.clone(), forward }
         };
-        let markers =
+        let entities =
             world.entities.iter().map(|entity| &entity.keys).filter(|keys| keys.is("misc_portal_surface"));
         Self {
-            surfaces: portals.map(|(index, _, model)| (index, world.index_of(model))).collect(),
-            markers: markers
-                .map(|keys| Marker { origin: keys.origin(), camera: targets.of(keys).next().map(camera) })
+            surfaces: portals
+                .map(|(index, _, model)| PortalSurface { surface: index, model: world.index_of(model) })
+                .collect(),
+            entities: entities
+                .map(|keys| PortalEntity {
+                    origin: keys.origin(),
+                    camera: targets.of(keys).next().map(camera),
+                })
                 .collect(),
         }
     }
@@ -67,7 +88,7 @@ impl Mirrors {
         self.surfaces.is_empty()
     }
 
-    /// The engine draws only one in a frame.
+    /// The first mirror or portal in view, since the engine draws only one in a frame.
     pub fn seen(
         &self,
         world: &World,
@@ -75,40 +96,48 @@ impl Mirrors {
         vantage: &Vantage,
         moment: Moment,
     ) -> Option<Mirror> {
-        self.surfaces.iter().filter(|(surface, _)| drawn[*surface].is_some()).find_map(|&(surface, model)| {
-            let (surface, placement) = (&world.surfaces[surface], world.models[model].placement(moment));
-            let placed = |point| placement.transform_point3(point);
-            let plane = Plane::through(surface.mesh.corners(0).map(placed))?;
-            let marker = self.markers.iter().find(|own| plane.distance(own.origin).abs() <= REACH)?;
-            let bounds = surface.mesh.bounds().placed(placement);
-            if plane.distance(vantage.eye) <= 0.0 {
-                return None;
-            }
-            let middle = marker.origin - plane.normal * plane.distance(marker.origin);
-            let near = DAffine3::from_mat3_translation(axes(plane.normal), middle);
-            let (far, origin) = match &marker.camera {
-                None => (near * DAffine3::from_scale(DVec3::new(-1.0, 1.0, 1.0)), marker.origin),
-                Some(camera) => {
-                    // From further away, the portal's own stages hide it.
-                    let range = world
-                        .material(surface.shader)
-                        .drawn()
-                        .stages
-                        .iter()
-                        .rev()
-                        .find_map(Stage::portal_range)?;
-                    let mut corners = surface.mesh.vertices.iter().map(|vertex| placed(vertex.position));
-                    corners.any(|corner| corner.distance(vantage.eye) <= range.into()).then_some(())?;
-                    (camera_frame(camera, moment.time), camera.keys.origin())
+        let mut in_view = self.surfaces.iter().filter(|portal| drawn[portal.surface].is_some());
+        in_view.find_map(|portal| self.view_through(portal, world, vantage, moment))
+    }
+
+    fn view_through(
+        &self,
+        portal: &PortalSurface,
+        world: &World,
+        vantage: &Vantage,
+        moment: Moment,
+    ) -> Option<Mirror> {
+        let surface = &world.surfaces[portal.surface];
+        let placement = world.models[portal.model].placement(moment);
+        let placed = |point| placement.transform_point3(point);
+        let plane = Plane::through(surface.mesh.corners(0).map(placed))?;
+        let entity =
+            self.entities.iter().find(|entity| plane.distance(entity.origin).abs() <= MAX_ENTITY_DISTANCE)?;
+        let bounds = surface.mesh.bounds().placed(placement);
+        if plane.distance(vantage.eye) <= 0.0 {
+            return None;
+        }
+        let middle = entity.origin - plane.normal * plane.distance(entity.origin);
+        let near = DAffine3::from_mat3_translation(axes(plane.normal), middle);
+        let (far, origin) = match &entity.camera {
+            None => (near * DAffine3::from_scale(DVec3::new(-1.0, 1.0, 1.0)), entity.origin),
+            Some(camera) => {
+                // From further away, the portal's own stages hide it.
+                let stages = &world.material(surface.shader).drawn().stages;
+                let range = stages.iter().rev().find_map(Stage::portal_range)?;
+                let mut corners = surface.mesh.vertices.iter().map(|vertex| placed(vertex.position));
+                if !corners.any(|corner| corner.distance(vantage.eye) <= range.into()) {
+                    return None;
                 }
-            };
-            Some(Mirror {
-                vantage: vantage.within(near * far.inverse()),
-                origin,
-                plane: Plane::facing(-far.x_axis, far.translation)?,
-                is_reflected: far.matrix3.determinant() < 0.0,
-                bounds,
-            })
+                (camera_frame(camera, moment.time), camera.keys.origin())
+            }
+        };
+        Some(Mirror {
+            vantage: vantage.within(near * far.inverse()),
+            origin,
+            plane: Plane::facing(-far.x_axis, far.translation)?,
+            is_reflected: far.matrix3.determinant() < 0.0,
+            bounds,
         })
     }
 }
@@ -122,11 +151,14 @@ fn axes(forward: DVec3) -> DMat3 {
 /// A frame at a `misc_portal_camera`, whose X axis points behind it.
 fn camera_frame(&PortalCamera { keys: ref camera, forward }: &PortalCamera, time: f64) -> DAffine3 {
     let roll = camera.number("roll").unwrap_or(0.0);
-    let degrees = match [4, 1, 2].map(|flag| camera.has_spawnflag(flag)) {
-        [true, ..] => roll,
-        [_, true, _] => 25.0 * time,
-        [.., true] => 75.0 * time,
-        _ => roll + 4.0 * (3.0 * time).sin(),
+    let degrees = if camera.has_spawnflag(NO_SWING) {
+        roll
+    } else if camera.has_spawnflag(SLOW_ROTATE) {
+        SLOW_DEGREES_PER_SECOND * time
+    } else if camera.has_spawnflag(FAST_ROTATE) {
+        FAST_DEGREES_PER_SECOND * time
+    } else {
+        roll + SWING_DEGREES * (SWING_RADIANS_PER_SECOND * time).sin()
     };
     let side = DQuat::from_axis_angle(-forward, degrees.to_radians()) * axes(forward).y_axis;
     DAffine3::from_cols(-forward, side, (-forward).cross(side), camera.origin())

@@ -8,6 +8,12 @@ use super::passes::Pass;
 use super::waves::wave_at;
 use crate::formats::shader::{AlphaGen, AlphaTest, RgbGen, TcMod, Texture};
 
+// Bounds that every alpha lies well within, for the open ends of an alpha test.
+const BELOW_ANY_ALPHA: f32 = -1.0;
+const ABOVE_ANY_ALPHA: f32 = 2.0;
+/// Half a step of an 8-bit alpha. Anything less is stored as zero.
+const MIN_NONZERO_ALPHA: f32 = 0.5 / 255.0;
+
 /// A colour of `constant + per_vertex * vertex colour`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Paint {
@@ -25,7 +31,7 @@ pub struct TextureMotion {
 }
 
 impl Pass {
-    /// `None` is white.
+    /// The name of the image at a time. `None` stands for white.
     pub fn image(&self, time: f64) -> Option<&str> {
         let Texture::Images { names, frames_per_second, .. } = &self.stage.texture else { return None };
         Some(&names[(time * f64::from(*frames_per_second)) as usize % names.len()])
@@ -63,15 +69,15 @@ impl Pass {
     }
 
     pub fn is_turbulent(&self) -> bool {
-        self.stage.tc_mods.iter().any(|change| matches!(change, TcMod::Turbulence(_)))
+        self.stage.tc_mods.iter().any(|tc_mod| matches!(tc_mod, TcMod::Turbulence(_)))
     }
 
     pub fn texture_motion(&self, time: f64) -> TextureMotion {
         let middle = Affine2::from_translation(Vec2::splat(0.5));
         let about_middle = |transform| middle * transform * middle.inverse();
         let mut motion = TextureMotion { transform: Affine2::IDENTITY, sine: Mat2::ZERO, cosine: Mat2::ZERO };
-        for change in &self.stage.tc_mods {
-            let step = match *change {
+        for tc_mod in &self.stage.tc_mods {
+            let step = match *tc_mod {
                 TcMod::Transform(transform) => transform,
                 TcMod::Scroll(speed) => {
                     Affine2::from_translation((speed.as_dvec2() * time).fract_gl().as_vec2())
@@ -91,7 +97,8 @@ impl Pass {
                 }
             };
             motion.transform = step * motion.transform;
-            (motion.sine, motion.cosine) = (step.matrix2 * motion.sine, step.matrix2 * motion.cosine);
+            motion.sine = step.matrix2 * motion.sine;
+            motion.cosine = step.matrix2 * motion.cosine;
         }
         motion
     }
@@ -99,10 +106,10 @@ impl Pass {
     /// Fragments whose alpha is outside this range are dropped.
     pub fn alpha_range(&self) -> Vec2 {
         match self.stage.alpha_test {
-            None => Vec2::new(-1.0, 2.0),
-            Some(AlphaTest::AboveZero) => Vec2::new(0.5 / 255.0, 2.0),
-            Some(AlphaTest::BelowHalf) => Vec2::new(-1.0, 0.5),
-            Some(AlphaTest::HalfOrMore) => Vec2::new(0.5, 2.0),
+            None => Vec2::new(BELOW_ANY_ALPHA, ABOVE_ANY_ALPHA),
+            Some(AlphaTest::AboveZero) => Vec2::new(MIN_NONZERO_ALPHA, ABOVE_ANY_ALPHA),
+            Some(AlphaTest::BelowHalf) => Vec2::new(BELOW_ANY_ALPHA, 0.5),
+            Some(AlphaTest::HalfOrMore) => Vec2::new(0.5, ABOVE_ANY_ALPHA),
         }
     }
 }

@@ -5,9 +5,10 @@ use crate::formats::shader::{
     AlphaGen, Blend, BlendFactor, Cull, Fog, Parms, RgbGen, Shader, Stage, TcGen, Texture,
 };
 
-const MOST_STAGES: usize = 8;
+/// The engine ignores a shader's stages after this many.
+const MAX_STAGES: usize = 8;
 /// The last sort order that is fogged by a pass of its own.
-const OPAQUE: f32 = 3.0;
+const OPAQUE_SORT: f32 = 3.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
@@ -15,7 +16,7 @@ pub struct Pass {
     pub texels: Texels,
     pub cull: Cull,
     pub polygon_offset: bool,
-    /// Whether its colour, and its alpha, fade away in fog.
+    /// Whether the colour, and the alpha, fade away in fog.
     pub fades: [bool; 2],
 }
 
@@ -33,19 +34,20 @@ pub enum Texels {
     Density,
 }
 
-/// For surfaces that have a lightmap or not, and lie in a fog or not.
+/// The passes of a material, for surfaces that have a lightmap or not, and lie in a fog or not.
 pub fn passes(material: &Material, lightmapped: bool, fog: Option<Fog>) -> Vec<Pass> {
     let shader = material.drawn();
-    let mut stages: Vec<Stage> = shader.stages.iter().take(MOST_STAGES).cloned().collect();
+    let mut stages: Vec<Stage> = shader.stages.iter().take(MAX_STAGES).cloned().collect();
     if stages.is_empty() && shader.sky.is_none() && shader.fog.is_none() {
-        stages = bare_image(&material.name, lightmapped);
+        stages = implicit_stages(&material.name, lightmapped);
     }
-    let fades = fog.is_some() && stages.first().is_some_and(|first| first.blend.is_some());
+    let fades_in_fog = fog.is_some() && stages.first().is_some_and(|first| first.blend.is_some());
     let pass = |mut stage: Stage| {
         if stage.texture == Texture::Lightmap && !lightmapped {
             stage.texture = Texture::White;
         }
-        let (fades, blend) = (fading(stage.blend.filter(|_| fades)), stage.blend.map(on_opaque_picture));
+        let fades = fading(stage.blend.filter(|_| fades_in_fog));
+        let blend = stage.blend.map(on_opaque_picture);
         Pass {
             texels: if stage.texture == Texture::Lightmap { Texels::Lightmap } else { Texels::Image },
             stage: Stage { blend, ..stage },
@@ -69,7 +71,7 @@ pub fn passes(material: &Material, lightmapped: bool, fog: Option<Fog>) -> Vec<P
     passes
 }
 
-fn bare_image(name: &str, lightmapped: bool) -> Vec<Stage> {
+fn implicit_stages(name: &str, lightmapped: bool) -> Vec<Stage> {
     let image = Stage { texture: Texture::image(name, false), ..Stage::default() };
     if lightmapped {
         vec![
@@ -81,7 +83,7 @@ fn bare_image(name: &str, lightmapped: bool) -> Vec<Stage> {
     }
 }
 
-/// The game's picture has no alpha of its own, so that always reads as 1.
+/// The game's picture has no alpha channel, so the destination's alpha always reads as 1.
 fn on_opaque_picture(blend: Blend) -> Blend {
     let [source, destination] = [blend.source, blend.destination].map(|factor| match factor {
         BlendFactor::DstAlpha => BlendFactor::One,
@@ -106,7 +108,7 @@ fn fading(blend: Option<Blend>) -> [bool; 2] {
 }
 
 fn fog_stage(shader: &Shader, fog: Fog) -> Option<Stage> {
-    let is_opaque = shader.sort_order() <= OPAQUE;
+    let is_opaque = shader.sort_order() <= OPAQUE_SORT;
     (shader.sky.is_none() && (is_opaque || shader.is(Parms::FOG))).then(|| Stage {
         blend: Some(Blend::ALPHA),
         rgb_gen: Some(RgbGen::Const(fog.color)),
@@ -123,11 +125,13 @@ fn collapsed(first: &Pass, second: &Pass) -> Option<Pass> {
         _ => return None,
     };
     let multiplies = first.stage.blend.is_none() && second.stage.blend == Some(Blend::FILTER);
-    let is_whole = [first, second].iter().all(|pass| pass.stage.alpha_test.is_none());
-    (light.stage.is_white() && multiplies && is_whole && light.has_plain_coordinates()).then(|| Pass {
-        stage: Stage { blend: None, depth_equal: first.stage.depth_equal, ..image.stage.clone() },
-        texels: Texels::ImageAndLightmap,
-        ..*first
+    let has_no_alpha_test = [first, second].iter().all(|pass| pass.stage.alpha_test.is_none());
+    (light.stage.is_white() && multiplies && has_no_alpha_test && light.has_plain_coordinates()).then(|| {
+        Pass {
+            stage: Stage { blend: None, depth_equal: first.stage.depth_equal, ..image.stage.clone() },
+            texels: Texels::ImageAndLightmap,
+            ..*first
+        }
     })
 }
 
@@ -137,7 +141,7 @@ impl Pass {
         Self { stage, texels: Texels::Image, cull: Cull::ShowBoth, polygon_offset: false, fades: [false; 2] }
     }
 
-    /// What its texture coordinates start from.
+    /// What the pass's texture coordinates start from.
     pub fn coordinates(&self) -> TcGen {
         self.stage.tc_gen.unwrap_or(if self.texels == Texels::Lightmap {
             TcGen::Lightmap
@@ -150,14 +154,14 @@ impl Pass {
         self.coordinates() == TcGen::Lightmap && self.stage.tc_mods.is_empty()
     }
 
-    /// Whether its colour or its alpha can be other than 1.
+    /// Whether the pass's colour or alpha can be other than 1.
     pub fn is_tinted(&self) -> bool {
         !self.stage.is_white()
-            || self.stage.alpha_gen.is_some_and(|own| own != AlphaGen::Identity)
+            || self.stage.alpha_gen.is_some_and(|alpha_gen| alpha_gen != AlphaGen::Identity)
             || self.fades != [false; 2]
     }
 
-    /// Whether it takes more work at each vertex than a colour and a matrix for its coordinates.
+    /// Whether the pass takes more work at each vertex than a colour and a matrix for its coordinates.
     pub fn has_effects(&self) -> bool {
         let is_plain = match self.texels {
             Texels::Lightmap => self.has_plain_coordinates(),
@@ -166,8 +170,8 @@ impl Pass {
                 self.coordinates() == TcGen::Base && !self.is_turbulent()
             }
         };
-        let by_eye =
+        let depends_on_eye =
             matches!(self.stage.alpha_gen, Some(AlphaGen::LightingSpecular | AlphaGen::Portal { .. }));
-        !is_plain || by_eye || self.fades != [false; 2]
+        !is_plain || depends_on_eye || self.fades != [false; 2]
     }
 }

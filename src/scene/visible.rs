@@ -7,8 +7,12 @@ use crate::formats::shader::Cull;
 use crate::geometry::{Bounds, Groups, Plane};
 use crate::world::{Leaf, LeafId, Model, Moment, Pvs, Shape, World};
 
-/// The engine keeps a face until the eye is this far behind it.
+/// The engine keeps a face until the eye is this many world units behind it.
 const BACK_FACE_SLACK: f64 = 8.0;
+/// A mover is in each leaf within this many world units of it, so that touching counts.
+const MOVER_MARGIN: f64 = 1.0;
+/// A door touches each area within this many world units of it, so that a thin door reaches both of its areas.
+const DOOR_MARGIN: f64 = 2.0;
 
 /// Where a picture is taken from.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,19 +34,19 @@ impl Vantage {
         }
     }
 
-    /// One that has no edges to its view.
+    /// A view in every direction at once.
     pub fn all_round(eye: DVec3) -> Self {
         Self { clip_from_world: DMat4::ZERO, eye, forward: DVec3::X, up: DVec3::Z }
     }
 
-    /// The same in other coordinates, which `placement` takes to these.
+    /// The same view in a model's coordinates, which `placement` takes to the world's.
     pub fn within(&self, placement: DAffine3) -> Self {
-        let back = placement.inverse();
+        let model_from_world = placement.inverse();
         Self {
             clip_from_world: self.clip_from_world * placement,
-            eye: back.transform_point3(self.eye),
-            forward: back.transform_vector3(self.forward),
-            up: back.transform_vector3(self.up),
+            eye: model_from_world.transform_point3(self.eye),
+            forward: model_from_world.transform_vector3(self.forward),
+            up: model_from_world.transform_vector3(self.up),
         }
     }
 
@@ -63,7 +67,7 @@ pub struct Areaportals {
     pub flipped: u128,
 }
 
-/// What vis is asked.
+/// What culling by the PVS needs: the table, the point whose row is used, and the open areaportals.
 #[derive(Clone, Copy)]
 pub struct Lookout<'a> {
     pub pvs: &'a Pvs,
@@ -73,41 +77,57 @@ pub struct Lookout<'a> {
 
 /// What each frame needs to know of the surfaces, side by side in memory.
 pub struct Culler {
-    extents: Vec<Extent>,
-    /// No leaf lists a spare, so these are each one and a leaf that it touches.
-    spares: Vec<(u32, LeafId)>,
+    shapes: Vec<CullShape>,
+    /// No leaf lists the surfaces of further levels of detail, so here each is paired with every leaf that it touches.
+    lod_leaves: Vec<(u32, LeafId)>,
     /// The pairs of areas that have an areaportal between them.
     pub joins: Vec<[u32; 2]>,
 }
 
-struct Extent {
+struct CullShape {
     bounds: Bounds,
-    /// Whether its shader leaves it within those.
+    /// Whether the surface stays within `bounds`, as its shader has no deforms.
     is_fixed: bool,
-    /// It shows only from in front of this.
+    /// The surface shows only from in front of this plane.
     front: Option<Plane>,
+}
+
+impl CullShape {
+    fn faces(&self, eye: DVec3) -> bool {
+        self.front.is_none_or(|front| front.distance(eye) >= -BACK_FACE_SLACK)
+    }
+
+    fn may_be_in_view(&self, in_view: impl Fn(&Bounds) -> bool, showing: Showing) -> bool {
+        if !self.is_fixed || in_view(&self.bounds) {
+            return true;
+        }
+        // A level of detail may turn to the camera, and so leave its box.
+        showing != Showing::Always && in_view(&self.bounds.grown(self.bounds.size().length()))
+    }
 }
 
 impl Culler {
     pub fn new(world: &World) -> Self {
-        let extents = world.surfaces.iter().map(|surface| {
+        let shapes = world.surfaces.iter().map(|surface| {
             let shader = world.material(surface.shader).drawn();
             let front = match (&surface.shape, shader.cull) {
                 (Shape::Planar(plane), Cull::ShowFront) => Some(*plane),
                 (Shape::Planar(plane), Cull::ShowBack) => Some(plane.flipped()),
                 _ => None,
             };
-            Extent { bounds: surface.mesh.bounds(), is_fixed: shader.deforms.is_empty(), front }
+            CullShape { bounds: surface.mesh.bounds(), is_fixed: shader.deforms.is_empty(), front }
         });
-        let extents: Vec<Extent> = extents.collect();
-        let spares = world.models[0].spares.clone().flat_map(|spare| {
-            world.tree.leaves_in(extents[spare].bounds).map(move |leaf| (spare as u32, leaf))
-        });
+        let shapes: Vec<CullShape> = shapes.collect();
+        let mut lod_leaves = Vec::new();
+        for surface in world.models[0].spares.clone() {
+            let leaves = world.tree.leaves_in(shapes[surface].bounds);
+            lod_leaves.extend(leaves.map(|leaf| (surface as u32, leaf)));
+        }
         let mut joins: Vec<[u32; 2]> =
             world.portals.iter().filter_map(|portal| world.areas_joined_by(portal)).collect();
         joins.sort_unstable();
         joins.dedup();
-        Self { spares: spares.collect(), extents, joins }
+        Self { lod_leaves, shapes, joins }
     }
 
     /// How far away each surface is, if it is drawn.
@@ -120,46 +140,41 @@ impl Culler {
         showing: &[Showing],
     ) -> Vec<Option<f32>> {
         let reaches = vis.and_then(|vis| self.reaches(world, vis, moment));
-        let mut drawn = vec![reaches.is_none(); self.extents.len()];
+        let mut drawn = vec![reaches.is_none(); self.shapes.len()];
         if let Some(reaches) = &reaches {
             let in_view = vantage.frustum();
             for leaf in world.tree.leaves.iter().filter(|leaf| reaches(leaf) && in_view(&leaf.bounds)) {
-                leaf.surfaces.iter().for_each(|&surface| drawn[surface as usize] = true);
+                for &surface in leaf.surfaces.iter() {
+                    drawn[surface as usize] = true;
+                }
             }
-            for &(spare, leaf) in &self.spares {
-                drawn[spare as usize] |= reaches(world.tree.leaf(leaf));
+            for &(surface, leaf) in &self.lod_leaves {
+                drawn[surface as usize] |= reaches(world.tree.leaf(leaf));
             }
         }
         let mut distances = vec![None; drawn.len()];
         for model in &world.models {
-            let (placement, surfaces) =
-                (model.placement(moment), model.surfaces.clone().chain(model.spares.clone()));
+            let placement = model.placement(moment);
+            let surfaces = model.surfaces.clone().chain(model.spares.clone());
             // A mover is in no leaf's list, and is drawn if it touches any leaf that is.
-            let as_a_whole = reaches
-                .as_ref()
-                .filter(|_| model.entity > 0 && surfaces.clone().next().is_some())
-                .map(|reaches| {
-                    let bounds: Bounds =
-                        surfaces.clone().map(|surface| self.extents[surface].bounds).collect();
-                    world
-                        .tree
-                        .leaves_in(bounds.placed(placement).grown(1.0))
-                        .any(|leaf| reaches(world.tree.leaf(leaf)))
-                });
-            let own = vantage.within(placement);
-            let in_view = own.frustum();
-            for surface in surfaces.filter(|&surface| {
-                as_a_whole.unwrap_or(drawn[surface]) && showing[surface] != Showing::Hidden
-            }) {
-                // A level of detail may be turned, out of its box.
-                let Extent { bounds, is_fixed, front } = &self.extents[surface];
-                if front.is_none_or(|front| front.distance(own.eye) >= -BACK_FACE_SLACK)
-                    && (!is_fixed
-                        || in_view(bounds)
-                        || showing[surface] != Showing::Always
-                            && in_view(&bounds.grown(bounds.size().length())))
-                {
-                    distances[surface] = Some(own.eye.distance(bounds.center()) as f32);
+            let mut is_mover_drawn = None;
+            if let Some(reaches) = &reaches
+                && model.entity > 0
+                && surfaces.clone().next().is_some()
+            {
+                let bounds: Bounds = surfaces.clone().map(|surface| self.shapes[surface].bounds).collect();
+                let mut leaves = world.tree.leaves_in(bounds.placed(placement).grown(MOVER_MARGIN));
+                is_mover_drawn = Some(leaves.any(|leaf| reaches(world.tree.leaf(leaf))));
+            }
+            let local_view = vantage.within(placement);
+            let in_view = local_view.frustum();
+            for surface in surfaces {
+                if !is_mover_drawn.unwrap_or(drawn[surface]) || showing[surface] == Showing::Hidden {
+                    continue;
+                }
+                let shape = &self.shapes[surface];
+                if shape.faces(local_view.eye) && shape.may_be_in_view(&in_view, showing[surface]) {
+                    distances[surface] = Some(local_view.eye.distance(shape.bounds.center()) as f32);
                 }
             }
         }
@@ -170,13 +185,15 @@ impl Culler {
     pub fn open_joins(&self, world: &World, areaportals: Areaportals, moment: Moment) -> Vec<bool> {
         let doors = world.models.iter().filter(|model| !self.joins.is_empty() && model.is_ajar(moment));
         let touched = |door: &Model| {
-            let leaves = world.tree.leaves_in(door.bounds.moved(door.origin).grown(2.0));
+            let leaves = world.tree.leaves_in(door.bounds.moved(door.origin).grown(DOOR_MARGIN));
             leaves.filter_map(|leaf| world.tree.leaf(leaf).area).collect()
         };
-        let ajar: Vec<Vec<u32>> = doors.map(touched).collect();
-        let is_open = |(place, pair): (u32, &[u32; 2])| {
-            let by_door = || ajar.iter().any(|touched| pair.iter().all(|area| touched.contains(area)));
-            areaportals.all.unwrap_or_else(by_door) != (areaportals.flipped.unbounded_shr(place) & 1 != 0)
+        let areas_by_open_door: Vec<Vec<u32>> = doors.map(touched).collect();
+        let is_open = |(index, pair): (u32, &[u32; 2])| {
+            let by_door =
+                || areas_by_open_door.iter().any(|touched| pair.iter().all(|area| touched.contains(area)));
+            let is_flipped = areaportals.flipped.unbounded_shr(index) & 1 != 0;
+            areaportals.all.unwrap_or_else(by_door) != is_flipped
         };
         (0..).zip(&self.joins).map(is_open).collect()
     }
@@ -189,20 +206,18 @@ impl Culler {
         vis: Lookout<'a>,
         moment: Moment,
     ) -> Option<impl Fn(&Leaf) -> bool + use<'a>> {
-        let own = world.tree.leaf(world.tree.leaf_at(vis.from));
-        let (cluster, mut joined) = (own.cluster?, Groups::new(world.areas));
-        for ([a, b], _) in self
-            .joins
-            .iter()
-            .zip(self.open_joins(world, vis.areaportals, moment))
-            .filter(|(_, is_open)| *is_open)
-        {
-            joined.join(*a as usize, *b as usize);
+        let eye_leaf = world.tree.leaf(world.tree.leaf_at(vis.from));
+        let cluster = eye_leaf.cluster?;
+        let mut joined = Groups::new(world.areas);
+        for (&[a, b], is_open) in self.joins.iter().zip(self.open_joins(world, vis.areaportals, moment)) {
+            if is_open {
+                joined.join(a as usize, b as usize);
+            }
         }
         let groups: Vec<usize> = (0..world.areas).map(|area| joined.of(area)).collect();
         Some(move |leaf: &Leaf| {
             leaf.cluster.is_some_and(|other| vis.pvs.sees(cluster, other))
-                && own.area.zip(leaf.area).is_none_or(|(a, b)| groups[a as usize] == groups[b as usize])
+                && eye_leaf.area.zip(leaf.area).is_none_or(|(a, b)| groups[a as usize] == groups[b as usize])
         })
     }
 }

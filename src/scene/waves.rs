@@ -28,7 +28,9 @@ pub fn noise(at: Vec4) -> f32 {
     let corners = (0..16).map(|i| at.floor() + (IVec4::new(i, i >> 1, i >> 2, i >> 3) & 1).as_vec4());
     let random = |corner: Vec4| {
         let hash = BuildHasherDefault::<FxHasher>::default().hash_one(corner.as_ivec4());
-        f32::from((hash.wrapping_mul(hash >> 29) >> 24) as i16) / 32768.0
+        // The hash of a few small numbers is too regular, so it is mixed once more.
+        let mixed = (hash.wrapping_mul(hash >> 29) >> 24) as i16;
+        f32::from(mixed) / -f32::from(i16::MIN)
     };
     corners.map(|corner| random(corner) * (1.0 - (corner - at).abs()).element_product()).sum()
 }
