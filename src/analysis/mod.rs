@@ -1,5 +1,6 @@
 //! Questions about a compiled map, one module each.
 
+pub mod advice;
 mod brush_rules;
 mod buried;
 mod caulk;

@@ -1,6 +1,5 @@
-//! Changes to files on disk, and advice on which to make.
+//! Changes to files on disk.
 
-pub mod advice;
 mod atomic;
 pub mod lod;
 mod shadow_kit;

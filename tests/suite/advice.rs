@@ -31,14 +31,17 @@ fn advice_makes_pillars_detail_and_is_measured_on_what_it_writes() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|own| own["brush"].as_u64().unwrap())
+        .map(|brush| brush["brush"].as_u64().unwrap())
         .collect();
     named.sort_unstable();
     assert!(named.ends_with(&[9, 10]), "{named:?}");
-    assert!([9, 10].contains(&advised["ranking"][0]["brush"].as_u64().unwrap()));
+    let worst = advised["ranking"][0]["brush"].as_u64().unwrap();
+    assert!([9, 10].contains(&worst), "{worst}");
     for (figures, map) in [("before", "test"), ("after", "test-advised")] {
         let counts = run(&draft, &format!("compile maps/{map}.map --json")).json()["counts"].clone();
-        assert!(["clusters", "portals"].into_iter().all(|name| counts[name] == advised[figures][name]));
+        for name in ["clusters", "portals"] {
+            assert_eq!(counts[name], advised[figures][name], "{name} {figures}");
+        }
     }
 }
 
@@ -50,7 +53,8 @@ fn advice_finds_the_hint_that_hides_the_other_arm() {
     assert!(after < before / 2.0, "{advised}");
     let text = std::fs::read(draft.folder.path().join("maps/out.map")).unwrap();
     let sees = |built: Built| built.sees([-200., -200., 50.], [230., -240., 50.]);
-    assert!(sees(draft.compile()) && !sees(draft.compile_bytes(text).unwrap()));
+    assert!(sees(draft.compile()));
+    assert!(!sees(draft.compile_bytes(text).unwrap()));
 }
 
 #[test]
@@ -89,12 +93,11 @@ fn a_save_changes_only_the_flags_and_compiles_as_the_trial_did_however_the_file_
         save_changes(&level, &changes, &path).unwrap();
         let new = std::fs::read_to_string(&path).unwrap();
         let saved = draft.compile_bytes(&new).unwrap();
-        assert!(
-            saved.world.to_portal_file() == tried.world.to_portal_file() && saved.codes().is_empty(),
-            "{new}"
-        );
+        assert!(saved.world.to_portal_file() == tried.world.to_portal_file(), "the portals differ for {new}");
+        assert_eq!(saved.codes(), [], "{new}");
 
-        let (start, end) = (new.find("// brush 10").unwrap(), new.rfind("common/skip").unwrap());
+        let start = new.find("// brush 10").unwrap();
+        let end = new.rfind("common/skip").unwrap();
         let end = end + new[end..].find('}').unwrap() + 1;
         let rest = [&new[..start], new[end..].trim_start()].concat();
         let undone = rest
@@ -102,7 +105,9 @@ fn a_save_changes_only_the_flags_and_compiles_as_the_trial_did_however_the_file_
             .replace("134217728", "0")
             .replace(" 1 1 1 0 0", " 1 1 134217729 0 0");
         assert_eq!(undone, text);
-        assert!(!text.contains('\r') || !new.replace("\r\n", "").contains('\n'));
+        if text.contains('\r') {
+            assert!(!new.replace("\r\n", "").contains('\n'), "{new:?}");
+        }
         assert_eq!(new[start..end].contains('['), text.contains('['));
         assert!(save_changes(&level, &changes, &path).unwrap_err().message.contains("saved the map since"));
     }
@@ -116,7 +121,8 @@ fn a_brush_is_tried_as_detail_undone_and_saved_in_the_window() {
     window.click("3D view");
     window.press(Key::I);
     window.wait_for("Leaf faces");
-    assert!(window.shows("sees 3 of 3") && window.shows("Make brush 9 structural"));
+    assert!(window.shows("sees 3 of 3"));
+    assert!(window.shows("Make brush 9 structural"));
     window.click("Undo");
     window.wait_for("Make brush 9 detail");
     window.click("Redo");
@@ -135,11 +141,9 @@ fn a_brush_is_tried_as_detail_undone_and_saved_in_the_window() {
     window.click("Save to the map");
     window.wait_for("sees 6 of 6");
     let saved = std::fs::read_to_string(&path).unwrap();
-    assert!(
-        saved.contains(&detail(pillar([-64., 5.])))
-            && saved.contains("common/hint")
-            && !window.shows("not as in the file")
-    );
+    assert!(saved.contains(&detail(pillar([-64., 5.]))), "{saved}");
+    assert!(saved.contains("common/hint"), "{saved}");
+    assert!(!window.shows("not as in the file"));
 }
 
 #[test]
@@ -168,7 +172,8 @@ fn a_chosen_brush_stays_chosen_when_the_editor_renumbers_it() {
 #[test]
 fn a_map_that_is_read_only_is_not_saved_over() {
     let draft = Draft::two_rooms();
-    let (built, path) = (draft.compile(), draft.save());
+    let built = draft.compile();
+    let path = draft.save();
     let mut permissions = path.metadata().unwrap().permissions();
     permissions.set_readonly(true);
     std::fs::set_permissions(&path, permissions).unwrap();

@@ -6,7 +6,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::{Options, Verdict, Work, progress_bar, report};
-use crate::edit::advice::{Advice, advise};
+use crate::analysis::advice::{Advice, advise};
 use crate::edit::write_changed;
 use crate::problem::{Code, Fallible, Problem, Severity, Source, counted};
 

@@ -6,9 +6,9 @@ use egui::{Button, CollapsingHeader, RichText, Ui};
 use glam::{DVec2, DVec3};
 
 use super::{Comparison, WhatIf, flip};
+use crate::analysis::advice::Advice;
 use crate::analysis::figures::change;
 use crate::assets::MapFile;
-use crate::edit::advice::Advice;
 use crate::edit::save_changes;
 use crate::formats::bsp::LumpSize;
 use crate::formats::map::{Changes, Hint};
@@ -180,7 +180,7 @@ impl WhatIf {
                 }
                 for (place, own) in advice.iter().enumerate() {
                     ui.separator();
-                    ui.colored_label(theme::BRIGHT, &own.deed);
+                    ui.colored_label(theme::BRIGHT, &own.action);
                     ui.label(RichText::new(sentence(own.after.gain_over(&own.before))).small());
                     let text = if place == 0 { "Try it" } else { "Try it, with those above" };
                     offer(ui, text, &Advice::together(&advice[..=place]));
