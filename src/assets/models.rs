@@ -9,11 +9,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::{Files, Found};
 use super::images::{extension_of, find_image, flat_image};
+use super::lod_containers::{Container, containers};
 use super::materials::{Material, Materials};
-use super::rig::{Container, containers};
 use crate::formats::lod::LodFile;
 use crate::formats::map::{Keys, Map, ShaderId};
-use crate::formats::model::{Model, Part, Place, ase, fbx, gltf, md3, obj};
+#[cfg(feature = "fbx")]
+use crate::formats::model::fbx;
+use crate::formats::model::{Model, Part, Place, ase, gltf, md3, obj};
 use crate::formats::{name_key, without_extension};
 use crate::geometry::rotation;
 use crate::problem::{Code, EntityId, Fallible, Problem, Severity, Source, TextFile};
@@ -84,7 +86,16 @@ fn load(path: &str, files: &Files, problems: &mut Vec<Problem>) -> Fallible<Asse
         ".ase" => ase::parse(&file.bytes, folder),
         ".md3" => md3::parse(&file.bytes, folder),
         ".obj" => obj::parse(&file.bytes, &place),
+        #[cfg(feature = "fbx")]
         ".fbx" => fbx::parse(&file.bytes, &place),
+        #[cfg(not(feature = "fbx"))]
+        ".fbx" => {
+            let message = format!("The model `{path}` is left out: this build does not read FBX");
+            let problem = Problem::warning(Code::Unsupported, message);
+            return Err(problem
+                .fix("Export it as glTF, or build Portalscope with the `fbx` feature.")
+                .into());
+        }
         ".gltf" | ".glb" => gltf::parse(&file.bytes, &place),
         _ => {
             let message = format!("The model `{path}` is left out: its format is not supported");

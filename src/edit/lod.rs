@@ -4,9 +4,14 @@ use std::path::Path;
 
 use super::write_under;
 use crate::assets::{Asset, Container, read_file};
-use crate::formats::lod::{Block, Element, Key, Level, LodFile, Section, loose_name};
+use crate::formats::lod::{Block, Element, Key, LodFile, LodLevel, Section, loose_name};
 use crate::formats::model::Model;
 use crate::problem::{Code, Fallible, Problem};
+
+/// A first level ends at this many times the model's diagonal, where the model is small on the screen.
+const FIRST_LEVEL_DIAGONALS: f64 = 8.0;
+/// A first level ends no further away than this, in the model's units, however large the model is.
+const MAX_FIRST_LEVEL_END: f64 = 1e6;
 
 /// Writes containers into a model's `.lod` file, and leaves its other sections alone.
 pub fn save_containers<'a>(
@@ -14,7 +19,7 @@ pub fn save_containers<'a>(
     asset: &Asset,
     containers: impl IntoIterator<Item = &'a Container>,
 ) -> Fallible<()> {
-    // One in an archive is overridden whole, so its sections are carried over.
+    // A `.lod` file in an archive is overridden whole, so its sections are carried over.
     let on_disk = path.exists().then(|| read_file(path)).transpose()?;
     let old = on_disk.as_ref().or(asset.beside.as_ref());
     let mut bytes = old.map(|file| file.bytes.clone()).unwrap_or_default();
@@ -45,9 +50,9 @@ pub fn with_mesh_moved(container: &Container, model: &Model, node: usize, to: Op
     let named = |node: usize| Element { key: Key::Mesh, name: model.nodes[node].name.clone(), line: 0 };
     let mut moved = named(node);
     let mut levels = container.members.iter().enumerate();
-    if let Some((from, member)) =
-        levels.find_map(|(level, own)| Some((level, own.iter().find(|own| own.node == node)?)))
-    {
+    let found =
+        levels.find_map(|(level, members)| Some((level, members.iter().find(|member| member.node == node)?)));
+    if let Some((from, member)) = found {
         // A wildcard or a hierarchy is spelled out, so that the rest of it stays.
         let rest = container.members[from]
             .iter()
@@ -58,21 +63,21 @@ pub fn with_mesh_moved(container: &Container, model: &Model, node: usize, to: Op
             .next();
         moved = old.filter(|old| old.key.turns()).unwrap_or(moved);
     }
-    to.into_iter().for_each(|to| block.levels[to].elements.push(moved.clone()));
+    if let Some(to) = to {
+        block.levels[to].elements.push(moved);
+    }
     block
 }
 
 /// The block with an empty level after its last.
 pub fn with_level_added(block: &Block, model: &Model) -> Block {
-    let (mut block, start) = (block.clone(), block.levels.iter().map(|level| level.end).fold(0.0, f64::max));
-    block.levels.push(Level {
-        start,
-        end: if start > 0.0 {
-            start * 2.0
-        } else {
-            (model.bounds().size().length() * 8.0).ceil().clamp(1.0, 1e6)
-        },
-        ..Level::default()
-    });
+    let start = block.levels.iter().map(|level| level.end).fold(0.0, f64::max);
+    let end = if start > 0.0 {
+        start * 2.0
+    } else {
+        (model.bounds().size().length() * FIRST_LEVEL_DIAGONALS).ceil().clamp(1.0, MAX_FIRST_LEVEL_END)
+    };
+    let mut block = block.clone();
+    block.levels.push(LodLevel { start, end, ..LodLevel::default() });
     block
 }

@@ -67,33 +67,27 @@ fn every_format_gives_the_same_triangle() {
         let built = draft
             .entity("misc_model", &[("model", &format!("models\\{name}")), ("origin", "0 0 8")], &[])
             .compile();
-        assert_eq!(
-            (built.codes(), height_at(&built, 48., 4.), height_at(&built, 4., 48.)),
-            (vec![], 24., 0.),
-            "{name}"
-        );
+        assert_eq!(built.codes(), [], "{name}");
+        assert_eq!(height_at(&built, 48., 4.), 24., "{name}");
+        assert_eq!(height_at(&built, 4., 48.), 0., "{name}");
         let hit = built.look([4., 4., 200.], [0., 0., -1.]).unwrap();
-        let (Source::Model { entity: 2, node }, vertex) =
-            (built.source(hit), built.world.surfaces[hit.what.surface].mesh.vertices[0])
-        else {
-            panic!("{name}")
+        let Source::Model { entity: 2, node } = built.source(hit) else {
+            panic!("{name}: {:?}", built.source(hit))
         };
-        assert_eq!(
-            (built.shader(hit), &*built.level.models[0].asset.model.nodes[node as usize].name),
-            (WALL, "Top"),
-            "{name}"
-        );
-        assert_eq!((vertex.uv.y, vertex.normal), (0.25, glam::Vec3::Z), "{name}");
+        assert_eq!(built.shader(hit), WALL, "{name}");
+        assert_eq!(built.level.models[0].asset.model.nodes[node as usize].name, "Top", "{name}");
+        let vertex = built.world.surfaces[hit.what.surface].mesh.vertices[0];
+        assert_eq!(vertex.uv.y, 0.25, "{name}");
+        assert_eq!(vertex.normal, glam::Vec3::Z, "{name}");
     }
 }
 
 #[test]
 fn a_model_keeps_its_node_tree_and_has_no_cycles() {
     let nodes = ase::parse(ASE.as_bytes(), "").unwrap().nodes;
-    assert_eq!(
-        (nodes[0].parent, nodes[1].parent, nodes[0].model_from_node.translation),
-        (None, Some(0), DVec3::new(1., 2., 3.))
-    );
+    assert_eq!(nodes[0].parent, None);
+    assert_eq!(nodes[1].parent, Some(0));
+    assert_eq!(nodes[0].model_from_node.translation, DVec3::new(1., 2., 3.));
     let nodes = ase::parse(ASE.replacen("*NODE_TM", "*NODE_PARENT \"Top\" *NODE_TM", 1).as_bytes(), "")
         .unwrap()
         .nodes;
@@ -117,16 +111,11 @@ fn keys_scale_turn_and_repaint_a_model() {
 
 #[test]
 fn spawnflag_2_makes_a_model_solid() {
-    let (ghost, solid) = (placed(&[]).compile(), placed(&[("spawnflags", "2")]).compile());
-    assert_eq!(
-        [
-            ghost.contents([8., 8., 23.]),
-            solid.contents([8., 8., 23.]),
-            solid.contents([8., 8., 25.]),
-            solid.contents([60., 30., 23.])
-        ],
-        [0, 1, 0, 0]
-    );
+    assert_eq!(placed(&[]).compile().contents([8., 8., 23.]), 0);
+    let solid = placed(&[("spawnflags", "2")]).compile();
+    assert_eq!(solid.contents([8., 8., 23.]), 1);
+    assert_eq!(solid.contents([8., 8., 25.]), 0, "above the triangle");
+    assert_eq!(solid.contents([60., 30., 23.]), 0, "beside the triangle");
 }
 
 #[test]
@@ -150,12 +139,9 @@ fn a_broken_model_is_reported_in_its_own_file() {
             .entity("misc_model", &[("model", name), ("origin", "0 0 8")], &[])
             .compile();
         let problem = built.only(Code::Syntax);
-        assert!(
-            built.world.is_sealed()
-                && problem.file.as_ref().unwrap().ends_with(name)
-                && problem.line == Some(line),
-            "{problem}"
-        );
+        assert!(built.world.is_sealed(), "{name}");
+        assert!(problem.file.as_ref().unwrap().ends_with(name), "{problem}");
+        assert_eq!(problem.line, Some(line), "{problem}");
     }
 }
 
@@ -163,13 +149,26 @@ proptest! {
     #![proptest_config(crate::seeded(500))]
 
     #[test]
-    fn a_damaged_model_is_refused_or_whole(edits in prop::collection::vec((any::<prop::sample::Index>(), prop_oneof![any::<u8>(), b'0'..=b'9']), 1..4)) {
+    fn a_damaged_model_is_refused_or_whole(
+        edits in prop::collection::vec((any::<prop::sample::Index>(), prop_oneof![any::<u8>(), b'0'..=b'9']), 1..4),
+    ) {
         let damaged = |mut bytes: Vec<u8>| {
-            edits.iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
+            for (place, byte) in &edits {
+                *place.get_mut(&mut bytes) = *byte;
+            }
             bytes
         };
-        for model in [md3::parse(&damaged(md3_bytes()), ""), ase::parse(&damaged(ASE.into()), "")].into_iter().flatten() {
-            prop_assert!(model.parts().all(|(_, part)| part.mesh.all_corners().flatten().all(|corner| corner.is_finite())));
+        for model in [md3::parse(&damaged(md3_bytes()), ""), ase::parse(&damaged(ASE.into()), "")]
+            .into_iter()
+            .flatten()
+        {
+            prop_assert!(
+                model.parts().all(|(_, part)| part
+                    .mesh
+                    .all_corners()
+                    .flatten()
+                    .all(|corner| corner.is_finite()))
+            );
         }
     }
 }

@@ -4,24 +4,30 @@ use std::fmt;
 
 use crate::problem::{Code, Fallible, Problem};
 
-const MOST_LEVELS: usize = 256;
+/// A level's number must fit in a byte.
+const MAX_LEVELS: usize = 256;
+/// Distances are less than this, so that whole ones are exact in `f64`.
+const MAX_DISTANCE: f64 = 1e15;
+/// A message quotes at most this many characters of a token.
+const MAX_QUOTED_CHARS: usize = 48;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Block {
     /// In the order of the text.
-    pub levels: Vec<Level>,
+    pub levels: Vec<LodLevel>,
     /// Counted from 1 within the text.
     pub line: u32,
-    /// The other properties around it, which are passed on.
+    /// The node's other properties before the block, which are written back unchanged.
     pub before: String,
-    /// The comments inside it.
+    /// The comment lines inside the block.
     pub comments: Vec<String>,
+    /// The node's other properties after the block.
     pub after: String,
 }
 
-/// It shows from `start` up to, but not including, `end`.
+/// A level of detail, which shows from `start` up to, but not including, `end`.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Level {
+pub struct LodLevel {
     pub start: f64,
     pub end: f64,
     pub elements: Vec<Element>,
@@ -62,7 +68,7 @@ impl Key {
 struct Token<'a> {
     text: &'a str,
     line: u32,
-    /// Where it ends in the whole text.
+    /// The offset at which the token ends in the whole text.
     end: usize,
 }
 
@@ -96,15 +102,13 @@ impl Token<'_> {
         self.heading().is_some_and(|heading| heading == "lodcontainer")
     }
 
-    fn fault(&self, message: impl fmt::Display) -> Box<Problem> {
+    fn error(&self, message: impl fmt::Display) -> Box<Problem> {
         Problem::error(Code::LodSyntax, message.to_string()).on_line(self.line).into()
     }
 
     fn unexpected(&self, wanted: &str) -> Box<Problem> {
-        self.fault(format!(
-            "`{}` stands where {wanted} should",
-            self.text.chars().take(48).collect::<String>()
-        ))
+        let quote: String = self.text.chars().take(MAX_QUOTED_CHARS).collect();
+        self.error(format!("`{quote}` stands where {wanted} should"))
     }
 
     fn property(&self) -> Option<(&str, &str)> {
@@ -114,20 +118,20 @@ impl Token<'_> {
 }
 
 /// Gives `entry` each token between a heading's braces, and returns where the closing one ends.
-fn within<'a, I: Iterator<Item = Token<'a>>>(
+fn parse_braces<'a, I: Iterator<Item = Token<'a>>>(
     heading: Token,
     tokens: &mut I,
     mut entry: impl FnMut(Token<'a>, &mut I) -> Fallible<()>,
 ) -> Fallible<usize> {
     match tokens.next() {
         Some(Token { text: "{", .. }) => {}
-        _ => return Err(heading.fault(format!("`{}` is not followed by `{{`", heading.text))),
+        _ => return Err(heading.error(format!("`{}` is not followed by `{{`", heading.text))),
     }
     loop {
         match tokens.next() {
             Some(Token { text: "}", end, .. }) => return Ok(end),
             Some(token) => entry(token, tokens)?,
-            None => return Err(heading.fault(format!("`{}` has no closing `}}`", heading.text))),
+            None => return Err(heading.error(format!("`{}` has no closing `}}`", heading.text))),
         }
     }
 }
@@ -139,65 +143,76 @@ impl Block {
         let Some(heading) = tokens.find(Token::opens_container) else {
             // A heading that is mistyped would otherwise pass for no container at all.
             let stray = self::tokens(text)
-                .find(|token| range(token).is_some() || token.text.to_lowercase().contains("$lod"))?;
+                .find(|token| level_range(token).is_some() || token.text.to_lowercase().contains("$lod"))?;
             return Some(Err(stray.unexpected("`$LODContainer`")));
         };
+        Some(Self::parse_from(heading, tokens, text))
+    }
+
+    /// `tokens` are those of `text` that follow the container's `heading`.
+    fn parse_from<'a>(
+        heading: Token,
+        mut tokens: impl Iterator<Item = Token<'a>>,
+        text: &str,
+    ) -> Fallible<Self> {
         let mut levels = Vec::new();
-        let end = within(heading, &mut tokens, |token, tokens| match (token.property(), range(&token)) {
-            (Some((key, version)), _) if key.eq_ignore_ascii_case("iVersion") => match version.parse() {
-                Ok(1.0f64) => Ok(()),
-                _ => Err(token.fault(format!("`iVersion` is `{version}`, and only 1 is known"))),
-            },
-            _ if levels.len() == MOST_LEVELS => {
-                Err(token.fault(format!("There are more than {MOST_LEVELS} levels")))
+        let end = parse_braces(heading, &mut tokens, |token, tokens| {
+            if let Some((key, version)) = token.property()
+                && key.eq_ignore_ascii_case("iVersion")
+            {
+                return match version.parse() {
+                    Ok(1.0f64) => Ok(()),
+                    _ => Err(token.error(format!("`iVersion` is `{version}`, and only 1 is known"))),
+                };
             }
-            (_, Some([start, end])) if start < end => {
-                Level::parse(token, [start, end], tokens).map(|level| levels.push(level))
+            if levels.len() == MAX_LEVELS {
+                return Err(token.error(format!("There are more than {MAX_LEVELS} levels")));
             }
-            (_, Some(_)) => Err(token.fault(format!("`{}` does not end after it starts", token.text))),
-            _ => Err(token.unexpected("`iVersion` or a level such as `$L0_300`")),
-        });
-        let stray = tokens.find(|token| token.opens_container() || range(token).is_some());
-        Some(end.and_then(|end| {
-            match stray {
-                Some(stray) => Err(stray.fault(format!("`{}` comes after the container's end", stray.text))),
-                None => Ok(Self {
-                    levels,
-                    line: heading.line,
-                    before: text[..heading.end - heading.text.len()].trim().into(),
-                    comments: text[heading.end..end]
-                        .lines()
-                        .filter(|line| is_comment(line))
-                        .map(|line| line.trim().into())
-                        .collect(),
-                    after: text[end..].trim().into(),
-                }),
+            let Some([start, end]) = level_range(&token) else {
+                return Err(token.unexpected("`iVersion` or a level such as `$L0_300`"));
+            };
+            if start >= end {
+                return Err(token.error(format!("`{}` does not end after it starts", token.text)));
             }
-        }))
+            levels.push(LodLevel::parse(token, [start, end], tokens)?);
+            Ok(())
+        })?;
+        if let Some(stray) = tokens.find(|token| token.opens_container() || level_range(token).is_some()) {
+            return Err(stray.error(format!("`{}` comes after the container's end", stray.text)));
+        }
+        let comments = text[heading.end..end].lines().filter(|line| is_comment(line));
+        Ok(Self {
+            levels,
+            line: heading.line,
+            before: text[..heading.end - heading.text.len()].trim().into(),
+            comments: comments.map(|line| line.trim().into()).collect(),
+            after: text[end..].trim().into(),
+        })
     }
 }
 
-fn range(token: &Token) -> Option<[f64; 2]> {
+/// The distances in a level's heading, such as `$L0_300`.
+fn level_range(token: &Token) -> Option<[f64; 2]> {
     let heading = token.heading()?;
     let (start, end) = heading.strip_prefix('l')?.split_once('_')?;
-    let number = |text: &str| text.parse().ok().filter(|number: &f64| (0.0..1e15).contains(number));
+    let number = |text: &str| text.parse().ok().filter(|number: &f64| (0.0..MAX_DISTANCE).contains(number));
     Some([number(start)?, number(end)?])
 }
 
-impl Level {
+impl LodLevel {
     fn parse<'a>(
         heading: Token,
         [start, end]: [f64; 2],
         tokens: &mut impl Iterator<Item = Token<'a>>,
     ) -> Fallible<Self> {
         let mut elements = Vec::new();
-        within(heading, tokens, |token, _| {
-            let known = |(typed, name): (&str, &'_ str)| {
+        parse_braces(heading, tokens, |token, _| {
+            let element = |(typed, name): (&str, &'_ str)| {
                 let key = Key::ALL.into_iter().find(|key| key.name().eq_ignore_ascii_case(typed))?;
                 (!name.is_empty()).then(|| Element { key, name: name.into(), line: token.line })
             };
             let wanted = "`szMesh`, `szHierarchy`, `szBillboardGroup` or `szAxialGroup` with a name, or `}`,";
-            elements.push(token.property().and_then(known).ok_or_else(|| token.unexpected(wanted))?);
+            elements.push(token.property().and_then(element).ok_or_else(|| token.unexpected(wanted))?);
             Ok(())
         })?;
         Ok(Self { start, end, elements, line: heading.line })
@@ -207,17 +222,24 @@ impl Level {
 /// The whole user buffer.
 impl fmt::Display for Block {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.before.lines().try_for_each(|line| writeln!(f, "{line}"))?;
+        for line in self.before.lines() {
+            writeln!(f, "{line}")?;
+        }
         writeln!(f, "$LODContainer\n{{\n  iVersion = 1")?;
-        self.comments.iter().try_for_each(|line| writeln!(f, "  {line}"))?;
-        for Level { start, end, elements, .. } in &self.levels {
+        for line in &self.comments {
+            writeln!(f, "  {line}")?;
+        }
+        for LodLevel { start, end, elements, .. } in &self.levels {
             writeln!(f, "  $L{start}_{end}\n  {{")?;
-            elements
-                .iter()
-                .try_for_each(|Element { key, name, .. }| writeln!(f, "    {} = {name}", key.name()))?;
+            for Element { key, name, .. } in elements {
+                writeln!(f, "    {} = {name}", key.name())?;
+            }
             writeln!(f, "  }}")?;
         }
         writeln!(f, "}}")?;
-        self.after.lines().try_for_each(|line| writeln!(f, "{line}"))
+        for line in self.after.lines() {
+            writeln!(f, "{line}")?;
+        }
+        Ok(())
     }
 }

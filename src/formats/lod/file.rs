@@ -14,18 +14,18 @@ const NEW_DUMMY: &str = "// new dummy";
 #[derive(Clone, Debug, Default)]
 pub struct LodFile {
     bytes: Vec<u8>,
-    /// With the lines that each takes up, counted from 0.
+    /// Each section with the lines that it takes up, counted from 0.
     pub sections: Vec<(Range<usize>, Section)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Section {
     pub node: String,
-    /// It starts on the line after the name.
+    /// The node's text, which starts on the line after the name.
     pub text: String,
-    /// The model's own text when this was saved. Without one, the section always wins.
+    /// The node's text in the model when the section was saved. Without this, the section always wins.
     pub overrides: Option<String>,
-    /// Whether it stands for a dummy, at the model's origin, that the model does not have yet.
+    /// Whether the section stands for a dummy, at the model's origin, that the model does not have yet.
     pub is_new: bool,
 }
 
@@ -33,28 +33,47 @@ fn node_named(line: &str) -> Option<&str> {
     Some(line.trim().strip_prefix('[')?.strip_suffix(']')?.trim())
 }
 
+/// Puts a backslash before a line of text that would be read back as a node's name or a record.
+fn escaped(line: &str) -> String {
+    let is_special = node_named(line).is_some()
+        || [OVERRIDES, NEW_DUMMY, "\\"].iter().any(|prefix| line.trim().starts_with(prefix));
+    if is_special { format!("\\{line}") } else { line.to_owned() }
+}
+
 impl Section {
-    /// Whether the artist has changed the node's text since this overrode it.
-    pub fn is_outdated_by(&self, own: &str) -> bool {
+    /// Whether the artist has changed the node's text since this section overrode it.
+    pub fn is_outdated_by(&self, model_text: &str) -> bool {
         self.overrides
             .as_ref()
-            .is_some_and(|recorded| !recorded.split_whitespace().eq(own.split_whitespace()))
+            .is_some_and(|recorded| !recorded.split_whitespace().eq(model_text.split_whitespace()))
     }
 
     fn lines(&self) -> Vec<String> {
-        // A property that looks like a node's name or a record must not be read back as one.
-        let kept = |line: &str| {
-            let is_special = node_named(line).is_some()
-                || [OVERRIDES, NEW_DUMMY, "\\"].iter().any(|own| line.trim().starts_with(own));
-            format!("{}{line}", if is_special { "\\" } else { "" })
-        };
-        let record = self.overrides.iter().flat_map(|own| own.trim().split('\n'));
-        let name = format!("[{}]", self.node.replace(['\r', '\n'], " "));
-        ([name].into_iter().chain(self.text.lines().map(kept)))
-            .chain(self.is_new.then(|| NEW_DUMMY.into()))
-            .chain(record.map(|line| format!("{OVERRIDES} {line}").trim_end().into()))
-            .chain([String::new()])
-            .collect()
+        let mut lines = vec![format!("[{}]", self.node.replace(['\r', '\n'], " "))];
+        lines.extend(self.text.lines().map(escaped));
+        if self.is_new {
+            lines.push(NEW_DUMMY.into());
+        }
+        if let Some(overrides) = &self.overrides {
+            for line in overrides.trim().split('\n') {
+                lines.push(format!("{OVERRIDES} {line}").trim_end().into());
+            }
+        }
+        lines.push(String::new());
+        lines
+    }
+
+    /// Reads one of the lines that follow the node's name.
+    fn read_line(&mut self, line: &str) {
+        if let Some(recorded) = line.trim().strip_prefix(OVERRIDES) {
+            self.overrides.get_or_insert_default().extend([recorded.trim(), "\n"]);
+        } else if line.trim() == NEW_DUMMY {
+            self.is_new = true;
+        } else {
+            self.text.push_str(line.strip_prefix('\\').unwrap_or(line));
+        }
+        // Every line leaves one in the text, so that a problem's line number is right.
+        self.text.push('\n');
     }
 }
 
@@ -65,30 +84,24 @@ impl LodFile {
         require_text(bytes).map_err(|problem| Problem { code: Code::LodSyntax, ..*problem })?;
         let lines: Vec<String> = lines_of(bytes).map(|line| plain_lines(&text(line))).collect();
         let mut sections: Vec<(Range<usize>, Section)> = Vec::new();
-        for (place, line) in
-            lines.iter().enumerate().flat_map(|(place, own)| own.lines().map(move |line| (place, line)))
-        {
+        // Line ends that were spelt out make several lines of one.
+        let numbered =
+            lines.iter().enumerate().flat_map(|(index, text)| text.lines().map(move |line| (index, line)));
+        for (index, line) in numbered {
             match (node_named(line), sections.last_mut()) {
                 (Some(node), _) => {
-                    sections.push((place..place + 1, Section { node: node.into(), ..Section::default() }))
+                    sections.push((index..index + 1, Section { node: node.into(), ..Section::default() }))
                 }
                 (None, Some((range, section))) => {
-                    range.end = place + 1;
-                    if let Some(recorded) = line.trim().strip_prefix(OVERRIDES) {
-                        section.overrides.get_or_insert_default().extend([recorded.trim(), "\n"]);
-                    } else if line.trim() == NEW_DUMMY {
-                        section.is_new = true;
-                    } else {
-                        section.text.push_str(line.strip_prefix('\\').unwrap_or(line));
-                    }
-                    section.text.push('\n');
+                    range.end = index + 1;
+                    section.read_line(line);
                 }
                 (None, None) if line.trim().is_empty() || line.trim().starts_with(['/', ';', '#']) => {}
                 (None, None) => {
                     let problem = Problem::error(Code::LodSyntax, "This comes before any `[node name]` line");
                     return Err(problem
                         .fix("Start with the dummy's name in square brackets.")
-                        .on_line(place as u32 + 1)
+                        .on_line(index as u32 + 1)
                         .into());
                 }
             }
@@ -99,12 +112,17 @@ impl LodFile {
     /// The file's bytes with one section put in. The others stay as they were typed.
     pub fn with(&self, section: &Section) -> Vec<u8> {
         let text = if self.bytes.is_empty() { HEADING.as_bytes() } else { &self.bytes };
-        let (lines, ending): (Vec<&[u8]>, _) = (lines_of(text).collect(), line_ending(text));
+        let lines: Vec<&[u8]> = lines_of(text).collect();
+        let ending = line_ending(text);
         let old = self.sections.iter().find(|(_, old)| loose_name(&old.node) == loose_name(&section.node));
         let Range { start, end } = old.map_or(lines.len()..lines.len(), |(range, _)| range.clone());
         let mut bytes =
             if start < lines.len() { lines[..start].concat() } else { with_lines(text, None::<&str>) };
-        bytes.extend((section.lines().join(ending) + if end < lines.len() { ending } else { "" }).bytes());
-        [bytes, lines[end..].concat()].concat()
+        bytes.extend(section.lines().join(ending).bytes());
+        if end < lines.len() {
+            bytes.extend(ending.bytes());
+        }
+        bytes.extend(lines[end..].concat());
+        bytes
     }
 }

@@ -3,7 +3,7 @@
 mod block;
 mod file;
 
-pub use block::{Block, Element, Key, Level};
+pub use block::{Block, Element, Key, LodLevel};
 pub use file::{LodFile, Section};
 
 /// Text with its line ends made plain. 3ds Max spells them out in an FBX file.

@@ -9,15 +9,19 @@ use crate::geometry::{Mesh, Vertex, triangle_normal};
 use crate::problem::{Code, Fallible, Problem};
 
 const SYNTAX: Syntax = Syntax { extra_comments: false, loose_braces: true };
-/// Max nests blocks about six deep.
-const DEEPEST: u32 = 64;
+/// 3ds Max nests blocks about six deep. The limit keeps a damaged file from overflowing the stack.
+const MAX_DEPTH: u32 = 64;
+/// A stated face normal that is this many radians from the face's real one is in another space.
+const MAX_NORMAL_ERROR: f64 = 0.1;
+/// The file's normals are ignored if more than one face in this many has such a normal.
+const FACES_PER_WRONG_NORMAL: usize = 10;
 
 #[derive(Default)]
 struct Material {
     name: String,
     bitmap: Option<String>,
     color: Option<Vec3>,
-    subs: Vec<Material>,
+    submaterials: Vec<Material>,
 }
 
 #[derive(Default)]
@@ -32,6 +36,7 @@ struct Object {
     faces: Vec<Face>,
     /// Normals that the exporter gave, by face and vertex. Some give them by vertex alone.
     normals: FxHashMap<(Option<usize>, usize), Vec3>,
+    /// The face that the vertex normals being read belong to, if they belong to one.
     normals_face: Option<usize>,
     normals_read: usize,
     /// What the exporter says that each face's normal is.
@@ -55,10 +60,11 @@ pub fn parse(bytes: &[u8], folder: &str) -> Fallible<Model> {
     if reader.lexer.peek() != Some(b'*') {
         return Err(reader.lexer.unexpected("an ASE keyword"));
     }
-    let (mut materials, mut objects) = (Vec::new(), Vec::new());
+    let mut materials = Vec::new();
+    let mut objects = Vec::new();
     reader.entries(|reader, keyword| {
         match keyword {
-            b"*MATERIAL_LIST" => materials = reader.material()?.subs,
+            b"*MATERIAL_LIST" => materials = reader.material()?.submaterials,
             b"*GEOMOBJECT" | b"*HELPEROBJECT" | b"*GROUP" => reader.object(None, &mut objects)?,
             _ => {}
         }
@@ -66,7 +72,7 @@ pub fn parse(bytes: &[u8], folder: &str) -> Fallible<Model> {
     })?;
 
     let index: FxHashMap<&str, usize> =
-        objects.iter().enumerate().rev().map(|(i, o)| (o.name.as_str(), i)).collect();
+        objects.iter().enumerate().rev().map(|(i, object)| (object.name.as_str(), i)).collect();
     let mut nodes: Vec<Node> = Vec::new();
     for object in &objects {
         nodes.push(Node {
@@ -125,8 +131,8 @@ impl Reader<'_> {
 
     fn block(&mut self, entry: &mut dyn FnMut(&mut Self, &[u8]) -> Fallible<()>) -> Fallible<()> {
         self.lexer.expect(b'{')?;
-        if self.depth == DEEPEST {
-            let message = format!("Blocks are nested more than {DEEPEST} deep");
+        if self.depth == MAX_DEPTH {
+            let message = format!("Blocks are nested more than {MAX_DEPTH} deep");
             return Err(Problem::error(Code::Limit, message).on_line(self.lexer.last_line()).into());
         }
         self.depth += 1;
@@ -159,11 +165,11 @@ impl Reader<'_> {
             match keyword {
                 b"*MATERIAL_NAME" => material.name = reader.name(),
                 b"*MATERIAL_DIFFUSE" => {
-                    material.color = reader.lexer.numbers().ok().map(|own| DVec3::from(own).as_vec3())
+                    material.color = reader.lexer.numbers().ok().map(|rgb| DVec3::from(rgb).as_vec3())
                 }
                 b"*MATERIAL" | b"*SUBMATERIAL" => {
                     reader.index()?;
-                    material.subs.push(reader.material()?);
+                    material.submaterials.push(reader.material()?);
                 }
                 b"*MAP_DIFFUSE" => material.bitmap = reader.material()?.bitmap,
                 b"*BITMAP" => material.bitmap = Some(reader.name()).filter(|name| name != "None"),
@@ -238,7 +244,8 @@ impl Reader<'_> {
                 face.smoothing = groups.fold(0, |bits, group| bits | 1 << (group % 32));
             }
             (b"*MESH_TFACE" | b"*MESH_CFACE", faces) => {
-                let (face, corners) = (self.index()?, Some(self.indices()?));
+                let face = self.index()?;
+                let corners = Some(self.indices()?);
                 match faces.get_mut(face) {
                     Some(face) if keyword == b"*MESH_TFACE" => face.uvs = corners,
                     Some(face) => face.colors = corners,
@@ -272,53 +279,29 @@ impl Object {
                 .on_line(face.line)
                 .into());
         }
-        let face_normals: Vec<DVec3> = self
-            .faces
-            .iter()
-            .map(|face| -triangle_normal(face.positions.map(|i| self.positions[i])))
-            .collect();
-        // 3ds Max gives normals in the node's own space, and positions in the world's. Smoothing groups will do instead.
-        let is_turned = |(face, stated): &&(usize, DVec3)| {
-            face_normals.get(*face).is_some_and(|own| own.angle_between(*stated) > 0.1)
-        };
-        let are_turned =
-            self.stated_normals.iter().filter(is_turned).count() * 10 > self.stated_normals.len();
-        let mut smooth: FxHashMap<usize, Vec<(u32, DVec3)>> = FxHashMap::default();
-        for (face, normal) in self.faces.iter().zip(&face_normals).filter(|(face, _)| face.smoothing != 0) {
-            for groups in face.positions {
-                let groups = smooth.entry(groups).or_default();
-                match groups.iter_mut().find(|(bits, _)| *bits == face.smoothing) {
-                    Some((_, sum)) => *sum += normal,
-                    None => groups.push((face.smoothing, *normal)),
-                }
+        let normals = Normals::new(self);
+        let submaterials = material.map_or(&[][..], |material| {
+            if material.submaterials.is_empty() {
+                std::slice::from_ref(material)
+            } else {
+                &material.submaterials
             }
-        }
-
-        let subs =
-            material.map_or(&[][..], |m| if m.subs.is_empty() { std::slice::from_ref(m) } else { &m.subs });
-        let mut meshes = vec![Mesh::default(); subs.len().max(1)];
-        let mut shared = FxHashMap::default();
+        });
+        let mut meshes = vec![Mesh::default(); submaterials.len().max(1)];
+        let mut vertex_by_key = FxHashMap::default();
         for (index, face) in self.faces.iter().enumerate() {
             let part = face.material % meshes.len();
             let mesh = &mut meshes[part];
             let triangle = [0, 2, 1].map(|corner| {
                 let at = face.positions[corner];
-                let given = [Some(index), None]
-                    .iter()
-                    .find_map(|&face| self.normals.get(&(face, at))?.try_normalize());
-                let normal = given.filter(|_| !are_turned).unwrap_or_else(|| {
-                    let groups =
-                        smooth.get(&at).into_iter().flatten().filter(|(bits, _)| bits & face.smoothing != 0);
-                    let sum: DVec3 = groups.map(|(_, normal)| normal).sum();
-                    sum.normalize_or(face_normals[index].normalize_or(DVec3::Z)).as_vec3()
-                });
+                let normal = normals.at(index, at);
                 let uv = face.uvs.and_then(|uvs| self.uvs.get(uvs[corner])).copied().unwrap_or_default();
                 let color =
                     face.colors.and_then(|colors| self.colors.get(colors[corner])).unwrap_or(&DVec3::ONE);
                 let color = color.extend(1.0).to_array().map(|channel| (channel * 255.0).round() as u8);
                 let key =
                     (part, at, uv.to_array().map(f64::to_bits), normal.to_array().map(f32::to_bits), color);
-                *shared.entry(key).or_insert_with(|| {
+                *vertex_by_key.entry(key).or_insert_with(|| {
                     mesh.vertices.push(Vertex { color, ..Vertex::new(self.positions[at], uv, normal) });
                     mesh.vertices.len() as u32 - 1
                 })
@@ -326,16 +309,69 @@ impl Object {
             mesh.triangles.push(triangle);
         }
 
-        let shader = |part: usize| match subs.get(part) {
-            Some(Material { name, bitmap, color, .. }) => {
-                (shader_name(name, bitmap.as_deref(), folder), Look::colored(*color))
+        let mut parts = Vec::new();
+        for (index, mesh) in meshes.into_iter().enumerate() {
+            if mesh.triangles.is_empty() {
+                continue;
             }
-            None => (shader_name("default", None, folder), Look::plain()),
+            parts.push(match submaterials.get(index) {
+                Some(Material { name, bitmap, color, .. }) => Part {
+                    shader: shader_name(name, bitmap.as_deref(), folder),
+                    look: Look::colored(*color),
+                    mesh,
+                },
+                None => Part { shader: shader_name("default", None, folder), look: Look::plain(), mesh },
+            });
+        }
+        Ok(parts)
+    }
+}
+
+/// Finds an object's vertex normals: the file's if they can be trusted, or else by smoothing groups.
+struct Normals<'a> {
+    object: &'a Object,
+    /// Each is twice as long as its face's area.
+    face_normals: Vec<DVec3>,
+    trusts_file: bool,
+    /// For each vertex, the sum of its faces' normals for each set of smoothing groups that they have.
+    smoothed: FxHashMap<usize, Vec<(u32, DVec3)>>,
+}
+
+impl<'a> Normals<'a> {
+    fn new(object: &'a Object) -> Self {
+        let normal_of = |face: &Face| -triangle_normal(face.positions.map(|i| object.positions[i]));
+        let face_normals: Vec<DVec3> = object.faces.iter().map(normal_of).collect();
+
+        // 3ds Max gives normals in the node's space and positions in the world's, so a turned node's normals are wrong.
+        let is_wrong = |(face, stated): &&(usize, DVec3)| {
+            face_normals.get(*face).is_some_and(|real| real.angle_between(*stated) > MAX_NORMAL_ERROR)
         };
-        let used = meshes.into_iter().enumerate().filter(|(_, mesh)| !mesh.triangles.is_empty());
-        Ok(used
-            .map(|(part, mesh)| (shader(part), mesh))
-            .map(|((shader, look), mesh)| Part { shader, look, mesh })
-            .collect())
+        let wrong = object.stated_normals.iter().filter(is_wrong).count();
+        let trusts_file = wrong * FACES_PER_WRONG_NORMAL <= object.stated_normals.len();
+
+        let mut smoothed: FxHashMap<usize, Vec<(u32, DVec3)>> = FxHashMap::default();
+        for (face, normal) in object.faces.iter().zip(&face_normals).filter(|(face, _)| face.smoothing != 0) {
+            for vertex in face.positions {
+                let sums = smoothed.entry(vertex).or_default();
+                match sums.iter_mut().find(|(groups, _)| *groups == face.smoothing) {
+                    Some((_, sum)) => *sum += normal,
+                    None => sums.push((face.smoothing, *normal)),
+                }
+            }
+        }
+        Self { object, face_normals, trusts_file, smoothed }
+    }
+
+    fn at(&self, face: usize, vertex: usize) -> Vec3 {
+        let given = |face| self.object.normals.get(&(face, vertex))?.try_normalize();
+        if self.trusts_file
+            && let Some(normal) = given(Some(face)).or_else(|| given(None))
+        {
+            return normal;
+        }
+        let smoothing = self.object.faces[face].smoothing;
+        let sums = self.smoothed.get(&vertex).into_iter().flatten();
+        let sum: DVec3 = sums.filter(|(groups, _)| groups & smoothing != 0).map(|(_, sum)| sum).sum();
+        sum.normalize_or(self.face_normals[face].normalize_or(DVec3::Z)).as_vec3()
     }
 }

@@ -3,13 +3,13 @@
 use glam::{DAffine3, DVec2, DVec3};
 use rustc_hash::FxHashMap;
 
-use super::{Budget, Look, Model, Node, Part, Place, USER_TEXT, unreadable};
+use super::{Look, Model, Node, Part, Place, TriangleBudget, USER_TEXT, unreadable};
 use crate::formats::lod::plain_lines;
 use crate::geometry::{Mesh, Vertex};
 use crate::problem::Fallible;
 
-/// A small file can unpack to any size.
-const MOST_BYTES: usize = 1 << 30;
+/// The memory that the library may use, since a small file can unpack to any size.
+const MAX_BYTES: usize = 1 << 30;
 
 fn vector(v: ufbx::Vec3) -> DVec3 {
     DVec3::new(v.x, v.y, v.z)
@@ -22,7 +22,7 @@ fn affine(m: &ufbx::Matrix) -> DAffine3 {
 }
 
 pub fn parse(bytes: &[u8], place: &Place) -> Fallible<Model> {
-    let limited = || ufbx::AllocatorOpts { memory_limit: MOST_BYTES, ..Default::default() };
+    let limited = || ufbx::AllocatorOpts { memory_limit: MAX_BYTES, ..Default::default() };
     let options = ufbx::LoadOpts {
         file_format: ufbx::FileFormat::Fbx,
         target_axes: ufbx::CoordinateAxes::right_handed_z_up(),
@@ -32,40 +32,46 @@ pub fn parse(bytes: &[u8], place: &Place) -> Fallible<Model> {
         ..Default::default()
     };
     let scene = ufbx::load_memory(bytes, options).map_err(|error| unreadable("FBX", &*error.description))?;
-    let own: Vec<&ufbx::Node> = scene.nodes.iter().map(|node| &**node).filter(|node| !node.is_root).collect();
-    let places: FxHashMap<u32, usize> =
-        own.iter().enumerate().map(|(at, node)| (node.element.typed_id, at)).collect();
-    let mut budget = Budget::default();
-    let nodes = own.iter().map(|node| {
-        let mut parts = Vec::new();
-        for (mesh, part) in
-            node.mesh.iter().flat_map(|mesh| mesh.material_parts.iter().map(move |part| (mesh, part)))
-        {
-            budget.spend(part.num_triangles)?;
-            let mesh = triangles(mesh, part).placed(affine(&node.geometry_to_world));
-            let material = node.materials.get(part.index as usize);
-            parts.extend(
-                (!mesh.triangles.is_empty()).then(|| self::part(mesh, material.map(|own| &**own), place)),
-            );
-        }
-        Ok(Node {
+    let sources: Vec<&ufbx::Node> =
+        scene.nodes.iter().map(|node| &**node).filter(|node| !node.is_root).collect();
+    let index_by_id: FxHashMap<u32, usize> =
+        sources.iter().enumerate().map(|(index, node)| (node.element.typed_id, index)).collect();
+    let mut budget = TriangleBudget::default();
+    let mut nodes = Vec::new();
+    for node in sources {
+        let user_text = node.element.props.find_prop(USER_TEXT);
+        nodes.push(Node {
             name: node.element.name.to_string(),
-            parent: node.parent.as_ref().and_then(|parent| places.get(&parent.element.typed_id)).copied(),
+            parent: node
+                .parent
+                .as_ref()
+                .and_then(|parent| index_by_id.get(&parent.element.typed_id))
+                .copied(),
             model_from_node: affine(&node.node_to_world),
-            text: node
-                .element
-                .props
-                .find_prop(USER_TEXT)
-                .map(|own| plain_lines(&own.value_str))
-                .unwrap_or_default(),
-            parts,
-        })
-    });
-    Model::checked(nodes.collect::<Fallible<_>>()?, "FBX")
+            text: user_text.map(|property| plain_lines(&property.value_str)).unwrap_or_default(),
+            parts: parts(node, place, &mut budget)?,
+        });
+    }
+    Model::checked(nodes, "FBX")
+}
+
+fn parts(node: &ufbx::Node, place: &Place, budget: &mut TriangleBudget) -> Fallible<Vec<Part>> {
+    let Some(source) = &node.mesh else { return Ok(Vec::new()) };
+    let mut parts = Vec::new();
+    for faces in source.material_parts.iter() {
+        budget.spend(faces.num_triangles)?;
+        let mesh = triangles(source, faces).placed(affine(&node.geometry_to_world));
+        if !mesh.triangles.is_empty() {
+            let material = node.materials.get(faces.index as usize).map(|material| &**material);
+            parts.push(part(mesh, material, place));
+        }
+    }
+    Ok(parts)
 }
 
 fn triangles(source: &ufbx::Mesh, part: &ufbx::MeshPart) -> Mesh {
-    let (mut mesh, mut shared) = (Mesh::default(), FxHashMap::default());
+    let mut mesh = Mesh::default();
+    let mut vertex_by_key = FxHashMap::default();
     let mut corners = vec![0; source.max_face_triangles * 3];
     for &face in part.face_indices.iter() {
         let count = source.triangulate_face(&mut corners, source.faces[face as usize]) as usize;
@@ -76,15 +82,15 @@ fn triangles(source: &ufbx::Mesh, part: &ufbx::MeshPart) -> Mesh {
                 if source.vertex_normal.exists { vector(source.vertex_normal[at]) } else { DVec3::ZERO };
             let key =
                 (source.vertex_indices[at], [uv.x, uv.y, normal.x, normal.y, normal.z].map(f64::to_bits));
-            *shared.entry(key).or_insert_with(|| {
+            *vertex_by_key.entry(key).or_insert_with(|| {
                 let uv = DVec2::new(uv.x, 1.0 - uv.y);
                 mesh.vertices.push(Vertex::new(vector(source.vertex_position[at]), uv, normal.as_vec3()));
                 mesh.vertices.len() as u32 - 1
             })
         };
-        let own: Vec<[u32; 3]> =
+        let triangles: Vec<[u32; 3]> =
             corners.as_chunks::<3>().0[..count].iter().map(|triangle| triangle.map(&mut vertex)).collect();
-        mesh.triangles.extend(own);
+        mesh.triangles.extend(triangles);
     }
     mesh.reverse_triangles();
     mesh.fill_in_normals();
@@ -97,12 +103,15 @@ fn part(mesh: Mesh, material: Option<&ufbx::Material>, place: &Place) -> Part {
     };
     let base = &material.pbr.base_color;
     let texture = base.texture.as_deref();
-    let bitmap = texture
-        .map(|own| if own.relative_filename.is_empty() { &*own.filename } else { &*own.relative_filename });
+    let bitmap = texture.map(|texture| {
+        if texture.relative_filename.is_empty() { &*texture.filename } else { &*texture.relative_filename }
+    });
     let ufbx::Vec4 { x, y, z, .. } = base.value_vec4;
     let look = Look {
         color: if base.has_value { Some(DVec3::new(x, y, z).as_vec3()) } else { Look::plain().color },
-        image: texture.filter(|own| !own.content.is_empty()).map(|own| own.content.to_vec().into()),
+        image: texture
+            .filter(|texture| !texture.content.is_empty())
+            .map(|texture| texture.content.to_vec().into()),
         is_cut_out: material.pbr.opacity.texture.is_some()
             || material.fbx.transparency_color.texture.is_some(),
         is_two_sided: false,

@@ -10,6 +10,11 @@ use crate::formats::bsp::Name;
 use crate::geometry::{Mesh, Vertex};
 use crate::problem::{Code, Fallible, Problem};
 
+/// Positions are stored as whole numbers of these steps to a unit.
+const POSITION_STEPS: f64 = 64.0;
+/// The angles of a normal are stored as whole numbers of these steps to a turn.
+const ANGLE_STEPS: f32 = 256.0;
+
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Header {
@@ -55,7 +60,7 @@ struct Surface {
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct PackedVertex {
-    sixty_fourths: [i16; 3],
+    position: [i16; 3],
     polar: u8,
     azimuth: u8,
 }
@@ -79,13 +84,15 @@ fn read(bytes: &[u8], folder: &str) -> Option<Vec<Node>> {
     let mut rest = bytes.get(header.surfaces_at as usize..)?;
     for _ in 0..header.surfaces {
         let surface: Surface = records(rest, 0, 1)?[0];
-        let (own, after) = rest.split_at_checked((surface.end as usize).max(size_of::<Surface>()))?;
-        let shader =
-            records::<Name>(own, surface.shaders_at, surface.shaders.min(1))?.pop().unwrap_or(surface.name);
+        let (surface_bytes, after) =
+            rest.split_at_checked((surface.end as usize).max(size_of::<Surface>()))?;
+        let shader = records::<Name>(surface_bytes, surface.shaders_at, surface.shaders.min(1))?
+            .pop()
+            .unwrap_or(surface.name);
         let part = Part {
             shader: shader_name(&shader.text(), None, folder),
             look: Look::default(),
-            mesh: mesh(own, &surface)?,
+            mesh: mesh(surface_bytes, &surface)?,
         };
         nodes.push(Node { name: surface.name.text().into_owned(), parts: vec![part], ..Node::default() });
         rest = after;
@@ -102,11 +109,12 @@ fn mesh(bytes: &[u8], surface: &Surface) -> Option<Mesh> {
     let packed: Vec<PackedVertex> = records(bytes, surface.vertices_at, surface.vertices)?;
     let triangles: Vec<[u32; 3]> = records(bytes, surface.triangles_at, surface.triangles)?;
     let vertices = packed.iter().zip(uvs).map(|(vertex, uv)| {
-        let [polar, azimuth] =
-            [vertex.polar, vertex.azimuth].map(|angle| (f32::from(angle) * TAU / 256.0).sin_cos());
-        let normal = Vec3::new(azimuth.1 * polar.0, azimuth.0 * polar.0, polar.1);
+        let sin_cos = |angle: u8| (f32::from(angle) * TAU / ANGLE_STEPS).sin_cos();
+        let (polar_sin, polar_cos) = sin_cos(vertex.polar);
+        let (azimuth_sin, azimuth_cos) = sin_cos(vertex.azimuth);
+        let normal = Vec3::new(azimuth_cos * polar_sin, azimuth_sin * polar_sin, polar_cos);
         let uv = if uv.is_finite() { uv } else { Vec2::ZERO };
-        Vertex::new(DVec3::from(vertex.sixty_fourths.map(f64::from)) / 64.0, uv.as_dvec2(), normal)
+        Vertex::new(DVec3::from(vertex.position.map(f64::from)) / POSITION_STEPS, uv.as_dvec2(), normal)
     });
     let in_range = triangles.as_flattened().iter().all(|&vertex| vertex < surface.vertices);
     in_range.then(|| Mesh { vertices: vertices.collect(), triangles })

@@ -1,6 +1,7 @@
 //! Model files, read into one kind of node tree with Z up.
 
 pub mod ase;
+#[cfg(feature = "fbx")]
 pub mod fbx;
 pub mod gltf;
 pub mod md3;
@@ -17,7 +18,10 @@ use crate::problem::{Code, Fallible, Problem};
 pub const EXTENSIONS: [&str; 6] = ["ase", "md3", "obj", "fbx", "gltf", "glb"];
 /// The property in which 3ds Max exports a node's user buffer.
 const USER_TEXT: &str = "UDP3DSMAX";
-const MOST_TRIANGLES: usize = 8 << 20;
+/// Far more than any map can use, and few enough to fit in memory.
+const MAX_TRIANGLES: usize = 8 << 20;
+/// The colour of triangles that have no material: light grey.
+const DEFAULT_COLOR: Vec3 = Vec3::splat(0.75);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
@@ -31,7 +35,7 @@ pub struct Node {
     pub parent: Option<usize>,
     /// The node's own axes and pivot. Its vertices are already in the model's space.
     pub model_from_node: DAffine3,
-    /// Its user buffer, with plain line ends.
+    /// The node's user buffer, with plain line ends.
     pub text: String,
     pub parts: Vec<Part>,
 }
@@ -59,13 +63,13 @@ impl Look {
         Self { color, ..Self::default() }
     }
 
-    /// For what has no material.
+    /// For triangles that have no material.
     fn plain() -> Self {
-        Self::colored(Some(Vec3::splat(0.75)))
+        Self::colored(Some(DEFAULT_COLOR))
     }
 }
 
-/// Where in the game a model lies.
+/// The game folder that a model is in, from which the model's other files are found.
 pub struct Place<'a> {
     pub folder: &'a str,
     /// Gives a file by its path in the game.
@@ -73,13 +77,15 @@ pub struct Place<'a> {
 }
 
 impl Place<'_> {
-    /// The game's path for one that starts at the model's folder.
+    /// The game's path for a path that starts at the model's folder.
     fn path(&self, relative: &str) -> Option<String> {
         let mut steps = Vec::new();
         for step in self.folder.split('/').chain(relative.split(['/', '\\'])) {
             match step {
                 "" | "." => {}
-                ".." => _ = steps.pop()?,
+                ".." => {
+                    steps.pop()?;
+                }
                 _ => steps.push(step),
             }
         }
@@ -92,10 +98,8 @@ impl Place<'_> {
 
     /// As [`shader_name`], for formats that say where an image is from the model.
     fn shader(&self, material: &str, bitmap: Option<&str>) -> String {
-        match bitmap
-            .and_then(|bitmap| self.path(bitmap))
-            .filter(|path| !names_shader(material) && (self.read)(path).is_some())
-        {
+        let path = bitmap.and_then(|bitmap| self.path(bitmap));
+        match path.filter(|path| !names_shader(material) && (self.read)(path).is_some()) {
             Some(path) => without_extension(&path).to_owned(),
             // A material's name can end in a dot and a number, which is no extension.
             None if bitmap.is_none() && !names_shader(material) => {
@@ -108,17 +112,16 @@ impl Place<'_> {
 
 /// Nodes can share a mesh, so a small file could stand for any number of triangles.
 #[derive(Default)]
-struct Budget(usize);
+struct TriangleBudget {
+    spent: usize,
+}
 
-impl Budget {
+impl TriangleBudget {
     fn spend(&mut self, triangles: usize) -> Fallible<()> {
-        self.0 += triangles;
-        if self.0 > MOST_TRIANGLES {
-            return Err(Problem::error(
-                Code::Limit,
-                format!("The model has more than {MOST_TRIANGLES} triangles"),
-            )
-            .into());
+        self.spent += triangles;
+        if self.spent > MAX_TRIANGLES {
+            let message = format!("The model has more than {MAX_TRIANGLES} triangles");
+            return Err(Problem::error(Code::Limit, message).into());
         }
         Ok(())
     }
@@ -144,7 +147,7 @@ impl Model {
         let are_finite = model
             .parts()
             .flat_map(|(_, part)| &part.mesh.vertices)
-            .all(|own| own.position.is_finite() && own.uv.is_finite());
+            .all(|vertex| vertex.position.is_finite() && vertex.uv.is_finite());
         if are_finite && model.nodes.iter().all(|node| node.model_from_node.is_finite()) {
             return Ok(model);
         }
@@ -161,10 +164,11 @@ impl Model {
     }
 }
 
-const ROOTS: [&str; 2] = ["models/", "textures/"];
+/// The folders that shaders' names start with.
+const SHADER_ROOTS: [&str; 2] = ["models/", "textures/"];
 
 fn names_shader(material: &str) -> bool {
-    ROOTS.iter().any(|root| name_key(material).starts_with(root))
+    SHADER_ROOTS.iter().any(|root| name_key(material).starts_with(root))
 }
 
 /// The shader that a material stands for, in a model that lies in `folder`.
@@ -181,7 +185,7 @@ fn shader_name(material: &str, bitmap: Option<&str>, folder: &str) -> String {
         return path.to_owned();
     }
     let key = name_key(path);
-    match ROOTS.iter().find_map(|root| key.find(&format!("/{root}"))) {
+    match SHADER_ROOTS.iter().find_map(|root| key.find(&format!("/{root}"))) {
         Some(slash) => path[slash + 1..].to_owned(),
         None if folder.is_empty() => file.to_owned(),
         None => format!("{folder}/{file}"),

@@ -11,22 +11,23 @@ use crate::problem::{Code, Fallible, Problem};
 
 pub fn parse(bytes: &[u8], place: &Place) -> Fallible<Model> {
     require_text(bytes)?;
-    let source = tidy(bytes);
+    let source = normalized_text(bytes);
     // Many models have no library and name their shaders directly, but tobj forgets names that no
     // library defines. So it is given one that defines them all, and the real ones are read apart.
-    let named = |keyword: &'static str| {
+    let values_of = |keyword: &'static str| {
         source.lines().filter_map(move |line| line.trim().strip_prefix(keyword)).map(str::trim)
     };
-    let library: String =
-        named("usemtl").filter(|name| !name.is_empty()).map(|name| format!("newmtl {name}\n")).collect();
-    let real: Vec<tobj::Material> = named("mtllib")
-        .filter_map(|name| tobj::load_mtl_buf(&mut tidy(&place.read(name)?).as_bytes()).ok())
+    let stub_library: String =
+        values_of("usemtl").filter(|name| !name.is_empty()).map(|name| format!("newmtl {name}\n")).collect();
+    let library_materials: Vec<tobj::Material> = values_of("mtllib")
+        .filter_map(|name| tobj::load_mtl_buf(&mut normalized_text(&place.read(name)?).as_bytes()).ok())
         .flat_map(|(materials, _)| materials)
         .collect();
 
     let input = format!("mtllib all\n{source}");
     let mut unread = input.as_bytes();
-    let load = |path: &Path| tobj::load_mtl_buf(&mut if path == "all" { library.as_bytes() } else { &[] });
+    let load =
+        |path: &Path| tobj::load_mtl_buf(&mut if path == "all" { stub_library.as_bytes() } else { &[] });
     let (objects, materials) =
         tobj::load_obj_buf(&mut unread, &tobj::GPU_LOAD_OPTIONS, load).map_err(|error| {
             let lines_read = input[..input.len() - unread.len()].lines().count() - 1;
@@ -36,11 +37,14 @@ pub fn parse(bytes: &[u8], place: &Place) -> Fallible<Model> {
 
     let mut nodes: Vec<Node> = Vec::new();
     for object in objects.into_iter().filter(|object| !object.mesh.indices.is_empty()) {
-        let material =
-            object.mesh.material_id.and_then(|id| materials.get(id)).map_or("default", |m| &m.name);
-        let real = real.iter().find(|real| real.name == material);
-        let shader = place.shader(material, real.and_then(|real| real.diffuse_texture.as_deref()));
-        let look = real.map_or_else(Look::plain, |real| Look::colored(real.diffuse.map(Vec3::from)));
+        let material = object
+            .mesh
+            .material_id
+            .and_then(|id| materials.get(id))
+            .map_or("default", |material| &material.name);
+        let defined = library_materials.iter().find(|defined| defined.name == material);
+        let shader = place.shader(material, defined.and_then(|defined| defined.diffuse_texture.as_deref()));
+        let look = defined.map_or_else(Look::plain, |defined| Look::colored(defined.diffuse.map(Vec3::from)));
         let part = Part { shader, look, mesh: mesh(&object.mesh) };
         match nodes.last_mut() {
             Some(node) if node.name == object.name => node.parts.push(part),
@@ -53,8 +57,8 @@ pub fn parse(bytes: &[u8], place: &Place) -> Fallible<Model> {
     Model::checked(nodes, "OBJ")
 }
 
-/// Text as tobj wants it.
-fn tidy(bytes: &[u8]) -> String {
+/// The text with no byte order mark and with plain line ends, as tobj needs it.
+fn normalized_text(bytes: &[u8]) -> String {
     text(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
