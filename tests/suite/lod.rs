@@ -1,9 +1,12 @@
 //! LOD containers: their rules, each way that they arrive, and their problems.
 
+use std::ops::Range;
+
 use base64::Engine;
-use portalscope::assets::{MapFile, SAMPLES};
+use glam::DVec3;
+use portalscope::assets::{Container, MapFile, SAMPLES};
 use portalscope::edit::lod::{save_containers, with_mesh_moved};
-use portalscope::formats::lod::{Block, Key};
+use portalscope::formats::lod::{Block, Key, LodFile, Section};
 use portalscope::formats::model::{Place, fbx, gltf};
 use portalscope::problem::Code;
 use proptest::prelude::*;
@@ -21,7 +24,7 @@ const BLENDER_GLB: &[u8] = include_bytes!("../files/blender.glb");
 const ASSIMP_FBX: &str = include_str!("../files/assimp.fbx");
 
 /// A glTF of nodes, each with its name, its parent and whether it is a mesh, and then `Dummy01` with some text.
-/// A mesh is an upright square, 32 wide, that faces -Y. Each has a colour of its own.
+/// A mesh is an upright square, 32 wide, that faces -Y. Each has a different colour.
 fn scene(nodes: &[(&str, Option<usize>, bool)], text: &str) -> Value {
     let corners: [f32; 18] =
         [-16., 0., 0., 16., 0., 0., 16., 32., 0., -16., 0., 0., 16., 32., 0., -16., 32., 0.];
@@ -70,12 +73,18 @@ fn lod(draft: &Draft, line: &str) -> Value {
 }
 
 /// What the one container shows to an eye that looks along +X from some way before its dummy, and to one side.
-fn shown(draft: &Draft, file: &str, before: f64, aside: f64) -> (f64, Value) {
+fn shown(draft: &Draft, file: &str, before: f64, sideways: f64) -> (f64, Value) {
     let at = lod(draft, file)["containers"][0]["at"].clone();
     let [x, y, z] = [0, 1, 2].map(|axis| at[axis].as_f64().unwrap());
     let found = lod(
         draft,
-        &format!("{file} --eye={},{},{z} --look={},{},{z}", x - before, y + aside, x + 9999.0, y + aside),
+        &format!(
+            "{file} --eye={},{},{z} --look={},{},{z}",
+            x - before,
+            y + sideways,
+            x + 9999.0,
+            y + sideways
+        ),
     );
     (found["containers"][0]["distance"].as_f64().unwrap(), found["containers"][0]["shown"].clone())
 }
@@ -111,8 +120,9 @@ fn levels_switch_at_their_edges_however_the_text_arrives() {
         .file("models/f.lod", format!("[Dummy01]\n{TEAPOT}"));
     for file in ["a.gltf", "b.fbx", "c.glb", "d.fbx", "e.gltf", "f.gltf"].map(|name| format!("models/{name}"))
     {
-        let (high, low) = (json!(["Leaf", "TeapotHI"]), json!(["TeapotLO"]));
-        for (before, aside, wanted) in [
+        let high = json!(["Leaf", "TeapotHI"]);
+        let low = json!(["TeapotLO"]);
+        for (before, sideways, wanted) in [
             (299.999, 0., &high),
             (300., 0., &low),
             (300., 250., &low),
@@ -121,7 +131,7 @@ fn levels_switch_at_their_edges_however_the_text_arrives() {
             (998.999, 0., &low),
             (999., 0., &json!([])),
         ] {
-            assert_eq!(shown(&draft, &file, before, aside), (before, wanted.clone()), "{file}");
+            assert_eq!(shown(&draft, &file, before, sideways), (before, wanted.clone()), "{file}");
         }
         assert_eq!(codes(&lod(&draft, &file)), [""; 0], "{file}");
     }
@@ -141,10 +151,8 @@ fn holes_show_nothing_and_overlaps_show_both() {
     assert_eq!([5., 75., 250.].map(at), [json!([]), json!(["TeapotHI", "TeapotLO"]), json!([])]);
     let found = lod(&draft, "models/a.gltf");
     assert_eq!(codes(&found), ["lod-gap", "lod-gap", "lod-overlap"]);
-    assert_eq!(
-        (&found["problems"][2]["node"], &found["problems"][2]["line"]),
-        (&json!("Dummy01"), &json!(8))
-    );
+    assert_eq!(found["problems"][2]["node"], "Dummy01");
+    assert_eq!(found["problems"][2]["line"], 8);
 }
 
 #[test]
@@ -194,28 +202,25 @@ fn a_bad_container_costs_only_itself() {
         both["nodes"][5]["extras"] = json!({ "UDP3DSMAX": block(&[("0_9", "szMesh = Twig")]) });
         let found = lod(&Draft::room().file("models/a.gltf", both.to_string()), "models/a.gltf");
         assert_eq!(codes(&found), ["lod-syntax", "lod-hierarchy"], "{to}");
-        assert_eq!(
-            (&found["problems"][0]["line"], found["containers"].as_array().unwrap().len()),
-            (&json!(line), 1),
-            "{to}"
-        );
+        assert_eq!(found["problems"][0]["line"], line, "{to}");
+        assert_eq!(found["containers"].as_array().unwrap().len(), 1, "{to}");
     }
 }
 
 #[test]
 fn an_exporter_s_root_is_no_parent() {
     let under = |parent: &str, roots: Value| {
-        let mut own = scene(
+        let mut model = scene(
             &[(parent, None, false), ("TeapotHI", Some(0), true), ("Other", None, false)],
             &block(&[("0_9", "szMesh = TeapotHI")]),
         );
-        (own["nodes"][0]["children"], own["scenes"][0]["nodes"]) = (json!([1, 3]), roots);
-        codes(&lod(&Draft::room().file("models/a.gltf", own.to_string()), "models/a.gltf")).len()
+        model["nodes"][0]["children"] = json!([1, 3]);
+        model["scenes"][0]["nodes"] = roots;
+        codes(&lod(&Draft::room().file("models/a.gltf", model.to_string()), "models/a.gltf")).len()
     };
-    assert_eq!(
-        [under("RootNode", json!([0, 2])), under("teapot.fbx", json!([0])), under("Group", json!([0, 2]))],
-        [0, 0, 1]
-    );
+    assert_eq!(under("RootNode", json!([0, 2])), 0);
+    assert_eq!(under("teapot.fbx", json!([0])), 0);
+    assert_eq!(under("Group", json!([0, 2])), 1);
 }
 
 #[test]
@@ -224,7 +229,8 @@ fn a_saved_file_overrides_the_model_until_the_artist_changes_that() {
     let path = draft.folder.path().join("models/a.gltf");
     let asset = Built::of(&MapFile::Disk(path.clone()), &[]).unwrap().world.instances[0].asset.clone();
     let mut container = asset.containers[0].clone();
-    (container.block.levels[1].end, container.block.before) = (2000.0, "[not a node]".into());
+    container.block.levels[1].end = 2000.0;
+    container.block.before = "[not a node]".into();
     save_containers(&asset.lod_path(None).unwrap(), &asset, [&container]).unwrap();
     let end = |draft: &Draft| {
         let found = lod(draft, "models/a.gltf");
@@ -254,13 +260,11 @@ fn moving_a_mesh_spells_out_the_wildcard_that_brought_it() {
         let node = asset.model.nodes.iter().position(|node| node.name == name).unwrap();
         let levels = with_mesh_moved(&asset.containers[0], &asset.model, node, Some(1)).levels.into_iter();
         levels
-            .map(|level| level.elements.into_iter().map(|own| own.name).collect::<Vec<_>>().join(" "))
+            .map(|level| level.elements.into_iter().map(|element| element.name).collect::<Vec<_>>().join(" "))
             .collect::<Vec<_>>()
     };
-    assert_eq!(
-        [moved("TeapotLO"), moved("Leaf")],
-        [["TeapotHI Trees01", "TeapotLO"], ["Teapot*", "Trees01"]]
-    );
+    assert_eq!(moved("TeapotLO"), ["TeapotHI Trees01", "TeapotLO"]);
+    assert_eq!(moved("Leaf"), ["Teapot*", "Trees01"]);
 }
 
 /// Red up to 100 and then green, both in one place.
@@ -280,27 +284,31 @@ fn placed(end: u32, instances: &[(&str, &str)]) -> Draft {
 fn instances_switch_on_their_own_by_their_largest_scale_and_the_nearest_level_is_baked() {
     let draft = placed(999, &[("-40 0 112", "1 1 1"), ("40 0 112", "1 2 1")]);
     let shot = render(&draft, "--eye=0,-150,128 --look=0,0,128");
-    let is_red = |pixel: (u32, u32)| shot[pixel][0] > 100 && shot[pixel][1] < 20;
-    assert!(shot[(35, 32)][1] > 100 && shot[(35, 32)][0] < 20 && is_red((61, 32)));
+    let [red, green, _] = shot[(35, 32)].0;
+    assert!(green > 100, "{green}");
+    assert!(red < 20, "{red}");
+    let [red, green, _] = shot[(61, 32)].0;
+    assert!(red > 100, "{red}");
+    assert!(green < 20, "{green}");
     assert_eq!(lod(&draft, "maps/test.map")["containers"][1]["levels"][0]["end"], 200);
     let baked = draft.compile_bytes(draft.compile().bytes()).unwrap();
     let hit = baked.look([-40., -150., 128.], [0., 1., 0.]).unwrap();
-    assert_eq!((baked.shader(hit), baked.world.counts().triangles), ("models/material0", 16));
+    assert_eq!(baked.shader(hit), "models/material0");
+    assert_eq!(baked.world.counts().triangles, 16);
 }
 
 #[test]
 fn a_container_that_ends_in_plain_sight_vanishes() {
     let vanishes = |draft: Draft| draft.compile().all(Code::LodVanish).len();
-    assert_eq!(
-        [vanishes(placed(300, &[("0 0 0", "1 1 1"); 2])), vanishes(placed(450, &[("0 0 0", "1 1 1")]))],
-        [1, 0]
-    );
+    assert_eq!(vanishes(placed(300, &[("0 0 0", "1 1 1"); 2])), 1);
+    assert_eq!(vanishes(placed(450, &[("0 0 0", "1 1 1")])), 0);
     let walled = placed(450, &[("200 0 0", "1 1 1")]).brush(detail(crate::draft::block(
         [100., -256., 0.],
         [116., 256., 256.],
         WALL,
     )));
-    assert_eq!([vanishes(placed(450, &[("200 0 0", "1 1 1")])), vanishes(walled)], [1, 0]);
+    assert_eq!(vanishes(placed(450, &[("200 0 0", "1 1 1")])), 1);
+    assert_eq!(vanishes(walled), 0);
 }
 
 #[test]
@@ -339,7 +347,8 @@ fn a_pop_is_the_silhouette_that_changes() {
     let found = lod(&placed(960, &[]), "models/a.gltf --pop");
     let pop = |level: usize| found["containers"][0]["levels"][level]["pop"].as_f64().unwrap();
     // The two squares are alike, and at 960 a unit is a pixel.
-    assert!(pop(0) == 0.0 && (pop(1) - 1024.0).abs() < 30.0, "{found}");
+    assert_eq!(pop(0), 0.0, "{found}");
+    assert!((pop(1) - 1024.0).abs() < 30.0, "{found}");
 }
 
 #[test]
@@ -363,50 +372,72 @@ fn the_garden_uses_all_four_keys() {
         .world
         .instances
         .iter()
-        .flat_map(|own| &own.asset.containers[0].members)
+        .flat_map(|instance| &instance.asset.containers[0].members)
         .flatten()
         .map(|member| member.key)
         .collect();
-    assert!(
-        built.problems.is_empty()
-            && [Key::Mesh, Key::Hierarchy, Key::BillboardGroup, Key::AxialGroup]
-                .iter()
-                .all(|key| keys.contains(key))
-    );
+    assert_eq!(built.codes(), []);
+    for key in [Key::Mesh, Key::Hierarchy, Key::BillboardGroup, Key::AxialGroup] {
+        assert!(keys.contains(&key), "{key:?} is not among {keys:?}");
+    }
 }
 
 proptest! {
     #![proptest_config(crate::seeded(600))]
 
     #[test]
-    fn damaged_text_is_refused_on_a_line_or_reads_back_the_same(edits in prop::collection::vec((any::<prop::sample::Index>(), "[$Ll_0-9{}= *\n\"é/;]{0,3}"), 1..4)) {
+    fn damaged_text_is_refused_on_a_line_or_reads_back_the_same(
+        edits in prop::collection::vec((any::<prop::sample::Index>(), "[$Ll_0-9{}= *\n\"é/;]{0,3}"), 1..4),
+    ) {
         let mut text: Vec<String> = TEAPOT.chars().map(String::from).collect();
-        edits.into_iter().for_each(|(place, new)| *place.get_mut(&mut text) = new);
+        for (place, new) in edits {
+            *place.get_mut(&mut text) = new;
+        }
         match Block::parse(&text.concat()) {
-            Some(Ok(block)) => prop_assert_eq!(Block::parse(&block.to_string()).unwrap().unwrap().to_string(), block.to_string()),
-            Some(Err(problem)) => prop_assert!(problem.line.unwrap() as usize <= text.concat().split('\n').count()),
+            Some(Ok(block)) => prop_assert_eq!(
+                Block::parse(&block.to_string()).unwrap().unwrap().to_string(),
+                block.to_string()
+            ),
+            Some(Err(problem)) => {
+                prop_assert!(problem.line.unwrap() as usize <= text.concat().split('\n').count())
+            }
             None => prop_assert!(!text.concat().starts_with("$LODContainer\n")),
         }
     }
 
     #[test]
-    fn a_damaged_export_is_refused_or_whole(edits in prop::collection::vec((any::<prop::sample::Index>(), prop_oneof![any::<u8>(), b'0'..=b'9']), 1..4)) {
+    fn a_damaged_export_is_refused_or_whole(
+        edits in prop::collection::vec((any::<prop::sample::Index>(), prop_oneof![any::<u8>(), b'0'..=b'9']), 1..4),
+    ) {
         let damaged = |bytes: &[u8]| {
-            let (mut bytes, digits) = (bytes.to_vec(), (0..bytes.len()).filter(|&at| at < 32 || bytes[at].is_ascii_digit()).collect::<Vec<_>>());
-            edits.iter().for_each(|(place, byte)| bytes[*place.get(&digits)] = *byte);
+            let digits: Vec<usize> =
+                (0..bytes.len()).filter(|&at| at < 32 || bytes[at].is_ascii_digit()).collect();
+            let mut bytes = bytes.to_vec();
+            for (place, byte) in &edits {
+                bytes[*place.get(&digits)] = *byte;
+            }
             bytes
         };
         let place = Place { folder: "", read: &|_| None };
-        let models = [gltf::parse(&damaged(BLENDER_GLB), &place), fbx::parse(&damaged(BLENDER_FBX), &place), fbx::parse(&damaged(ASSIMP_FBX.as_bytes()), &place)];
+        let models = [
+            gltf::parse(&damaged(BLENDER_GLB), &place),
+            fbx::parse(&damaged(BLENDER_FBX), &place),
+            fbx::parse(&damaged(ASSIMP_FBX.as_bytes()), &place),
+        ];
         for model in models.into_iter().flatten() {
-            prop_assert!(model.parts().all(|(_, part)| part.mesh.all_corners().flatten().all(|corner| corner.is_finite())));
+            prop_assert!(
+                model.parts().all(|(_, part)| part
+                    .mesh
+                    .all_corners()
+                    .flatten()
+                    .all(|corner| corner.is_finite()))
+            );
         }
     }
 }
 
 #[test]
 fn saving_a_section_keeps_its_comments_and_the_bytes_of_the_others() {
-    use portalscope::formats::lod::{Block, LodFile, Section};
     let others = b"// B\xE4ume\r[A]\r// \xFC\r";
     let file =
         LodFile::parse(&[others, &b"[B]\r$LODContainer\r{\r// szMesh = Old\r}\r"[..]].concat()).unwrap();
@@ -417,4 +448,76 @@ fn saving_a_section_keeps_its_comments_and_the_bytes_of_the_others() {
         saved,
         [others, &b"[B]\r$LODContainer\r{\r  iVersion = 1\r  // szMesh = Old\r}\r"[..]].concat()
     );
+}
+
+/// Version 0.1.0 (commit 55a411a) wrote this file for `teapot.gltf`. Users have files like it, so never change it.
+const RELEASED_LOD: &[u8] = include_bytes!("../files/released/teapot.lod");
+
+#[test]
+fn the_sections_of_a_released_lod_file_are_read_whole() {
+    let file = LodFile::parse(RELEASED_LOD).unwrap();
+    let model_text = "$LODContainer\n{\niVersion = 1\n$L0_300\n{\nszMesh = TeapotHI\n}\n}\n";
+    let expected = [
+        ("Dummy01", Some(model_text), false),
+        ("Blank Dummy", Some("\n"), false),
+        ("New Dummy", Some("\n"), true),
+        ("Pinned", None, false),
+    ];
+    assert_eq!(file.sections.len(), expected.len());
+    for ((_, section), (node, overrides, is_new)) in file.sections.iter().zip(expected) {
+        assert_eq!(section.node, node);
+        assert_eq!(section.overrides.as_deref(), overrides, "{node}");
+        assert_eq!(section.is_new, is_new, "{node}");
+    }
+}
+
+#[test]
+fn a_model_with_a_released_lod_file_opens_whole() {
+    let draft = Draft::room()
+        .file("models/teapot.gltf", include_bytes!("../files/released/teapot.gltf"))
+        .file("models/teapot.lod", RELEASED_LOD);
+    let built = Built::of(&MapFile::Disk(draft.folder.path().join("models/teapot.gltf")), &[]).unwrap();
+    assert_eq!(built.codes(), []);
+    let asset = &built.level.models[0].asset;
+    let names: Vec<&str> = asset.containers.iter().map(|container| &*container.name).collect();
+    assert_eq!(names, ["Dummy01", "Blank Dummy", "Pinned", "New Dummy"]);
+    let [overriding, blank, pinned, new] = &asset.containers[..] else { unreachable!() };
+
+    let assert_level = |container: &Container,
+                        index: usize,
+                        range: Range<f64>,
+                        elements: &[(Key, &str)],
+                        meshes: &[&str]| {
+        let level = &container.block.levels[index];
+        let found_elements: Vec<_> =
+            level.elements.iter().map(|element| (element.key, &*element.name)).collect();
+        let found_meshes: Vec<_> =
+            container.members[index].iter().map(|member| &*asset.model.nodes[member.node].name).collect();
+        assert_eq!(level.start..level.end, range, "{}", container.name);
+        assert_eq!(found_elements, elements, "{}", container.name);
+        assert_eq!(found_meshes, meshes, "{}", container.name);
+    };
+
+    assert_eq!(overriding.node, Some(7));
+    assert_eq!(overriding.at, DVec3::new(10., 20., 30.));
+    assert_eq!(overriding.block.before, "Mass = 5\n[not a node]\n// overrides: not a record");
+    assert_eq!(overriding.block.comments, ["// szMesh = Retired"]);
+    assert_eq!(overriding.block.after, "// new dummy\n\\server\\share\nColour = rosé");
+    assert_eq!(overriding.block.levels.len(), 2);
+    let near = [(Key::Mesh, "TeapotHI"), (Key::BillboardGroup, "Trees01")];
+    assert_level(overriding, 0, 0.0..250.5, &near, &["TeapotHI", "Leaf"]);
+    let far = [(Key::Hierarchy, "Old Oak"), (Key::AxialGroup, "Flame")];
+    assert_level(overriding, 1, 250.5..2000.0, &far, &["Old Oak", "Twig", "Flame"]);
+
+    assert_eq!(blank.block.levels.len(), 2);
+    assert_level(blank, 0, 0.0..64.0, &[(Key::Mesh, "Teapot*")], &["TeapotHI", "TeapotLO"]);
+    assert_level(blank, 1, 64.0..128.0, &[], &[]);
+
+    assert_eq!(pinned.block.levels.len(), 1);
+    assert_level(pinned, 0, 0.0..32.0, &[(Key::Mesh, "Leaf")], &["Leaf"]);
+
+    assert_eq!(new.node, None);
+    assert_eq!(new.at, DVec3::ZERO);
+    assert_eq!(new.block.levels.len(), 1);
+    assert_level(new, 0, 0.0..512.0, &[(Key::Mesh, "Twig")], &["Twig"]);
 }
