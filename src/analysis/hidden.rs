@@ -4,13 +4,13 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use crate::geometry::triangle_middle;
-use crate::trace::Posed;
+use crate::trace::PosedScenery;
 use crate::world::{Moment, World};
 
 /// Of some surfaces, those of which no sampled point can be seen from a spot.
 pub fn hidden_from(
     world: &World,
-    scenery: &Posed,
+    scenery: &PosedScenery,
     moment: Moment,
     eye: DVec3,
     surfaces: &[bool],

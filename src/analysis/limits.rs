@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::compile::vis::{MOST_CLUSTERS, Q3MAP2_CLUSTERS};
+use crate::compile::vis::{MAX_CLUSTERS, Q3MAP2_CLUSTERS};
 use crate::formats::bsp::MOST_LIGHTMAPS;
 use crate::problem::{Code, Problem, Severity, Source};
 use crate::world::World;
@@ -55,8 +55,8 @@ pub fn of_world(world: &World) -> Vec<Gauge> {
 pub fn check(world: &World) -> Vec<Problem> {
     let exceeded = of_world(world).into_iter().filter(|gauge| gauge.count > gauge.most).map(
         |Gauge { name, count, most, set_by, fix }| {
-            let (most, set_by) = if name == "clusters" && count > MOST_CLUSTERS {
-                (MOST_CLUSTERS, "vis")
+            let (most, set_by) = if name == "clusters" && count > MAX_CLUSTERS {
+                (MAX_CLUSTERS, "vis")
             } else {
                 (most, set_by)
             };

@@ -51,7 +51,7 @@ pub struct Member {
 }
 
 /// A model's nodes, arranged for looking up.
-pub struct Names<'a> {
+pub struct NodeIndex<'a> {
     model: &'a Model,
     /// Each node's loose name and its index, in order.
     sorted: Vec<(String, usize)>,
@@ -66,7 +66,7 @@ pub fn containers(
     lod_file: Option<&TextFile>,
     problems: &mut Vec<Problem>,
 ) -> Vec<Container> {
-    let names = Names::new(model);
+    let names = NodeIndex::new(model);
     let mut texts = Vec::new();
     for (index, node) in model.nodes.iter().enumerate() {
         let start = TextStart { file: file_name.to_owned(), lines_before: 0 };
@@ -87,7 +87,7 @@ pub fn containers(
 fn apply_sections<'a>(
     parsed: &'a LodFile,
     file: &TextFile,
-    names: &Names,
+    names: &NodeIndex,
     texts: &mut Vec<NodeText<'a>>,
     problems: &mut Vec<Problem>,
 ) {
@@ -131,7 +131,7 @@ fn apply_sections<'a>(
 }
 
 /// `None` if the text has no container, or one that cannot be parsed.
-fn read_container(source: NodeText, names: &Names, problems: &mut Vec<Problem>) -> Option<Container> {
+fn read_container(source: NodeText, names: &NodeIndex, problems: &mut Vec<Problem>) -> Option<Container> {
     let NodeText { name, node, text, start } = source;
     let block = Block::parse(text)?;
     let position = node.map_or(DVec3::ZERO, |node| names.model.nodes[node].model_from_node.translation);
@@ -155,7 +155,7 @@ fn read_container(source: NodeText, names: &Names, problems: &mut Vec<Problem>) 
     is_parsed.then_some(container)
 }
 
-impl<'a> Names<'a> {
+impl<'a> NodeIndex<'a> {
     pub fn new(model: &'a Model) -> Self {
         let mut sorted: Vec<_> =
             model.nodes.iter().enumerate().map(|(index, node)| (loose_name(&node.name), index)).collect();
@@ -258,7 +258,7 @@ impl<'a> Names<'a> {
 }
 
 /// The meshes of each of a block's levels. A mesh that is named twice belongs to the element that names it first.
-fn find_members(block: &Block, names: &Names, problems: &mut Vec<Problem>) -> Vec<Vec<Member>> {
+fn find_members(block: &Block, names: &NodeIndex, problems: &mut Vec<Problem>) -> Vec<Vec<Member>> {
     let mut first_use: FxHashMap<usize, &str> = FxHashMap::default();
     let mut members_by_level = Vec::new();
     for level in &block.levels {
@@ -295,7 +295,7 @@ fn find_members(block: &Block, names: &Names, problems: &mut Vec<Problem>) -> Ve
 
 impl Container {
     /// Looks up a block's names. The problems' lines are counted within the block's text.
-    pub fn set_block(&mut self, block: Block, names: &Names) -> Vec<Problem> {
+    pub fn set_block(&mut self, block: Block, names: &NodeIndex) -> Vec<Problem> {
         let mut problems = Vec::new();
         self.members = find_members(&block, names, &mut problems);
         self.block = block;

@@ -9,7 +9,7 @@ use super::images::{Image, find_image, image_size, load_image};
 use super::scripts::Scripts;
 use crate::formats::bsp::{Bsp, Name};
 use crate::formats::map::ShaderId;
-use crate::formats::model::Look;
+use crate::formats::model::FileMaterial;
 use crate::formats::shader::{AlphaTest, Cull, Parms, RgbGen, Shader, Stage, Texture, sky_box_images};
 use crate::formats::{name_key, without_extension};
 use crate::problem::{Code, Problem, Source};
@@ -49,7 +49,7 @@ impl Material {
         self.drawn.as_ref().unwrap_or(&self.shader)
     }
 
-    pub(super) fn draw_as(&mut self, look: &Look) {
+    pub(super) fn draw_as(&mut self, look: &FileMaterial) {
         let stage = Stage {
             texture: Texture::image(&self.name, false),
             rgb_gen: Some(RgbGen::ExactVertex),

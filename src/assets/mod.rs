@@ -15,7 +15,7 @@ mod scripts;
 pub use files::{Files, Version, game_folders, has_extension};
 pub use images::{Image, flat_image, image_version, load_image, stand_in, texel_at};
 pub use level::{Kind, Level, read_file, read_intended};
-pub use lod_containers::{Container, Member, Names};
+pub use lod_containers::{Container, Member, NodeIndex};
 pub use map_file::{MapFile, choice_of, find_map, maps_in};
 pub use materials::Material;
 pub use models::{Asset, Placed};

@@ -15,7 +15,7 @@ use crate::formats::lod::LodFile;
 use crate::formats::map::{Keys, Map, ShaderId};
 #[cfg(feature = "fbx")]
 use crate::formats::model::fbx;
-use crate::formats::model::{Model, Part, Place, ase, gltf, md3, obj};
+use crate::formats::model::{Model, ModelFolder, Part, ase, gltf, md3, obj};
 use crate::formats::{name_key, without_extension};
 use crate::geometry::rotation;
 use crate::problem::{Code, EntityId, Fallible, Problem, Severity, Source, TextFile};
@@ -81,7 +81,7 @@ fn load(path: &str, files: &Files, problems: &mut Vec<Problem>) -> Fallible<Asse
         return Err(problem.fix("Check the `model` key, or add the game folder that has it.").into());
     };
     let (file, folder) = (found.read()?, path.rsplit_once('/').map_or("", |(folder, _)| folder));
-    let place = Place { folder, read: &|name| files.find(name)?.read_start(u64::MAX).ok() };
+    let place = ModelFolder { path: folder, read: &|name| files.find(name)?.read_start(u64::MAX).ok() };
     let model = match name_key(&path[without_extension(path).len()..]).as_str() {
         ".ase" => ase::parse(&file.bytes, folder),
         ".md3" => md3::parse(&file.bytes, folder),

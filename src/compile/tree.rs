@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::vis::MOST_CLUSTERS;
+use super::vis::MAX_CLUSTERS;
 use crate::formats::map::Keys;
 use crate::geometry::{Bounds, Placement, Plane, Split, Winding, placement, tolerance};
 use crate::problem::{Code, Problem, Source};
@@ -27,7 +27,7 @@ pub const POINTS: i64 = 5;
 pub const PRIORITY: i64 = 1000;
 const DEFAULT_BLOCK_SIZE: f64 = 1024.0;
 /// Eight times the clusters that vis takes, since most blocks of a map are solid or outside it.
-const MOST_BLOCKS: f64 = 8.0 * MOST_CLUSTERS as f64;
+const MOST_BLOCKS: f64 = 8.0 * MAX_CLUSTERS as f64;
 /// Past that, the size is raised until there are so few that vis is quick even if all are open.
 const BLOCKS_INSTEAD: f64 = 4096.0;
 /// The gap between the outermost faces and the box around the tree.

@@ -34,14 +34,14 @@ pub fn view_distance(eye: DVec3, forward: DVec3, place: DVec3) -> f64 {
 
 /// How a mesh turns to the camera.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Turn {
+pub struct Billboard {
     pivot: DVec3,
     front: DVec3,
     up: DVec3,
     is_axial: bool,
 }
 
-impl Turn {
+impl Billboard {
     /// `None` unless the key makes its meshes turn.
     pub fn of(node: &Node, key: Key, world_from_model: DAffine3) -> Option<Self> {
         if !key.turns() {
@@ -85,7 +85,7 @@ fn front_of(node: &Node) -> DVec3 {
 
 /// Whether levels of detail let one surface show in one view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Showing {
+pub enum LodState {
     /// The surface is in no container.
     Always,
     Hidden,
@@ -95,13 +95,13 @@ pub enum Showing {
 
 /// Every container in a world, laid out so that choosing is one pass over flat arrays.
 #[derive(Default)]
-pub struct Switchboard {
+pub struct LodSelector {
     placed: Vec<PlacedContainer>,
     levels: Vec<LevelRange>,
     surfaces: Vec<u32>,
     /// By surface, before any level is chosen.
-    initial_states: Vec<Showing>,
-    billboards: FxHashMap<usize, Turn>,
+    initial_states: Vec<LodState>,
+    billboards: FxHashMap<usize, Billboard>,
 }
 
 struct PlacedContainer {
@@ -129,7 +129,7 @@ pub struct Focus {
 /// The surfaces made from each node, by `misc_model` entity, world model and node.
 type NodeSurfaces = FxHashMap<(EntityId, usize, usize), Vec<u32>>;
 
-impl Switchboard {
+impl LodSelector {
     /// Uses the containers as they are saved.
     pub fn new(world: &World) -> Self {
         Self::with(world, |instance| &instance.asset.containers)
@@ -144,7 +144,7 @@ impl Switchboard {
             }
         }
         let mut selector =
-            Self { initial_states: vec![Showing::Always; world.surfaces.len()], ..Self::default() };
+            Self { initial_states: vec![LodState::Always; world.surfaces.len()], ..Self::default() };
         for instance in world.instances.iter() {
             for (index, container) in containers(instance).iter().enumerate() {
                 selector.add_container(instance, index, container, &node_surfaces);
@@ -170,10 +170,10 @@ impl Switchboard {
                     continue;
                 };
                 let node = &instance.asset.model.nodes[member.node];
-                let billboard = Turn::of(node, member.key, instance.placement);
+                let billboard = Billboard::of(node, member.key, instance.placement);
                 for &surface in surfaces {
                     self.surfaces.push(surface);
-                    self.initial_states[surface as usize] = Showing::Hidden;
+                    self.initial_states[surface as usize] = LodState::Hidden;
                     if let Some(billboard) = billboard {
                         self.billboards.insert(surface as usize, billboard);
                     }
@@ -194,7 +194,7 @@ impl Switchboard {
     }
 
     /// The state of each surface in a view.
-    pub fn choose(&self, world: &World, vantage: &Vantage, moment: Moment) -> Vec<Showing> {
+    pub fn choose(&self, world: &World, vantage: &Vantage, moment: Moment) -> Vec<LodState> {
         let mut showing = self.initial_states.clone();
         for placed in self.placed.chunk_by(|a, b| a.model == b.model) {
             let Vantage { eye, forward, .. } =
@@ -204,7 +204,7 @@ impl Switchboard {
                 for (index, level) in self.levels[levels.clone()].iter().enumerate() {
                     if level.distances.contains(&distance) {
                         for &surface in &self.surfaces[level.surfaces.clone()] {
-                            showing[surface as usize] = Showing::Level(index as u8);
+                            showing[surface as usize] = LodState::Level(index as u8);
                         }
                     }
                 }
@@ -214,9 +214,9 @@ impl Switchboard {
     }
 
     /// What a `.bsp` has, whatever the camera.
-    pub fn baked(world: &World) -> Vec<Showing> {
-        let mut showing = vec![Showing::Always; world.baked_surfaces().len()];
-        showing.resize(world.surfaces.len(), Showing::Hidden);
+    pub fn baked(world: &World) -> Vec<LodState> {
+        let mut showing = vec![LodState::Always; world.baked_surfaces().len()];
+        showing.resize(world.surfaces.len(), LodState::Hidden);
         showing
     }
 
@@ -271,7 +271,7 @@ impl Switchboard {
         self.billboards.keys().copied()
     }
 
-    pub fn turn(&self, surface: usize) -> Option<&Turn> {
+    pub fn turn(&self, surface: usize) -> Option<&Billboard> {
         self.billboards.get(&surface)
     }
 }

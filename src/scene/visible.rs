@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DMat4, DVec3};
 
-use super::{Camera, Showing};
+use super::{Camera, LodState};
 use crate::formats::shader::Cull;
 use crate::geometry::{Bounds, Groups, Plane};
 use crate::world::{Leaf, LeafId, Model, Moment, Pvs, Shape, World};
@@ -11,7 +11,7 @@ use crate::world::{Leaf, LeafId, Model, Moment, Pvs, Shape, World};
 const BACK_FACE_SLACK: f64 = 8.0;
 /// A mover is in each leaf within this many world units of it, so that touching counts.
 const MOVER_MARGIN: f64 = 1.0;
-/// A door touches each area within this many world units of it, so that a thin door reaches both of its areas.
+/// A door touches each area within this many world units of it, so that a thin door is_leaf_seen both of its areas.
 const DOOR_MARGIN: f64 = 2.0;
 
 /// Where a picture is taken from.
@@ -63,13 +63,13 @@ impl Vantage {
 pub struct Areaportals {
     /// Whether all are open or all shut.
     pub all: Option<bool>,
-    /// A bit for each of [`Culler::joins`] that is the other way.
+    /// A bit for each of [`Culler::area_pairs`] that is the other way.
     pub flipped: u128,
 }
 
 /// What culling by the PVS needs: the table, the point whose row is used, and the open areaportals.
 #[derive(Clone, Copy)]
-pub struct Lookout<'a> {
+pub struct PvsQuery<'a> {
     pub pvs: &'a Pvs,
     pub from: DVec3,
     pub areaportals: Areaportals,
@@ -81,7 +81,7 @@ pub struct Culler {
     /// No leaf lists the surfaces of further levels of detail, so here each is paired with every leaf that it touches.
     lod_leaves: Vec<(u32, LeafId)>,
     /// The pairs of areas that have an areaportal between them.
-    pub joins: Vec<[u32; 2]>,
+    pub area_pairs: Vec<[u32; 2]>,
 }
 
 struct CullShape {
@@ -97,12 +97,12 @@ impl CullShape {
         self.front.is_none_or(|front| front.distance(eye) >= -BACK_FACE_SLACK)
     }
 
-    fn may_be_in_view(&self, in_view: impl Fn(&Bounds) -> bool, showing: Showing) -> bool {
+    fn may_be_in_view(&self, in_view: impl Fn(&Bounds) -> bool, showing: LodState) -> bool {
         if !self.is_fixed || in_view(&self.bounds) {
             return true;
         }
         // A level of detail may turn to the camera, and so leave its box.
-        showing != Showing::Always && in_view(&self.bounds.grown(self.bounds.size().length()))
+        showing != LodState::Always && in_view(&self.bounds.grown(self.bounds.size().length()))
     }
 }
 
@@ -123,33 +123,33 @@ impl Culler {
             let leaves = world.tree.leaves_in(shapes[surface].bounds);
             lod_leaves.extend(leaves.map(|leaf| (surface as u32, leaf)));
         }
-        let mut joins: Vec<[u32; 2]> =
+        let mut area_pairs: Vec<[u32; 2]> =
             world.portals.iter().filter_map(|portal| world.areas_joined_by(portal)).collect();
-        joins.sort_unstable();
-        joins.dedup();
-        Self { lod_leaves, shapes, joins }
+        area_pairs.sort_unstable();
+        area_pairs.dedup();
+        Self { lod_leaves, shapes, area_pairs }
     }
 
     /// How far away each surface is, if it is drawn.
     pub fn visible(
         &self,
         world: &World,
-        vis: Option<Lookout>,
+        vis: Option<PvsQuery>,
         vantage: &Vantage,
         moment: Moment,
-        showing: &[Showing],
+        showing: &[LodState],
     ) -> Vec<Option<f32>> {
-        let reaches = vis.and_then(|vis| self.reaches(world, vis, moment));
-        let mut drawn = vec![reaches.is_none(); self.shapes.len()];
-        if let Some(reaches) = &reaches {
+        let is_leaf_seen = vis.and_then(|vis| self.leaf_filter(world, vis, moment));
+        let mut drawn = vec![is_leaf_seen.is_none(); self.shapes.len()];
+        if let Some(is_leaf_seen) = &is_leaf_seen {
             let in_view = vantage.frustum();
-            for leaf in world.tree.leaves.iter().filter(|leaf| reaches(leaf) && in_view(&leaf.bounds)) {
+            for leaf in world.tree.leaves.iter().filter(|leaf| is_leaf_seen(leaf) && in_view(&leaf.bounds)) {
                 for &surface in leaf.surfaces.iter() {
                     drawn[surface as usize] = true;
                 }
             }
             for &(surface, leaf) in &self.lod_leaves {
-                drawn[surface as usize] |= reaches(world.tree.leaf(leaf));
+                drawn[surface as usize] |= is_leaf_seen(world.tree.leaf(leaf));
             }
         }
         let mut distances = vec![None; drawn.len()];
@@ -158,18 +158,18 @@ impl Culler {
             let surfaces = model.surfaces.clone().chain(model.spares.clone());
             // A mover is in no leaf's list, and is drawn if it touches any leaf that is.
             let mut is_mover_drawn = None;
-            if let Some(reaches) = &reaches
+            if let Some(is_leaf_seen) = &is_leaf_seen
                 && model.entity > 0
                 && surfaces.clone().next().is_some()
             {
                 let bounds: Bounds = surfaces.clone().map(|surface| self.shapes[surface].bounds).collect();
                 let mut leaves = world.tree.leaves_in(bounds.placed(placement).grown(MOVER_MARGIN));
-                is_mover_drawn = Some(leaves.any(|leaf| reaches(world.tree.leaf(leaf))));
+                is_mover_drawn = Some(leaves.any(|leaf| is_leaf_seen(world.tree.leaf(leaf))));
             }
             let local_view = vantage.within(placement);
             let in_view = local_view.frustum();
             for surface in surfaces {
-                if !is_mover_drawn.unwrap_or(drawn[surface]) || showing[surface] == Showing::Hidden {
+                if !is_mover_drawn.unwrap_or(drawn[surface]) || showing[surface] == LodState::Hidden {
                     continue;
                 }
                 let shape = &self.shapes[surface];
@@ -181,9 +181,9 @@ impl Culler {
         distances
     }
 
-    /// Whether each of [`Culler::joins`] is open.
-    pub fn open_joins(&self, world: &World, areaportals: Areaportals, moment: Moment) -> Vec<bool> {
-        let doors = world.models.iter().filter(|model| !self.joins.is_empty() && model.is_ajar(moment));
+    /// Whether each of [`Culler::area_pairs`] is open.
+    pub fn open_areaportals(&self, world: &World, areaportals: Areaportals, moment: Moment) -> Vec<bool> {
+        let doors = world.models.iter().filter(|model| !self.area_pairs.is_empty() && model.is_ajar(moment));
         let touched = |door: &Model| {
             let leaves = world.tree.leaves_in(door.bounds.moved(door.origin).grown(DOOR_MARGIN));
             leaves.filter_map(|leaf| world.tree.leaf(leaf).area).collect()
@@ -195,21 +195,23 @@ impl Culler {
             let is_flipped = areaportals.flipped.unbounded_shr(index) & 1 != 0;
             areaportals.all.unwrap_or_else(by_door) != is_flipped
         };
-        (0..).zip(&self.joins).map(is_open).collect()
+        (0..).zip(&self.area_pairs).map(is_open).collect()
     }
 
     /// A test of whether a leaf is in the PVS, and not behind a shut areaportal. An eye in solid has
     /// none, and sees everything.
-    pub fn reaches<'a>(
+    pub fn leaf_filter<'a>(
         &self,
         world: &'a World,
-        vis: Lookout<'a>,
+        vis: PvsQuery<'a>,
         moment: Moment,
     ) -> Option<impl Fn(&Leaf) -> bool + use<'a>> {
         let eye_leaf = world.tree.leaf(world.tree.leaf_at(vis.from));
         let cluster = eye_leaf.cluster?;
         let mut joined = Groups::new(world.areas);
-        for (&[a, b], is_open) in self.joins.iter().zip(self.open_joins(world, vis.areaportals, moment)) {
+        for (&[a, b], is_open) in
+            self.area_pairs.iter().zip(self.open_areaportals(world, vis.areaportals, moment))
+        {
             if is_open {
                 joined.join(a as usize, b as usize);
             }

@@ -54,7 +54,7 @@ struct Crossing {
 
 /// What the rays from some neighbouring samples to one light have in common.
 #[derive(Clone, Copy)]
-pub struct Bundle {
+pub struct RayBundle {
     /// A model that casts no shadow on the samples.
     ignored_model: Option<EntityId>,
     /// Triangles nearer than this to a ray's start are ignored.
@@ -64,7 +64,7 @@ pub struct Bundle {
     last_blocker: Option<usize>,
 }
 
-impl Bundle {
+impl RayBundle {
     pub fn new(ignored_model: Option<EntityId>, near: f32, passes_patches: bool) -> Self {
         Self { ignored_model, near, passes_patches, last_blocker: None }
     }
@@ -95,7 +95,7 @@ impl<'a> Blockers<'a> {
     }
 
     /// How far it is to the sky along a unit direction, and which sky that is.
-    pub fn sky(&self, from: Vec3A, direction: Vec3A, bundle: &Bundle) -> Option<(f32, ShaderId)> {
+    pub fn sky(&self, from: Vec3A, direction: Vec3A, bundle: &RayBundle) -> Option<(f32, ShaderId)> {
         let mut nearest = None;
         self.sky.along(ray(from, direction, bundle.near, f32::MAX), |ray, (edges, blocker)| {
             let Blocker::Sky(shader) = *blocker else { return None };
@@ -107,7 +107,7 @@ impl<'a> Blockers<'a> {
     }
 
     /// The share of each colour that gets as far as `reach` along a unit direction.
-    pub fn passing(&self, from: Vec3A, direction: Vec3A, reach: f32, bundle: &mut Bundle) -> Vec3 {
+    pub fn passing(&self, from: Vec3A, direction: Vec3A, reach: f32, bundle: &mut RayBundle) -> Vec3 {
         let ray = ray(from, direction, bundle.near, reach);
         if bundle
             .last_blocker

@@ -7,8 +7,8 @@ mod triangles;
 use glam::DVec3;
 use obvhs::BvhBuildParams;
 
-pub use blockers::{Blocker, Blockers, Bundle, Filter};
-pub use scenery::{Drawn, Posed, Scenery};
+pub use blockers::{Blocker, Blockers, Filter, RayBundle};
+pub use scenery::{PosedScenery, Scenery, SurfaceTriangle};
 
 use self::triangles::TriangleTree;
 use crate::geometry::{Bounds, ray_end, rough_ray, triangle_normal};

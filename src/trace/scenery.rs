@@ -8,19 +8,19 @@ use crate::world::{Model, Moment, Surface, World};
 
 /// A triangle of one of the world's surfaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Drawn {
+pub struct SurfaceTriangle {
     pub surface: usize,
     pub triangle: usize,
 }
 
 /// A tracer for each of the world's models, in that model's coordinates.
-pub struct Scenery(Vec<Tracer<Drawn>>);
+pub struct Scenery(Vec<Tracer<SurfaceTriangle>>);
 
 /// A [`Scenery`] with its movers where they are at one moment.
-pub struct Posed<'a>(Vec<PosedModel<'a>>);
+pub struct PosedScenery<'a>(Vec<PosedModel<'a>>);
 
 struct PosedModel<'a> {
-    tracer: &'a Tracer<Drawn>,
+    tracer: &'a Tracer<SurfaceTriangle>,
     world_from_model: DAffine3,
     model_from_world: DAffine3,
 }
@@ -41,34 +41,34 @@ impl Scenery {
         for (index, surface, model) in surfaces {
             let of_model = &mut triangles[world.index_of(model)];
             for (triangle, corners) in surface.mesh.all_corners().enumerate() {
-                of_model.push((corners, Drawn { surface: index, triangle }));
+                of_model.push((corners, SurfaceTriangle { surface: index, triangle }));
             }
         }
         Self(triangles.into_par_iter().map(Tracer::new).collect())
     }
 
-    pub fn at(&self, world: &World, moment: Moment) -> Posed<'_> {
+    pub fn at(&self, world: &World, moment: Moment) -> PosedScenery<'_> {
         let models = self.0.iter().zip(&world.models).filter(|(tracer, _)| !tracer.triangles.list.is_empty());
         let posed = models.map(|(tracer, model)| {
             let world_from_model = model.placement(moment);
             PosedModel { tracer, world_from_model, model_from_world: world_from_model.inverse() }
         });
-        Posed(posed.collect())
+        PosedScenery(posed.collect())
     }
 }
 
-impl Posed<'_> {
+impl PosedScenery<'_> {
     /// As [`Tracer::cast`], in the world's coordinates.
     pub fn cast(
         &self,
         from: DVec3,
         direction: DVec3,
         reach: f64,
-        stops: impl Fn(&Hit<Drawn>) -> bool,
-    ) -> Option<Hit<Drawn>> {
-        let mut nearest: Option<Hit<Drawn>> = None;
+        stops: impl Fn(&Hit<SurfaceTriangle>) -> bool,
+    ) -> Option<Hit<SurfaceTriangle>> {
+        let mut nearest: Option<Hit<SurfaceTriangle>> = None;
         for PosedModel { tracer, world_from_model, model_from_world } in &self.0 {
-            let in_world = |hit: &Hit<Drawn>| Hit {
+            let in_world = |hit: &Hit<SurfaceTriangle>| Hit {
                 at: from + direction * hit.distance,
                 normal: world_from_model.transform_vector3(hit.normal),
                 ..*hit

@@ -183,7 +183,7 @@ impl Snapshot {
 
     /// Whether vis has anything to work on.
     pub fn can_run_vis(&self) -> bool {
-        self.has_source() && self.world.seal.has_inside() && self.world.clusters.len() <= vis::MOST_CLUSTERS
+        self.has_source() && self.world.seal.has_inside() && self.world.clusters.len() <= vis::MAX_CLUSTERS
     }
 
     /// Adds the PVS, if the map can have one.

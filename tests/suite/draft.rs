@@ -6,7 +6,7 @@ use glam::DVec3;
 use portalscope::assets::MapFile;
 use portalscope::problem::{BrushId, Code, Problem, Source};
 use portalscope::progress::Progress;
-use portalscope::trace::{Drawn, Hit, Scenery};
+use portalscope::trace::{Hit, Scenery, SurfaceTriangle};
 use portalscope::worker::{Snapshot, Stopped, VisCache};
 use portalscope::world::Moment;
 use tempfile::TempDir;
@@ -243,7 +243,7 @@ impl Built {
     }
 
     /// The first face that one sees from a point, looking in a direction.
-    pub fn look(&self, from: Point, direction: Point) -> Option<Hit<Drawn>> {
+    pub fn look(&self, from: Point, direction: Point) -> Option<Hit<SurfaceTriangle>> {
         Scenery::new(&self.world, |_| true).at(&self.world, Moment::default()).cast(
             from.into(),
             DVec3::from(direction).normalize(),
@@ -252,11 +252,11 @@ impl Built {
         )
     }
 
-    pub fn source(&self, hit: Hit<Drawn>) -> Source {
+    pub fn source(&self, hit: Hit<SurfaceTriangle>) -> Source {
         self.world.surfaces[hit.what.surface].sources[hit.what.triangle]
     }
 
-    pub fn shader(&self, hit: Hit<Drawn>) -> &str {
+    pub fn shader(&self, hit: Hit<SurfaceTriangle>) -> &str {
         self.world.material(self.world.surfaces[hit.what.surface].shader).short_name()
     }
 

@@ -7,7 +7,7 @@ use glam::DVec3;
 use portalscope::assets::{Container, MapFile, SAMPLES};
 use portalscope::edit::lod::{save_containers, with_mesh_moved};
 use portalscope::formats::lod::{Block, Key, LodFile, Section};
-use portalscope::formats::model::{Place, fbx, gltf};
+use portalscope::formats::model::{ModelFolder, fbx, gltf};
 use portalscope::problem::Code;
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -418,7 +418,7 @@ proptest! {
             }
             bytes
         };
-        let place = Place { folder: "", read: &|_| None };
+        let place = ModelFolder { path: "", read: &|_| None };
         let models = [
             gltf::parse(&damaged(BLENDER_GLB), &place),
             fbx::parse(&damaged(BLENDER_FBX), &place),

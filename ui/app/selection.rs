@@ -9,7 +9,7 @@ use crate::compile::vis::Graph;
 use crate::formats::map::{Entity, Map, ShaderId};
 use crate::geometry::{Bounds, Winding};
 use crate::problem::{BrushId, Cause, Code, EntityId, Problem, Source};
-use crate::scene::{Areaportals, Camera, Lookout};
+use crate::scene::{Areaportals, Camera, PvsQuery};
 use crate::ui::render::{Color, Overlays, Pattern, Sketch, outline_of, sketch_why};
 use crate::world::{Moment, Portal, World, length_of};
 
@@ -65,9 +65,9 @@ impl Selection {
     }
 
     /// Why it is drawn from where vis is asked about, or is not.
-    pub fn why(&self, shown: &Shown, lookout: Lookout, moment: Moment) -> Option<Self> {
+    pub fn why(&self, shown: &Shown, lookout: PvsQuery, moment: Moment) -> Option<Self> {
         let world = &shown.snapshot.world;
-        let reaches = shown.scene.culler.reaches(world, lookout, moment)?;
+        let reaches = shown.scene.culler.leaf_filter(world, lookout, moment)?;
         let is_drawn = |place: &DVec3| reaches(world.tree.leaf(world.tree.leaf_at(*place)));
         let own = if let Self::Why(_, [_, to], _) = self { Some(*to) } else { self.point(world) };
         // A surface is drawn whole if any cluster that it touches is.

@@ -5,8 +5,8 @@ use glam::DVec3;
 use super::document::Shown;
 use super::selection::Selection;
 use crate::geometry::Winding;
-use crate::scene::{Marker, MarkerKind, Showing};
-use crate::trace::{Drawn, Hit, Tracer};
+use crate::scene::{LodState, Marker, MarkerKind};
+use crate::trace::{Hit, SurfaceTriangle, Tracer};
 use crate::ui::render::{Overlay, Overlays};
 use crate::world::Moment;
 
@@ -20,12 +20,12 @@ pub struct Sight<'a> {
     pub moment: Moment,
     pub sees_volumes: bool,
     /// By surface. Any that are left off show.
-    pub showing: &'a [Showing],
+    pub showing: &'a [LodState],
 }
 
 impl Sight<'_> {
     /// The first triangle that is drawn along it.
-    pub fn hit(self, shown: &Shown) -> Option<Hit<Drawn>> {
+    pub fn hit(self, shown: &Shown) -> Option<Hit<SurfaceTriangle>> {
         let world = &shown.snapshot.world;
         shown.scenery.at(world, self.moment).cast(self.from, self.direction, f64::INFINITY, |hit| {
             let shader = world.surfaces[hit.what.surface].shader;
@@ -36,7 +36,7 @@ impl Sight<'_> {
                 })
             };
             hit.at.z <= self.cut
-                && self.showing.get(hit.what.surface) != Some(&Showing::Hidden)
+                && self.showing.get(hit.what.surface) != Some(&LodState::Hidden)
                 && world.material(shader).drawn().cull.shows(hit.from_front)
                 && (self.sees_volumes || !is_volume())
         })

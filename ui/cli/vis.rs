@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Options, Verdict, progress_bar, report};
 use crate::assets::read_file;
-use crate::compile::vis::{self, Graph, MOST_CLUSTERS};
+use crate::compile::vis::{self, Graph, MAX_CLUSTERS};
 use crate::edit::write_file;
 use crate::formats::bsp::Bsp;
 use crate::formats::portal_file::PortalFile;
@@ -71,9 +71,9 @@ impl Vis {
         let advice = "The BSP stage writes it unless the map leaks, and `q3map2 -vis` deletes it unless given `-saveprt`.";
         let file = read_file(&self.bsp.with_extension("prt")).map_err(|problem| problem.fix(advice))?;
         let read = PortalFile::parse(&file.bytes).and_then(|portals| {
-            if portals.clusters > MOST_CLUSTERS {
+            if portals.clusters > MAX_CLUSTERS {
                 let message = format!(
-                    "The map has {} clusters, and vis takes at most {MOST_CLUSTERS}",
+                    "The map has {} clusters, and vis takes at most {MAX_CLUSTERS}",
                     portals.clusters
                 );
                 return Err(Problem::error(Code::Limit, message).into());

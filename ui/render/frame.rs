@@ -14,7 +14,7 @@ use crate::analysis::shadows::Facing;
 use crate::formats::shader::{Blend, BlendFactor};
 use crate::geometry::Plane;
 use crate::problem::EntityId;
-use crate::scene::{Areaportals, Camera, Switchboard, Vantage};
+use crate::scene::{Areaportals, Camera, LodSelector, Vantage};
 use crate::world::{Model, Moment, World};
 
 const BACKGROUND: wgpu::Color = wgpu::Color { r: 0.085, g: 0.095, b: 0.115, a: 1.0 };
@@ -78,7 +78,7 @@ impl View {
 #[derive(Clone, Copy, Default)]
 pub struct Extras<'a> {
     /// In place of the scene's own.
-    pub board: Option<&'a Switchboard>,
+    pub board: Option<&'a LodSelector>,
     pub preview: Option<&'a Preview>,
     /// What [`Scene::hidden_from`] gives.
     pub hidden: Option<&'a Drawing>,
@@ -205,7 +205,7 @@ struct Painter<'a> {
     gpu: &'a Gpu,
     scene: &'a Scene,
     view: &'a View,
-    board: &'a Switchboard,
+    board: &'a LodSelector,
     preview: Option<&'a Preview>,
 }
 
@@ -223,7 +223,7 @@ impl Painter<'_> {
         let look = |from: Option<DVec3>, vantage| {
             let world = &scene.world;
             let showing = if view.baked {
-                Switchboard::baked(world)
+                LodSelector::baked(world)
             } else {
                 self.board.choose(world, vantage, moment)
             };
@@ -284,7 +284,7 @@ impl Painter<'_> {
         if let Some(Preview { world, surfaces, textures, .. }) = self.preview {
             let shot = Shot {
                 drawn: &vec![Some(0.0); world.surfaces.len()],
-                showing: &Switchboard::baked(world),
+                showing: &LodSelector::baked(world),
                 ..*shot
             };
             surfaces.draw(self.gpu, pass, size, (world, textures), &shot);

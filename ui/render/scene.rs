@@ -16,7 +16,7 @@ use crate::analysis::hidden::hidden_from;
 use crate::assets::Files;
 use crate::problem::Problem;
 use crate::progress::{Cancelled, Progress};
-use crate::scene::{Areaportals, Culler, Lookout, Mirrors, Switchboard, Vantage};
+use crate::scene::{Areaportals, Culler, LodSelector, Mirrors, PvsQuery, Vantage};
 use crate::trace::Scenery;
 use crate::worker::Snapshot;
 use crate::world::{Cost, Moment, Pvs, Seal, World, costs};
@@ -31,7 +31,7 @@ pub struct Scene {
     /// By cluster, once there is a PVS.
     pub costs: Option<Arc<[Cost]>>,
     pub culler: Arc<Culler>,
-    pub board: Arc<Switchboard>,
+    pub board: Arc<LodSelector>,
     pub(super) mirrors: Arc<Mirrors>,
     pub(super) textures: Textures,
     pub(super) clusters: Option<Arc<ClusterTint>>,
@@ -45,8 +45,8 @@ impl Scene {
     }
 
     /// A map that leaks is drawn whole, whatever its provisional PVS says.
-    pub fn lookout(&self, from: DVec3, areaportals: Areaportals) -> Option<Lookout<'_>> {
-        self.pvs.as_deref().filter(|_| self.world.seal != Seal::Plugged).map(|pvs| Lookout {
+    pub fn lookout(&self, from: DVec3, areaportals: Areaportals) -> Option<PvsQuery<'_>> {
+        self.pvs.as_deref().filter(|_| self.world.seal != Seal::Plugged).map(|pvs| PvsQuery {
             pvs,
             from,
             areaportals,
@@ -67,7 +67,7 @@ impl Scene {
             lookout,
             &Vantage::all_round(spot),
             moment,
-            &Switchboard::baked(world),
+            &LodSelector::baked(world),
         );
         let drawn: Vec<bool> = drawn.iter().map(Option::is_some).collect();
         let mut hidden = hidden_from(world, &scenery.at(world, moment), moment, spot, &drawn);
@@ -99,7 +99,7 @@ impl Preview {
     /// `world` has the same models as the map's, so that its parts move with them.
     pub fn new(gpu: &Gpu, world: World, files: &Files) -> Self {
         let (surfaces, mut textures, mut hulls) =
-            (Surfaces::new(gpu, &world, &Switchboard::default()), Textures::new(gpu), Sketch::default());
+            (Surfaces::new(gpu, &world, &LodSelector::default()), Textures::new(gpu), Sketch::default());
         textures.update(gpu, files, &surfaces.images(), &Progress::default()).ok();
         sketch_hulls(&mut hulls, &world);
         Self { world, surfaces, textures, hulls: hulls.finish(gpu) }
@@ -122,7 +122,7 @@ impl SceneBuilder {
     /// Images that no earlier scene used are grey until [`SceneBuilder::load_images`].
     pub fn build(&self, snapshot: &Snapshot) -> Scene {
         let (gpu, world) = (&*self.gpu, &snapshot.world);
-        let board = Switchboard::new(world);
+        let board = LodSelector::new(world);
         let drawings = || {
             let drawing = |&overlay: &Overlay| (overlay, overlay.sketch(snapshot).finish(gpu).into());
             Overlay::ALL

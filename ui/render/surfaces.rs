@@ -19,7 +19,7 @@ use super::textures::Textures;
 use crate::analysis::shadows::{Facing, facings};
 use crate::formats::shader::{AlphaGen, Blend, RgbGen, Stage};
 use crate::geometry::{Mesh, Plane};
-use crate::scene::{Batch, Pass, Showing, Switchboard, Vantage, batches, deform, sky_layers};
+use crate::scene::{Batch, LodSelector, LodState, Pass, Vantage, batches, deform, sky_layers};
 use crate::world::{Moment, World};
 
 /// Each sky is at a multiple of this depth, which is beyond anything in a map.
@@ -59,8 +59,8 @@ pub struct Shot<'a> {
     pub moment: Moment,
     /// How far away each surface is, if it is drawn.
     pub drawn: &'a [Option<f32>],
-    pub board: &'a Switchboard,
-    pub showing: &'a [Showing],
+    pub board: &'a LodSelector,
+    pub showing: &'a [LodState],
     pub tints_levels: bool,
     pub light_view: Option<LightView>,
     /// Nothing behind this is drawn.
@@ -114,7 +114,7 @@ fn append(indices: &mut Vec<u32>, mesh: &Mesh, first_vertex: usize) -> Range<usi
 }
 
 impl Surfaces {
-    pub fn new(gpu: &Gpu, world: &World, board: &Switchboard) -> Self {
+    pub fn new(gpu: &Gpu, world: &World, board: &LodSelector) -> Self {
         let facings = facings(world);
         let (mut vertices, mut indices) = (Vec::new(), Vec::new());
         let (mut runs, mut deformed) = (vec![0..0; world.surfaces.len()], (0, 0));
@@ -334,7 +334,7 @@ impl Surfaces {
     ) -> Vec<(usize, Range<u32>)> {
         let deforms = &world.material(group.batch.shader).drawn().deforms;
         let tint = |index: usize| match shot.showing[index] {
-            Showing::Level(level) if shot.tints_levels => Some(usize::from(level) % LEVEL_COLORS.len()),
+            LodState::Level(level) if shot.tints_levels => Some(usize::from(level) % LEVEL_COLORS.len()),
             _ => None,
         };
         let is_solid = group.batch.is_solid();
@@ -349,7 +349,8 @@ impl Surfaces {
                 frame.tally.surfaces += 1;
                 frame.tally.triangles += surface.mesh.triangles.len();
                 let count = surface.mesh.vertices.len();
-                let turn = (shot.showing[index] != Showing::Always).then(|| shot.board.turn(index)).flatten();
+                let turn =
+                    (shot.showing[index] != LodState::Always).then(|| shot.board.turn(index)).flatten();
                 let turn = turn.filter(|_| frame.turned + count <= self.turning);
                 if deforms.is_empty() && turn.is_none() {
                     frame.indices.extend_from_slice(&self.indices[self.runs[index].clone()]);

@@ -8,7 +8,7 @@ use crate::formats::lod::Block;
 use crate::formats::model::{Model, Part};
 use crate::geometry::Bounds;
 use crate::problem::EntityId;
-use crate::scene::Turn;
+use crate::scene::Billboard;
 
 /// Pops are in the pixels of a picture this wide, with the game's 90 degree view.
 pub const SCREEN_WIDTH: f64 = 1920.0;
@@ -119,8 +119,8 @@ impl View {
         for &Member { node, key, .. } in members {
             let (node, masks) = (&model.nodes[node], &masks[node]);
             let eye = middle + self.toward_eye.extend(0.0) * self.cell() * 1e6;
-            let turn =
-                Turn::of(node, key, DAffine3::IDENTITY).map_or(DAffine3::IDENTITY, |turn| turn.toward(eye));
+            let turn = Billboard::of(node, key, DAffine3::IDENTITY)
+                .map_or(DAffine3::IDENTITY, |turn| turn.toward(eye));
             for (Part { mesh, .. }, mask) in node.parts.iter().zip(masks) {
                 for triangle in
                     mesh.triangles.iter().map(|own| own.map(|vertex| mesh.vertices[vertex as usize]))

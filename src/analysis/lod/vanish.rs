@@ -8,7 +8,7 @@ use crate::assets::Container;
 use crate::geometry::Bounds;
 use crate::problem::{Code, Problem, Source, grouped};
 use crate::progress::{Cancelled, Progress};
-use crate::trace::{Posed, Scenery};
+use crate::trace::{PosedScenery, Scenery};
 use crate::world::{Instance, Moment, World};
 
 /// Places are thinned out so that all containers together try about this many.
@@ -72,7 +72,7 @@ struct Sighting<'a> {
 
 fn seen_beyond<'a>(
     world: &World,
-    scenery: &Posed,
+    scenery: &PosedScenery,
     places: &[DVec3],
     instance: &'a Instance,
     container: &'a Container,

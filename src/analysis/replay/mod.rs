@@ -144,7 +144,7 @@ impl Replay {
 
         let graph = Graph::of(&world);
         let pvs = match known {
-            _ if !world.seal.has_inside() || world.clusters.len() > vis::MOST_CLUSTERS => None,
+            _ if !world.seal.has_inside() || world.clusters.len() > vis::MAX_CLUSTERS => None,
             Some((known, pvs)) if Graph::of(known) == graph => Some(pvs.clone()),
             _ => Some(Arc::new(vis::solve(&graph, progress)?)),
         };

@@ -9,7 +9,7 @@ use crate::formats::shader::contents;
 use crate::geometry::{Winding, spread_over_sphere, triangle_middle, triangle_normal};
 use crate::problem::{Code, Problem};
 use crate::progress::{Cancelled, Progress};
-use crate::trace::{Posed, Scenery};
+use crate::trace::{PosedScenery, Scenery};
 use crate::world::{Brush, Model, Moment, World};
 
 /// How many moments of a mover's round are tried.
@@ -75,7 +75,7 @@ struct Opening<'a> {
     world: &'a World,
     volume: &'a Volume,
     placement: DAffine3,
-    scenery: Posed<'a>,
+    scenery: PosedScenery<'a>,
     spectators: &'a Reach,
 }
 

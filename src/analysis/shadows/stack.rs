@@ -9,7 +9,7 @@ use super::volume::Volume;
 use crate::geometry::{Bounds, BoxTree};
 use crate::problem::{Code, Problem};
 use crate::progress::{Cancelled, Progress};
-use crate::trace::{Posed, Scenery};
+use crate::trace::{PosedScenery, Scenery};
 use crate::world::{Moment, World};
 
 /// Lines are tried from each volume's middle to those of this many others.
@@ -74,7 +74,7 @@ struct Sweep<'a> {
     world: &'a World,
     volumes: &'a [&'a Volume],
     moment: Moment,
-    scenery: Posed<'a>,
+    scenery: PosedScenery<'a>,
     /// Each one's box in the world, and the way back to its own coordinates.
     placed: Vec<(Bounds, DAffine3)>,
     boxes: BoxTree,

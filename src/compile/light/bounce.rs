@@ -8,7 +8,7 @@ use glam::{Vec2, Vec3};
 use super::lamp::Facing;
 use super::shine::Sample;
 use crate::geometry::GOLDEN_ANGLE;
-use crate::trace::Posed;
+use crate::trace::PosedScenery;
 use crate::world::World;
 
 /// The texels of a block this wide share out the directions.
@@ -19,7 +19,7 @@ const DIRECTIONS: usize = BLOCK * BLOCK * RAYS_A_TEXEL;
 pub struct Bouncer<'a> {
     /// As the pass before left it.
     pub lit: &'a World,
-    pub scenery: Posed<'a>,
+    pub scenery: PosedScenery<'a>,
     /// By material, the share of each colour that it gives back.
     pub albedos: &'a [Vec3],
     /// It stands for bounced light already, so it does not bounce.

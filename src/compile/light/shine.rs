@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::lamp::{Facing, Kind, Lamp, Places};
 use crate::geometry::{Bounds, BoxTree};
 use crate::problem::EntityId;
-use crate::trace::{Blockers, Bundle};
+use crate::trace::{Blockers, RayBundle};
 use crate::world::{ClusterId, Pvs, Tree};
 
 /// A tile has at most this many samples a side.
@@ -133,7 +133,7 @@ impl<'a> Shiner<'a> {
             // A curve shades itself, so its corners say little of its middle.
             let span = if is_flat { span } else { span.min(2) };
             // Nothing tells that a point of the grid is inside a round pillar, and it would darken whoever stands by.
-            let bundle = Bundle::new(tile.own, tile.clearance, first.facing == Facing::Lamp);
+            let bundle = RayBundle::new(tile.own, tile.clearance, first.facing == Facing::Lamp);
             Shadow { shiner: self, tile, lamp, amounts: &amounts, passed, bundle, span }.settle(block);
             for (index, (&amount, passed)) in amounts.iter().zip(&*passed).enumerate() {
                 if let Some(passed) = passed.filter(|&passed| amount != 0.0 && passed != Vec3::ZERO) {
@@ -143,7 +143,7 @@ impl<'a> Shiner<'a> {
         });
     }
 
-    fn passing(&self, from: Vec3A, lamp: &Lamp, clearance: f32, bundle: &mut Bundle) -> Option<Vec3> {
+    fn passing(&self, from: Vec3A, lamp: &Lamp, clearance: f32, bundle: &mut RayBundle) -> Option<Vec3> {
         let (toward, distance) = lamp.seen_from(from);
         let reach = distance.or_else(|| {
             let (distance, sky) = self.blockers.sky(from, toward, bundle)?;
@@ -180,7 +180,7 @@ impl Block {
 /// One lamp's shadows on one tile.
 struct Shadow<'a> {
     shiner: &'a Shiner<'a>,
-    bundle: Bundle,
+    bundle: RayBundle,
     tile: &'a Tile<'a>,
     lamp: &'a Lamp,
     amounts: &'a [f32],

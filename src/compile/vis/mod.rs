@@ -34,7 +34,7 @@ use crate::progress::{Cancelled, Progress, Stage};
 use crate::world::{ClusterId, Pvs};
 
 /// Twice q3map2's limit. The table for this many takes 128 MiB.
-pub const MOST_CLUSTERS: usize = 32768;
+pub const MAX_CLUSTERS: usize = 32768;
 /// The most clusters that q3map2's vis takes.
 pub const Q3MAP2_CLUSTERS: usize = 16384;
 

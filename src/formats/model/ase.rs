@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec2, DVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::{Look, Model, Node, Part, shader_name};
+use super::{FileMaterial, Model, Node, Part, shader_name};
 use crate::formats::lexer::{Lexer, Syntax, require_text, text};
 use crate::geometry::{Mesh, Vertex, triangle_normal};
 use crate::problem::{Code, Fallible, Problem};
@@ -317,10 +317,12 @@ impl Object {
             parts.push(match submaterials.get(index) {
                 Some(Material { name, bitmap, color, .. }) => Part {
                     shader: shader_name(name, bitmap.as_deref(), folder),
-                    look: Look::colored(*color),
+                    look: FileMaterial::colored(*color),
                     mesh,
                 },
-                None => Part { shader: shader_name("default", None, folder), look: Look::plain(), mesh },
+                None => {
+                    Part { shader: shader_name("default", None, folder), look: FileMaterial::plain(), mesh }
+                }
             });
         }
         Ok(parts)

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec2, DVec3};
 use rustc_hash::FxHashMap;
 
-use super::{Look, Model, Node, Part, Place, TriangleBudget, USER_TEXT, unreadable};
+use super::{FileMaterial, Model, ModelFolder, Node, Part, TriangleBudget, USER_TEXT, unreadable};
 use crate::formats::lod::plain_lines;
 use crate::geometry::{Mesh, Vertex};
 use crate::problem::Fallible;
@@ -21,7 +21,7 @@ fn affine(m: &ufbx::Matrix) -> DAffine3 {
     ])
 }
 
-pub fn parse(bytes: &[u8], place: &Place) -> Fallible<Model> {
+pub fn parse(bytes: &[u8], folder: &ModelFolder) -> Fallible<Model> {
     let limited = || ufbx::AllocatorOpts { memory_limit: MAX_BYTES, ..Default::default() };
     let options = ufbx::LoadOpts {
         file_format: ufbx::FileFormat::Fbx,
@@ -49,13 +49,13 @@ pub fn parse(bytes: &[u8], place: &Place) -> Fallible<Model> {
                 .copied(),
             model_from_node: affine(&node.node_to_world),
             text: user_text.map(|property| plain_lines(&property.value_str)).unwrap_or_default(),
-            parts: parts(node, place, &mut budget)?,
+            parts: parts(node, folder, &mut budget)?,
         });
     }
     Model::checked(nodes, "FBX")
 }
 
-fn parts(node: &ufbx::Node, place: &Place, budget: &mut TriangleBudget) -> Fallible<Vec<Part>> {
+fn parts(node: &ufbx::Node, folder: &ModelFolder, budget: &mut TriangleBudget) -> Fallible<Vec<Part>> {
     let Some(source) = &node.mesh else { return Ok(Vec::new()) };
     let mut parts = Vec::new();
     for faces in source.material_parts.iter() {
@@ -63,7 +63,7 @@ fn parts(node: &ufbx::Node, place: &Place, budget: &mut TriangleBudget) -> Falli
         let mesh = triangles(source, faces).placed(affine(&node.geometry_to_world));
         if !mesh.triangles.is_empty() {
             let material = node.materials.get(faces.index as usize).map(|material| &**material);
-            parts.push(part(mesh, material, place));
+            parts.push(part(mesh, material, folder));
         }
     }
     Ok(parts)
@@ -97,9 +97,9 @@ fn triangles(source: &ufbx::Mesh, part: &ufbx::MeshPart) -> Mesh {
     mesh
 }
 
-fn part(mesh: Mesh, material: Option<&ufbx::Material>, place: &Place) -> Part {
+fn part(mesh: Mesh, material: Option<&ufbx::Material>, folder: &ModelFolder) -> Part {
     let Some(material) = material else {
-        return Part { shader: place.shader("default", None), look: Look::plain(), mesh };
+        return Part { shader: folder.shader("default", None), look: FileMaterial::plain(), mesh };
     };
     let base = &material.pbr.base_color;
     let texture = base.texture.as_deref();
@@ -107,8 +107,8 @@ fn part(mesh: Mesh, material: Option<&ufbx::Material>, place: &Place) -> Part {
         if texture.relative_filename.is_empty() { &*texture.filename } else { &*texture.relative_filename }
     });
     let ufbx::Vec4 { x, y, z, .. } = base.value_vec4;
-    let look = Look {
-        color: if base.has_value { Some(DVec3::new(x, y, z).as_vec3()) } else { Look::plain().color },
+    let look = FileMaterial {
+        color: if base.has_value { Some(DVec3::new(x, y, z).as_vec3()) } else { FileMaterial::plain().color },
         image: texture
             .filter(|texture| !texture.content.is_empty())
             .map(|texture| texture.content.to_vec().into()),
@@ -116,5 +116,5 @@ fn part(mesh: Mesh, material: Option<&ufbx::Material>, place: &Place) -> Part {
             || material.fbx.transparency_color.texture.is_some(),
         is_two_sided: false,
     };
-    Part { shader: place.shader(&material.element.name, bitmap), look, mesh }
+    Part { shader: folder.shader(&material.element.name, bitmap), look, mesh }
 }

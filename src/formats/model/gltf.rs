@@ -11,7 +11,7 @@ use gltf::{Gltf, buffer, image};
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::{Look, Model, Node, Part, Place, TriangleBudget, USER_TEXT, unreadable};
+use super::{FileMaterial, Model, ModelFolder, Node, Part, TriangleBudget, USER_TEXT, unreadable};
 use crate::formats::lod::plain_lines;
 use crate::geometry::{Mesh, Vertex};
 use crate::problem::{Fallible, Problem};
@@ -26,16 +26,16 @@ fn gltf_error(reason: impl std::fmt::Display) -> Box<Problem> {
     unreadable("glTF", reason)
 }
 
-pub fn parse(bytes: &[u8], place: &Place) -> Fallible<Model> {
+pub fn parse(bytes: &[u8], folder: &ModelFolder) -> Fallible<Model> {
     let file = open(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))?;
     let buffers = file.buffers().map(|buffer| match buffer.source() {
         buffer::Source::Bin => file.blob.clone().ok_or_else(|| gltf_error("its binary chunk is missing")),
         buffer::Source::Uri(uri) => {
-            read_uri(uri, place).ok_or_else(|| gltf_error(format!("`{uri:.60}` is missing or damaged")))
+            read_uri(uri, folder).ok_or_else(|| gltf_error(format!("`{uri:.60}` is missing or damaged")))
         }
     });
     let buffers: Vec<Vec<u8>> = buffers.collect::<Fallible<_>>()?;
-    let images: Vec<_> = file.images().map(|image| embedded_image(&file, &image, &buffers, place)).collect();
+    let images: Vec<_> = file.images().map(|image| embedded_image(&file, &image, &buffers, folder)).collect();
 
     let mut nodes: Vec<Node> = Vec::new();
     let mut reached = vec![false; file.nodes().len()];
@@ -54,7 +54,7 @@ pub fn parse(bytes: &[u8], place: &Place) -> Fallible<Model> {
         for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
             let mesh = triangles(&primitive, &buffers, &mut budget)?.placed(model_from_node);
             if !mesh.triangles.is_empty() {
-                parts.push(part(&file, mesh, &primitive.material(), &images, place));
+                parts.push(part(&file, mesh, &primitive.material(), &images, folder));
             }
         }
         let extras = node.extras().as_ref().and_then(|extras| serde_json::from_str(extras.get()).ok());
@@ -114,10 +114,10 @@ fn decoded(uri: &str) -> String {
     percent_encoding::percent_decode_str(uri).decode_utf8_lossy().into_owned()
 }
 
-fn read_uri(uri: &str, place: &Place) -> Option<Vec<u8>> {
+fn read_uri(uri: &str, folder: &ModelFolder) -> Option<Vec<u8>> {
     match uri.strip_prefix("data:") {
         Some(data) => STANDARD_NO_PAD.decode(data.split_once(";base64,")?.1.trim_end_matches('=')).ok(),
-        None => place.read(&decoded(uri)),
+        None => folder.read(&decoded(uri)),
     }
 }
 
@@ -133,11 +133,11 @@ fn embedded_image(
     file: &Gltf,
     image: &image::Image,
     buffers: &[Vec<u8>],
-    place: &Place,
+    folder: &ModelFolder,
 ) -> Option<Arc<[u8]>> {
     match file.as_json().images[image.index()].buffer_view {
         Some(view) => view_bytes(&file.views().nth(view.value())?, buffers).map(Arc::from),
-        None => read_uri(uri_of(file, image).filter(|uri| uri.starts_with("data:"))?, place).map(Arc::from),
+        None => read_uri(uri_of(file, image).filter(|uri| uri.starts_with("data:"))?, folder).map(Arc::from),
     }
 }
 
@@ -233,7 +233,7 @@ fn part(
     mesh: Mesh,
     material: &gltf::Material,
     images: &[Option<Arc<[u8]>>],
-    place: &Place,
+    folder: &ModelFolder,
 ) -> Part {
     let base = material.pbr_metallic_roughness();
     let image = base.base_color_texture().map(|info| info.texture().source());
@@ -245,16 +245,16 @@ fn part(
     let unnamed = || material.index().map_or_else(|| "default".into(), |index| format!("material{index}"));
     let color = match material.index() {
         Some(_) => Some(Vec3::from_slice(&base.base_color_factor()).powf(1.0 / GAMMA)),
-        None => Look::plain().color,
+        None => FileMaterial::plain().color,
     };
-    let look = Look {
+    let look = FileMaterial {
         color,
         image: image.and_then(|image| images[image.index()].clone()),
         is_cut_out: material.alpha_mode() != gltf::material::AlphaMode::Opaque,
         is_two_sided: material.double_sided(),
     };
     Part {
-        shader: place.shader(&material.name().map_or_else(unnamed, String::from), bitmap.as_deref()),
+        shader: folder.shader(&material.name().map_or_else(unnamed, String::from), bitmap.as_deref()),
         look,
         mesh,
     }

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, DVec3, Vec2, Vec3};
 
-use super::{Look, Model, Node, Part, shader_name};
+use super::{FileMaterial, Model, Node, Part, shader_name};
 use crate::formats::bsp::Name;
 use crate::geometry::{Mesh, Vertex};
 use crate::problem::{Code, Fallible, Problem};
@@ -91,7 +91,7 @@ fn read(bytes: &[u8], folder: &str) -> Option<Vec<Node>> {
             .unwrap_or(surface.name);
         let part = Part {
             shader: shader_name(&shader.text(), None, folder),
-            look: Look::default(),
+            look: FileMaterial::default(),
             mesh: mesh(surface_bytes, &surface)?,
         };
         nodes.push(Node { name: surface.name.text().into_owned(), parts: vec![part], ..Node::default() });

@@ -44,13 +44,13 @@ pub struct Node {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Part {
     pub shader: String,
-    pub look: Look,
+    pub look: FileMaterial,
     pub mesh: Mesh,
 }
 
 /// What a model's own file says of a material. The game never sees this.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Look {
+pub struct FileMaterial {
     pub color: Option<Vec3>,
     /// An image file that is packed in the model.
     pub image: Option<Arc<[u8]>>,
@@ -58,7 +58,7 @@ pub struct Look {
     pub is_two_sided: bool,
 }
 
-impl Look {
+impl FileMaterial {
     fn colored(color: Option<Vec3>) -> Self {
         Self { color, ..Self::default() }
     }
@@ -70,17 +70,17 @@ impl Look {
 }
 
 /// The game folder that a model is in, from which the model's other files are found.
-pub struct Place<'a> {
-    pub folder: &'a str,
+pub struct ModelFolder<'a> {
+    pub path: &'a str,
     /// Gives a file by its path in the game.
     pub read: &'a dyn Fn(&str) -> Option<Vec<u8>>,
 }
 
-impl Place<'_> {
+impl ModelFolder<'_> {
     /// The game's path for a path that starts at the model's folder.
-    fn path(&self, relative: &str) -> Option<String> {
+    fn resolve(&self, relative: &str) -> Option<String> {
         let mut steps = Vec::new();
-        for step in self.folder.split('/').chain(relative.split(['/', '\\'])) {
+        for step in self.path.split('/').chain(relative.split(['/', '\\'])) {
             match step {
                 "" | "." => {}
                 ".." => {
@@ -93,19 +93,19 @@ impl Place<'_> {
     }
 
     fn read(&self, relative: &str) -> Option<Vec<u8>> {
-        (self.read)(&self.path(relative)?)
+        (self.read)(&self.resolve(relative)?)
     }
 
     /// As [`shader_name`], for formats that say where an image is from the model.
     fn shader(&self, material: &str, bitmap: Option<&str>) -> String {
-        let path = bitmap.and_then(|bitmap| self.path(bitmap));
+        let path = bitmap.and_then(|bitmap| self.resolve(bitmap));
         match path.filter(|path| !names_shader(material) && (self.read)(path).is_some()) {
             Some(path) => without_extension(&path).to_owned(),
             // A material's name can end in a dot and a number, which is no extension.
             None if bitmap.is_none() && !names_shader(material) => {
-                shader_name(&material.replace('.', "_"), None, self.folder)
+                shader_name(&material.replace('.', "_"), None, self.path)
             }
-            None => shader_name(material, bitmap, self.folder),
+            None => shader_name(material, bitmap, self.path),
         }
     }
 }

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use glam::{DVec2, Vec3};
 
-use super::{Look, Model, Node, Part, Place, unreadable};
+use super::{FileMaterial, Model, ModelFolder, Node, Part, unreadable};
 use crate::formats::lexer::{require_text, text};
 use crate::geometry::{Mesh, Vertex};
 use crate::problem::{Code, Fallible, Problem};
 
-pub fn parse(bytes: &[u8], place: &Place) -> Fallible<Model> {
+pub fn parse(bytes: &[u8], folder: &ModelFolder) -> Fallible<Model> {
     require_text(bytes)?;
     let source = normalized_text(bytes);
     // Many models have no library and name their shaders directly, but tobj forgets names that no
@@ -20,7 +20,7 @@ pub fn parse(bytes: &[u8], place: &Place) -> Fallible<Model> {
     let stub_library: String =
         values_of("usemtl").filter(|name| !name.is_empty()).map(|name| format!("newmtl {name}\n")).collect();
     let library_materials: Vec<tobj::Material> = values_of("mtllib")
-        .filter_map(|name| tobj::load_mtl_buf(&mut normalized_text(&place.read(name)?).as_bytes()).ok())
+        .filter_map(|name| tobj::load_mtl_buf(&mut normalized_text(&folder.read(name)?).as_bytes()).ok())
         .flat_map(|(materials, _)| materials)
         .collect();
 
@@ -43,8 +43,10 @@ pub fn parse(bytes: &[u8], place: &Place) -> Fallible<Model> {
             .and_then(|id| materials.get(id))
             .map_or("default", |material| &material.name);
         let defined = library_materials.iter().find(|defined| defined.name == material);
-        let shader = place.shader(material, defined.and_then(|defined| defined.diffuse_texture.as_deref()));
-        let look = defined.map_or_else(Look::plain, |defined| Look::colored(defined.diffuse.map(Vec3::from)));
+        let shader = folder.shader(material, defined.and_then(|defined| defined.diffuse_texture.as_deref()));
+        let look = defined.map_or_else(FileMaterial::plain, |defined| {
+            FileMaterial::colored(defined.diffuse.map(Vec3::from))
+        });
         let part = Part { shader, look, mesh: mesh(&object.mesh) };
         match nodes.last_mut() {
             Some(node) if node.name == object.name => node.parts.push(part),

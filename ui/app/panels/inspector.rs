@@ -179,10 +179,10 @@ fn portal(ui: &mut Ui, shown: &Shown, index: usize, viewport: &Viewport, actions
     line.and_then(|line| level.file.line(line)).into_iter().for_each(|text| super::quote(ui, &text));
     source.brush().into_iter().for_each(|brush| copy_button(ui, brush, "Copy its numbers"));
     if let Some(join) =
-        world.areas_joined_by(portal).and_then(|areas| culler.joins.binary_search(&areas).ok())
+        world.areas_joined_by(portal).and_then(|areas| culler.area_pairs.binary_search(&areas).ok())
     {
         let now = viewport.probe.areaportals;
-        let mut is_open = culler.open_joins(world, now, viewport.clock.moment)[join];
+        let mut is_open = culler.open_areaportals(world, now, viewport.clock.moment)[join];
         if ui.checkbox(&mut is_open, "The areaportal is open").clicked() {
             actions.push(Action::SetAreaportals(Areaportals {
                 flipped: now.flipped ^ 1u128.unbounded_shl(join as u32),

@@ -55,7 +55,7 @@ fn vis(ui: &mut Ui, shown: &Shown, probe: &VisProbe, settings: &Settings, action
         let about = "Tries other splitting planes after each save, as `compile --tree best` does. The figures then no longer hold for q3map2.";
         switch(ui, (Action::BestTree, settings.best_tree, about), actions);
     }
-    if !shown.scene.culler.joins.is_empty() {
+    if !shown.scene.culler.area_pairs.is_empty() {
         ui.weak("Areaportals");
         for (text, all) in [("By their doors", None), ("Open", Some(true)), ("Shut", Some(false))] {
             let chosen = Areaportals { all, flipped: 0 };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::DVec3;
 
-use crate::assets::{Asset, Container, Names};
+use crate::assets::{Asset, Container, NodeIndex};
 use crate::formats::lod::Block;
 use crate::problem::Problem;
 use crate::world::World;
@@ -83,7 +83,7 @@ impl Edits {
                 containers.push(Container { name: name.clone(), node, at, ..Container::default() });
                 containers.len() - 1
             });
-            problems.extend(containers[place].set_block(block.clone(), &Names::new(&asset.model)));
+            problems.extend(containers[place].set_block(block.clone(), &NodeIndex::new(&asset.model)));
             true
         });
     }

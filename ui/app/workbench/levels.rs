@@ -7,7 +7,7 @@ use egui::{Button, ComboBox, DragValue, RichText, Ui};
 
 use super::Workbench;
 use crate::analysis::lod::{SCREEN_WIDTH, pops, propose};
-use crate::assets::{Asset, Container, Level, Names};
+use crate::assets::{Asset, Container, Level, NodeIndex};
 use crate::edit::lod::{save_containers, with_level_added, with_mesh_moved};
 use crate::formats::lod::{Block, LodFile};
 use crate::problem::{counted, grouped};
@@ -87,7 +87,7 @@ impl Workbench {
                 ui.accesskit_node_builder(choice.response.id, |node| node.set_label("Container"));
             }
             ui.menu_button("Add a container", |ui| {
-                let (nodes, all) = (&asset.model.nodes, Names::new(&asset.model));
+                let (nodes, all) = (&asset.model.nodes, NodeIndex::new(&asset.model));
                 let is_free = |node: &usize| {
                     nodes[*node].parts.is_empty()
                         && all.relative_of(*node).is_none()

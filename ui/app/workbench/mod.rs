@@ -13,7 +13,7 @@ use crate::analysis::lod::Pop;
 use crate::assets::{Asset, Container};
 use crate::formats::lod::Block;
 use crate::problem::EntityId;
-use crate::scene::{Focus, Switchboard, Vantage};
+use crate::scene::{Focus, LodSelector, Vantage};
 use crate::world::{Instance, Moment, World};
 
 pub struct Workbench {
@@ -25,7 +25,7 @@ pub struct Workbench {
     forced: Option<usize>,
     compared: Option<usize>,
     /// For the picture and the one beside it. `None` when they need making again.
-    boards: Option<Vec<Switchboard>>,
+    boards: Option<Vec<LodSelector>>,
     pops: Job<(String, Block), (Block, Vec<Pop>)>,
     most_pixels: f64,
     /// The bar's length, which holds still during a drag.
@@ -89,7 +89,7 @@ impl Workbench {
         let is_stale = self.boards.is_none();
         let boards = self.boards.get_or_insert_with(|| {
             let board = |forced: Option<usize>| {
-                let mut board = Switchboard::with(world, |instance| self.edits.containers(&instance.asset));
+                let mut board = LodSelector::with(world, |instance| self.edits.containers(&instance.asset));
                 self.chosen.zip(forced).into_iter().for_each(|(chosen, level)| board.force(chosen, level));
                 board
             };
@@ -107,7 +107,7 @@ impl Workbench {
     }
 
     /// One for each picture, from the left.
-    pub fn boards(&self) -> &[Switchboard] {
+    pub fn boards(&self) -> &[LodSelector] {
         self.boards.as_deref().unwrap_or_default()
     }
 
