@@ -5,23 +5,31 @@ use crate::formats::shader::Parms;
 use crate::problem::{Code, Problem, sentence};
 use crate::world::{Brush, BrushClass, Model, World};
 
+/// The folder of the stock shaders, and the words that name those in it that are there to be invisible.
+const COMMON_FOLDER: &str = "textures/common/";
+const INVISIBLE_SHADER_WORDS: [&str; 4] = ["clip", "slick", "cushion", "ladder"];
+
 pub fn check(world: &World) -> Vec<Problem> {
-    let faults = world.standing_brushes().flat_map(|(brush, model)| {
-        let faults = [class(world, brush, model), hint_on_detail(world, brush)];
-        faults.into_iter().flatten().map(|problem| problem.at(brush.bounds.center() + model.origin))
-    });
-    faults.collect()
+    let mut problems = Vec::new();
+    for (brush, model) in world.standing_brushes() {
+        for problem in [wrong_class(world, brush, model), hint_on_detail(world, brush)].into_iter().flatten()
+        {
+            problems.push(problem.at(brush.bounds.center() + model.origin));
+        }
+    }
+    problems
 }
 
-/// The stock clip shaders, which are there to be invisible.
+/// Whether a shader is one of the stock clip shaders.
 pub fn is_meant_invisible(material: &Material) -> bool {
     let name = material.name.to_ascii_lowercase();
-    name.strip_prefix("textures/common/")
-        .is_some_and(|name| ["clip", "slick", "cushion", "ladder"].iter().any(|kind| name.contains(kind)))
+    let Some(name) = name.strip_prefix(COMMON_FOLDER) else { return false };
+    INVISIBLE_SHADER_WORDS.iter().any(|word| name.contains(word))
 }
 
-fn class(world: &World, brush: &Brush, model: &Model) -> Option<Problem> {
-    let (id, shader) = (brush.source, world.material(brush.contents).short_name());
+fn wrong_class(world: &World, brush: &Brush, model: &Model) -> Option<Problem> {
+    let id = brush.source;
+    let shader = world.material(brush.contents).short_name();
     let blocks_vis = model.entity == 0 && brush.seals();
     let is_clip = || brush.sides.iter().any(|side| is_meant_invisible(world.material(side.shader)));
     let problem = match brush.class(&world.materials) {
@@ -51,10 +59,10 @@ fn class(world: &World, brush: &Brush, model: &Model) -> Option<Problem> {
 }
 
 fn hint_on_detail(world: &World, brush: &Brush) -> Option<Problem> {
-    let hint = brush
-        .sides
-        .iter()
-        .find(|side| brush.flagged_detail && world.material(side.shader).is(Parms::HINT))?;
+    if !brush.flagged_detail {
+        return None;
+    }
+    let hint = brush.sides.iter().find(|side| world.material(side.shader).is(Parms::HINT))?;
     let message =
         format!("{} has a hint face and is flagged detail, but a hint is always structural", brush.source);
     Some(

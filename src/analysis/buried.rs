@@ -8,40 +8,59 @@ use crate::formats::shader::Parms;
 use crate::problem::{Code, Problem, Source, counted, sentence};
 use crate::world::{Brush, BrushSide, World};
 
+/// A face narrower than this, in units, is not worth reporting.
+const MIN_FACE_WIDTH: f64 = 1.0;
+/// How many units in front of a face open space is looked for.
+const PROBE_DISTANCE: f64 = 0.5;
+
+/// The problems that waste the most triangles come first.
 pub fn check(world: &World, cover: &Cover) -> Vec<Problem> {
-    let own = &world.models[0];
-    let mut triangles: FxHashMap<Source, usize> = FxHashMap::default();
-    // These show beyond their own polygons.
-    let stays_put = |shader| {
-        world.material(shader).shader.deforms.is_empty() && !world.material(shader).is(Parms::POLYGON_OFFSET)
-    };
-    for surface in world.surfaces[own.surfaces.clone()].iter().filter(|surface| stays_put(surface.shader)) {
-        surface.sources.iter().for_each(|source| *triangles.entry(*source).or_default() += 1);
-    }
-    let in_open: FxHashSet<u32> =
+    let triangles = triangles_by_source(world);
+    let brushes_in_clusters: FxHashSet<u32> =
         world.clusters.iter().flat_map(|&leaf| &world.tree.leaf(leaf).brushes).copied().collect();
 
-    let problems = world.brushes[own.brushes.clone()].par_iter().enumerate().filter_map(|(index, brush)| {
-        let is_buried = |side: &&BrushSide| {
-            let is_wide = side.winding.width(side.plane.normal) >= 1.0;
-            let faces_open = || world.cluster_at(side.winding.center() + side.plane.normal * 0.5).is_some();
-            triangles.contains_key(&side.source)
-                && is_wide
-                && cover.uncovered(side.winding.clone(), &side.plane, side.source, true).next().is_none()
-                && (world.is_sealed() || faces_open())
-        };
-        let buried: Vec<&BrushSide> =
-            brush.sides.iter().filter(|_| brush.source.brush().is_some()).filter(is_buried).collect();
-        let wasted: usize = buried.iter().map(|side| triangles[&side.source]).sum();
-        match buried[..] {
-            [] if in_open.contains(&(index as u32)) => None,
-            [] => in_solid(world, brush).map(|problem| (0, problem)),
-            _ => Some((wasted, buried_faces(brush, &buried, wasted))),
+    let brushes = &world.brushes[world.models[0].brushes.clone()];
+    let problems = brushes.par_iter().enumerate().filter_map(|(index, brush)| {
+        let buried: Vec<&BrushSide> = brush
+            .sides
+            .iter()
+            .filter(|side| brush.source.brush().is_some() && triangles.contains_key(&side.source))
+            .filter(|side| is_buried(world, cover, side))
+            .collect();
+        if !buried.is_empty() {
+            let wasted: usize = buried.iter().map(|side| triangles[&side.source]).sum();
+            Some((wasted, buried_faces(brush, &buried, wasted)))
+        } else if brushes_in_clusters.contains(&(index as u32)) {
+            None
+        } else {
+            Some((0, in_solid(world, brush)?))
         }
     });
     let mut problems: Vec<(usize, Problem)> = problems.collect();
     problems.sort_by_key(|(wasted, _)| std::cmp::Reverse(*wasted));
     problems.into_iter().map(|(_, problem)| problem).collect()
+}
+
+/// How many of the world model's triangles come from each source.
+fn triangles_by_source(world: &World) -> FxHashMap<Source, usize> {
+    let mut triangles = FxHashMap::default();
+    for surface in &world.surfaces[world.models[0].surfaces.clone()] {
+        let material = world.material(surface.shader);
+        // Deformed and offset surfaces show beyond their polygons, so they are never called buried.
+        if material.shader.deforms.is_empty() && !material.is(Parms::POLYGON_OFFSET) {
+            for source in &surface.sources {
+                *triangles.entry(*source).or_default() += 1;
+            }
+        }
+    }
+    triangles
+}
+
+fn is_buried(world: &World, cover: &Cover, side: &BrushSide) -> bool {
+    let in_front = || side.winding.center() + side.plane.normal * PROBE_DISTANCE;
+    side.winding.width(side.plane.normal) >= MIN_FACE_WIDTH
+        && cover.uncovered(side.winding.clone(), &side.plane, side.source, true).next().is_none()
+        && (world.is_sealed() || world.cluster_at(in_front()).is_some())
 }
 
 fn buried_faces(brush: &Brush, buried: &[&BrushSide], wasted: usize) -> Problem {
@@ -60,18 +79,21 @@ fn buried_faces(brush: &Brush, buried: &[&BrushSide], wasted: usize) -> Problem 
     Problem { area: Some(outline.iter().map(|face| face.area()).sum()), outline, ..problem }
 }
 
-/// For a brush that is in no cluster. One that only borders a cluster still does its job.
+/// For a brush that is in no cluster. A brush that only borders a cluster still does its job.
 fn in_solid(world: &World, brush: &Brush) -> Option<Problem> {
     let is_waste = world.is_sealed()
         && brush.is_detail()
         && !brush.parms.contains(Parms::LIGHTGRID)
         && matches!(brush.source, Source::Brush(_));
-    (is_waste && !brush.sides.iter().any(|side| world.borders_cluster(side))).then(|| {
-        let message =
-            sentence(format!("{} lies wholly in solid or outside the map, so it does nothing", brush.source));
+    if !is_waste || brush.sides.iter().any(|side| world.borders_cluster(side)) {
+        return None;
+    }
+    let message =
+        sentence(format!("{} lies wholly in solid or outside the map, so it does nothing", brush.source));
+    Some(
         Problem::note(Code::BuriedFace, message)
             .fix("Delete it.")
             .blame(brush.source)
-            .at(brush.bounds.center())
-    })
+            .at(brush.bounds.center()),
+    )
 }

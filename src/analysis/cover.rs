@@ -7,18 +7,23 @@ use crate::geometry::{Bounds, BoxTree, Placement, Plane, Split, Winding, placeme
 use crate::problem::Source;
 use crate::world::{Brush, Pose, World};
 
-/// Narrower strips come from rounding, and are not there to be seen.
-const HAIRLINE: f64 = 0.25;
+/// Strips narrower than this, in units, come from rounding and are not there to be seen.
+const MIN_PIECE_WIDTH: f64 = 0.25;
+/// A part of a face is halved until it has about this many cutters, or is this many units long.
+const MAX_CUTTERS_PER_PART: usize = 24;
+const MIN_PART_SIZE: f64 = 16.0;
+/// This many pieces in a part count as one more cutter.
+const PIECES_PER_CUTTER: usize = 4;
 
 /// The brushes that hide what is inside them.
 pub struct Cover<'a> {
     world: &'a World,
     pub pose: Pose,
-    blocks: Vec<Block<'a>>,
+    brushes: Vec<OpaqueBrush<'a>>,
     boxes: BoxTree,
 }
 
-struct Block<'a> {
+struct OpaqueBrush<'a> {
     brush: &'a Brush,
     offset: DVec3,
     in_world: bool,
@@ -33,18 +38,19 @@ pub struct Cutter {
 impl<'a> Cover<'a> {
     pub fn new(world: &'a World, pose: Pose) -> Self {
         // One can see into a brush that has a see-through side, trans or not.
-        let is_clear =
+        let is_see_through =
             |brush: &Brush| brush.sides.iter().any(|side| world.material(side.shader).is_see_through());
-        let blocks = world.standing_brushes().filter(|(brush, _)| brush.is_opaque() && !is_clear(brush));
-        let blocks: Vec<Block> = blocks
-            .map(|(brush, model)| Block { brush, offset: model.offset(pose), in_world: model.entity == 0 })
+        let brushes: Vec<OpaqueBrush> = world
+            .standing_brushes()
+            .filter(|(brush, _)| brush.is_opaque() && !is_see_through(brush))
+            .map(|(brush, model)| OpaqueBrush {
+                brush,
+                offset: model.offset(pose),
+                in_world: model.entity == 0,
+            })
             .collect();
-        Self {
-            world,
-            pose,
-            boxes: BoxTree::new(blocks.iter().map(|block| block.brush.bounds.moved(block.offset))),
-            blocks,
-        }
+        let boxes = BoxTree::new(brushes.iter().map(|opaque| opaque.brush.bounds.moved(opaque.offset)));
+        Self { world, pose, brushes, boxes }
     }
 
     /// The pieces of a face of `owner` that open space touches, found as they are asked for.
@@ -58,7 +64,8 @@ impl<'a> Cover<'a> {
         owner: Source,
         is_drawn: bool,
     ) -> impl Iterator<Item = Winding> + use<> {
-        let (tree, bounds) = (&self.world.tree, face.bounds());
+        let tree = &self.world.tree;
+        let bounds = face.bounds();
         let mut pieces = Vec::new();
         tree.carve(
             tree.enclosing(bounds),
@@ -66,25 +73,29 @@ impl<'a> Cover<'a> {
             Some(plane.normal),
             tolerance::ON_PLANE,
             |leaf, piece| {
-                pieces.extend(tree.leaf(leaf).cluster.map(|_| piece));
+                if tree.leaf(leaf).cluster.is_some() {
+                    pieces.push(piece);
+                }
             },
         );
         let mut cutters = Vec::new();
         if !pieces.is_empty() {
             self.boxes.overlapping(bounds, |index| {
-                let block = &self.blocks[index];
-                if block.brush.source.brush() != owner.brush() && (block.in_world || !is_drawn) {
-                    cutters.extend(self.cutter(block, &face, plane, is_drawn));
+                let other = &self.brushes[index];
+                let can_cover = other.brush.source.brush() != owner.brush() && (other.in_world || !is_drawn);
+                if can_cover && let Some(cutter) = self.cutter(other, &face, plane, is_drawn) {
+                    cutters.push(cutter);
                 }
             });
         }
-        remains(pieces, cutters, plane.normal)
+        subtract(pieces, cutters, plane.normal)
     }
 
-    fn cutter(&self, block: &Block, face: &Winding, plane: &Plane, is_drawn: bool) -> Option<Cutter> {
+    /// The volume that a brush takes away from a face, if the brush covers any of it.
+    fn cutter(&self, other: &OpaqueBrush, face: &Winding, plane: &Plane, is_drawn: bool) -> Option<Cutter> {
         let mut walls = Vec::new();
-        for side in &block.brush.sides {
-            let wall = side.plane.moved(block.offset);
+        for side in &other.brush.sides {
+            let wall = side.plane.moved(other.offset);
             let hides_if_flush = || !is_drawn && !self.world.material(side.shader).is(Parms::NODRAW);
             match placement(face, &wall, tolerance::ON_PLANE) {
                 Placement::Front => return None,
@@ -93,44 +104,50 @@ impl<'a> Cover<'a> {
                 Placement::On | Placement::Back => {}
             }
         }
-        Some(Cutter { bounds: block.brush.bounds.moved(block.offset), walls })
+        Some(Cutter { bounds: other.brush.bounds.moved(other.offset), walls })
     }
 }
 
-/// What some cutters leave of the pieces of a face, without the crumbs.
+/// What some cutters leave of the pieces of a face, without hairline strips.
 ///
 /// A floor can have thousands of brushes on it, and cutting every piece with every one would take
 /// their square. So the face is halved until each part has few.
-pub fn remains(pieces: Vec<Winding>, cutters: Vec<Cutter>, normal: DVec3) -> impl Iterator<Item = Winding> {
-    const FEW: usize = 24;
-    const SMALLEST_PART: f64 = 16.0;
-    let mut parts = vec![(pieces, (0..cutters.len()).collect::<Vec<_>>())];
-    let parts = std::iter::from_fn(move || {
+pub fn subtract(pieces: Vec<Winding>, cutters: Vec<Cutter>, normal: DVec3) -> impl Iterator<Item = Winding> {
+    let mut waiting = vec![Region { pieces, cutters: (0..cutters.len()).collect() }];
+    let cut_next_region = move || {
         loop {
-            let (pieces, mut near) = parts.pop()?;
+            let Region { pieces, cutters: mut near } = waiting.pop()?;
             let bounds: Bounds = pieces.iter().map(Winding::bounds).collect();
             near.retain(|&cutter| cutters[cutter].bounds.overlaps(&bounds.grown(tolerance::ON_PLANE)));
             let axis = bounds.size().max_position();
-            if near.len() + pieces.len() / 4 > FEW && bounds.size()[axis] > SMALLEST_PART {
-                parts.extend(
-                    halves(pieces, &Plane::axial(axis, bounds.center()[axis]))
-                        .map(|half| (half, near.clone())),
-                );
+            let is_crowded = near.len() + pieces.len() / PIECES_PER_CUTTER > MAX_CUTTERS_PER_PART;
+            if is_crowded && bounds.size()[axis] > MIN_PART_SIZE {
+                for pieces in halves(pieces, &Plane::axial(axis, bounds.center()[axis])) {
+                    waiting.push(Region { pieces, cutters: near.clone() });
+                }
                 continue;
             }
-            let left = near
-                .iter()
-                .fold(Winding::merge(pieces, normal), |pieces, &cutter| cutters[cutter].cut(pieces));
+            let mut left = Winding::merge(pieces, normal);
+            for cutter in near {
+                left = cutters[cutter].cut(left);
+            }
             return Some(Winding::merge(left, normal));
         }
-    });
-    parts.flatten().filter(move |piece| piece.width(normal) >= HAIRLINE)
+    };
+    std::iter::from_fn(cut_next_region).flatten().filter(move |piece| piece.width(normal) >= MIN_PIECE_WIDTH)
 }
 
-fn halves(pieces: Vec<Winding>, knife: &Plane) -> [Vec<Winding>; 2] {
-    let [mut fronts, mut backs] = [Vec::new(), Vec::new()];
+/// A part of a face, and the indices of the cutters that may reach it.
+struct Region {
+    pieces: Vec<Winding>,
+    cutters: Vec<usize>,
+}
+
+fn halves(pieces: Vec<Winding>, plane: &Plane) -> [Vec<Winding>; 2] {
+    let mut fronts = Vec::new();
+    let mut backs = Vec::new();
     for piece in pieces {
-        match piece.split(knife, tolerance::ON_PLANE) {
+        match piece.split(plane, tolerance::ON_PLANE) {
             Split::Front | Split::On => fronts.push(piece),
             Split::Back => backs.push(piece),
             Split::Across { front, back } => {
@@ -145,7 +162,9 @@ fn halves(pieces: Vec<Winding>, knife: &Plane) -> [Vec<Winding>; 2] {
 impl Cutter {
     fn cut(&self, pieces: Vec<Winding>) -> Vec<Winding> {
         let mut left = Vec::with_capacity(pieces.len());
-        pieces.into_iter().for_each(|piece| piece.leave(self.walls.iter().copied(), &mut left));
+        for piece in pieces {
+            piece.leave(self.walls.iter().copied(), &mut left);
+        }
         left
     }
 }

@@ -7,6 +7,9 @@ use crate::compile::vis::{self, Graph};
 use crate::problem::grouped;
 use crate::world::{Pvs, Tallier, World};
 
+/// A change of fewer percent than this would round to 1% or to nothing, so it is given with a decimal.
+const MIN_WHOLE_PERCENT: f64 = 0.95;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Figures {
     pub clusters: usize,
@@ -18,15 +21,19 @@ pub struct Figures {
 impl Figures {
     /// With no PVS, vis is run for the spawn points alone, which is a little looser.
     pub fn of(world: &World, pvs: Option<&Pvs>) -> Self {
-        let (tallier, graph) = (Tallier::new(world), pvs.is_none().then(|| Graph::of(world)));
-        let own: Vec<_> = world.viewpoints().into_iter().filter_map(|eye| world.cluster_at(eye)).collect();
-        let drawn = own.par_iter().map(|&from| {
-            let seen = pvs
-                .map(|pvs| pvs.seen_from(from).collect())
-                .or_else(|| Some(vis::seen_from(graph.as_ref()?, from)));
-            tallier.cost(from, seen.unwrap_or_default(), &mut tallier.scratch()).triangles
+        let tallier = Tallier::new(world);
+        let graph = pvs.is_none().then(|| Graph::of(world));
+        let spawn_clusters: Vec<_> =
+            world.viewpoints().into_iter().filter_map(|eye| world.cluster_at(eye)).collect();
+        let drawn = spawn_clusters.par_iter().map(|&from| {
+            let seen = match (pvs, &graph) {
+                (Some(pvs), _) => pvs.seen_from(from).collect(),
+                (None, Some(graph)) => vis::seen_from(graph, from),
+                (None, None) => Vec::new(),
+            };
+            tallier.cost(from, seen, &mut tallier.scratch()).triangles
         });
-        let triangles = drawn.sum::<usize>() as f64 / own.len().max(1) as f64;
+        let triangles = drawn.sum::<usize>() as f64 / spawn_clusters.len().max(1) as f64;
         Self { clusters: world.clusters.len(), portals: world.portals.len(), triangles }
     }
 
@@ -44,9 +51,12 @@ impl Figures {
 
 /// Such as "-12%".
 pub fn change(old: usize, new: usize) -> String {
-    match (new as f64 / old.max(1) as f64 - 1.0) * 100.0 {
-        _ if old == new => "same".into(),
-        percent if percent.abs() < 0.95 => format!("{percent:+.1}%"),
-        percent => format!("{percent:+.0}%"),
+    let percent = (new as f64 / old.max(1) as f64 - 1.0) * 100.0;
+    if old == new {
+        "same".into()
+    } else if percent.abs() < MIN_WHOLE_PERCENT {
+        format!("{percent:+.1}%")
+    } else {
+        format!("{percent:+.0}%")
     }
 }

@@ -38,16 +38,16 @@ pub fn check(
     let has_source = matches!(level.kind, Kind::Source);
     let mut problems = if has_source { brush_rules::check(world) } else { Vec::new() };
     let wanted = |code| wanted(code) && (has_source || code != Code::BuriedFace);
-    let searches = wanted(Code::CaulkVisible) || wanted(Code::TranslucentOnOpaque);
+    let wants_caulk = wanted(Code::CaulkVisible) || wanted(Code::TranslucentOnOpaque);
     // With no inside, the back of every wall is in plain view.
-    if world.seal.has_inside() && (searches || wanted(Code::BuriedFace)) {
+    if world.seal.has_inside() && (wants_caulk || wanted(Code::BuriedFace)) {
         let cover = Cover::new(world, Pose::Rest);
         progress.check()?;
         if wanted(Code::BuriedFace) {
             problems.extend(buried::check(world, &cover));
         }
         progress.check()?;
-        if searches {
+        if wants_caulk {
             problems.extend(caulk::check(world, &cover, &wanted, progress)?);
         }
     }

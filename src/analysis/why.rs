@@ -7,8 +7,14 @@ use crate::compile::vis::{self, Beam, Graph};
 use crate::geometry::{Winding, tolerance};
 use crate::world::{ClusterId, Portal, PortalKind, Pvs, World};
 
-/// How many lines are tried before the PVS is said to be only careful.
-const TRIES: usize = 6000;
+/// How many lines are tried before the PVS is said to be only conservative.
+const MAX_LINES_TRIED: usize = 6000;
+/// How far a sight line's ends are moved from the portals into their clusters, in units. The first that fits is used.
+const END_DEPTHS: [f64; 4] = [24.0, 4.0, 0.5, 0.05];
+/// The two steps of the R2 low-discrepancy sequence, which spreads points evenly over a square.
+const R2_STEPS: [f64; 2] = [0.754_877_666, 0.569_840_291];
+/// A sampled point is at least this share of the way from a polygon's edge to its middle.
+const MIN_INSET: f64 = 1e-3;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Why {
@@ -19,7 +25,7 @@ pub struct Why {
     pub sight_line: Option<[DVec3; 2]>,
     /// The portal between each two of `clusters`.
     pub portals: Vec<Winding>,
-    /// What is left of the view in each of those.
+    /// What is left of the view in each of `portals`.
     pub beams: Vec<Winding>,
     /// For what is not drawn, the portal that the beam cannot get through.
     pub missed: Option<Winding>,
@@ -29,69 +35,93 @@ pub struct Why {
 
 /// `None` if either end is in no cluster.
 pub fn explain(world: &World, graph: &Graph, pvs: &Pvs, ends: [DVec3; 2]) -> Option<Why> {
-    let (from, to) = (world.cluster_at(ends[0])?, world.cluster_at(ends[1])?);
-    let asked = Question { world, graph, from, to };
-    let (sources, visible) = (std::cell::LazyCell::new(|| vis::beams_from(graph, from)), pvs.sees(from, to));
-    let sight_line = visible
-        .then(|| asked.is_clear(ends).then_some(ends).or_else(|| asked.find_line(&sources, ends)))
-        .flatten();
-    let (mut missed, mut is_from_far_end) = (None, false);
-    let beams = match sight_line {
-        Some(line) => asked.beams_along(line),
-        None if visible => sources.iter().find_map(|beams| chain(beams, to)).unwrap_or_default(),
-        None => {
-            is_from_far_end = sources.iter().flatten().any(|beam| beam.to == to);
-            let back = Question { from: to, to: from, ..asked };
-            let beams;
-            (beams, missed) = if is_from_far_end {
-                back.dead_end(&vis::beams_from(graph, to), [ends[1], ends[0]])
-            } else {
-                asked.dead_end(&sources, ends)
-            };
-            beams
-        }
-    };
-    let clusters = match sight_line {
-        Some(line) => asked.clusters_along(line),
-        None => [if is_from_far_end { to } else { from }]
-            .into_iter()
-            .chain(beams.iter().map(|beam| beam.to))
-            .collect(),
-    };
-    let (portals, beams) = beams.into_iter().map(|beam| (beam.portal, beam.polygon)).unzip();
-    Some(Why { visible, clusters, sight_line, portals, beams, missed, is_from_far_end })
+    let from = world.cluster_at(ends[0])?;
+    let to = world.cluster_at(ends[1])?;
+    let pair = ClusterPair { world, graph, from, to };
+    Some(if pvs.sees(from, to) { pair.why_drawn(ends) } else { pair.why_not_drawn(ends) })
 }
 
-/// The beams by which one source first gets to a cluster.
+/// The beams by which one source portal first gets to a cluster.
 fn chain(beams: &[Beam], to: ClusterId) -> Option<Vec<Beam>> {
-    let into = |cluster, before| beams[..before].iter().position(|beam: &Beam| beam.to == cluster);
-    let steps = std::iter::successors(Some(into(to, beams.len())?), |&later| into(beams[later].from, later));
+    let first_into = |cluster, before| beams[..before].iter().position(|beam: &Beam| beam.to == cluster);
+    let last = first_into(to, beams.len())?;
+    let steps = std::iter::successors(Some(last), |&later| first_into(beams[later].from, later));
     let mut chain: Vec<Beam> = steps.map(|step| beams[step].clone()).collect();
     chain.reverse();
     Some(chain)
 }
 
-/// Points spread over a polygon, the same on every run. Many lie near its corners, where the last lines are.
+/// The chain to a cluster from the first source portal that has one.
+fn first_chain(sources: &[Vec<Beam>], to: ClusterId) -> Option<Vec<Beam>> {
+    sources.iter().find_map(|beams| chain(beams, to))
+}
+
+/// Points spread over a polygon, the same on every run. Many lie near its corners, where grazing lines pass.
 fn point_on(polygon: &Winding, seed: usize) -> DVec3 {
-    let share = |step: f64| (seed as f64 * step).fract();
+    let [along, inward] = R2_STEPS.map(|step| (seed as f64 * step).fract());
     let corner = seed % polygon.len();
-    let on_rim = polygon[corner].lerp(polygon[(corner + 1) % polygon.len()], share(0.754_877_666).powi(2));
-    on_rim.lerp(polygon.center(), share(0.569_840_291).powi(3).max(1e-3))
+    let on_edge = polygon[corner].lerp(polygon[(corner + 1) % polygon.len()], along.powi(2));
+    on_edge.lerp(polygon.center(), inward.powi(3).max(MIN_INSET))
 }
 
 #[derive(Clone, Copy)]
-struct Question<'a> {
+struct ClusterPair<'a> {
     world: &'a World,
     graph: &'a Graph,
     from: ClusterId,
     to: ClusterId,
 }
 
-impl Question<'_> {
+impl ClusterPair<'_> {
+    fn why_drawn(&self, ends: [DVec3; 2]) -> Why {
+        if self.is_clear(ends) {
+            return self.drawn_along(ends);
+        }
+        let sources = vis::beams_from(self.graph, self.from);
+        match self.find_line(&sources, ends) {
+            Some(line) => self.drawn_along(line),
+            None => Why { visible: true, ..self.through(first_chain(&sources, self.to).unwrap_or_default()) },
+        }
+    }
+
+    fn drawn_along(&self, line: [DVec3; 2]) -> Why {
+        Why {
+            visible: true,
+            sight_line: Some(line),
+            clusters: self.clusters_along(line),
+            ..self.through(self.beams_along(line))
+        }
+    }
+
+    fn why_not_drawn(&self, [start, goal]: [DVec3; 2]) -> Why {
+        let sources = vis::beams_from(self.graph, self.from);
+        if !sources.iter().flatten().any(|beam| beam.to == self.to) {
+            return self.dead_end(&sources, start, goal);
+        }
+        let reversed = Self { from: self.to, to: self.from, ..*self };
+        let far_sources = vis::beams_from(self.graph, self.to);
+        Why { is_from_far_end: true, ..reversed.dead_end(&far_sources, goal, start) }
+    }
+
+    /// An answer that has only a chain of beams filled in.
+    fn through(&self, chain: Vec<Beam>) -> Why {
+        let mut clusters = vec![self.from];
+        clusters.extend(chain.iter().map(|beam| beam.to));
+        let (portals, beams) = chain.into_iter().map(|beam| (beam.portal, beam.polygon)).unzip();
+        Why {
+            visible: false,
+            clusters,
+            sight_line: None,
+            portals,
+            beams,
+            missed: None,
+            is_from_far_end: false,
+        }
+    }
+
+    /// Whether a segment joins the two clusters and meets no wall or antiportal.
     fn is_clear(&self, [start, end]: [DVec3; 2]) -> bool {
         let world = self.world;
-        let are_ends =
-            || [start, end].map(|point| world.cluster_at(point)) == [Some(self.from), Some(self.to)];
         let crosses = |portal: &Portal| {
             let [before, after] = [start, end].map(|point| portal.plane.distance(point));
             let at = start.lerp(end, before / (before - after));
@@ -99,40 +129,43 @@ impl Question<'_> {
                 && portal.winding.nearest_point(at, &portal.plane).distance(at) < tolerance::DISTANCE
         };
         world.tree.is_clear(start, end)
-            && are_ends()
+            && world.cluster_at(start) == Some(self.from)
+            && world.cluster_at(end) == Some(self.to)
             && !world.portals.iter().any(|portal| portal.kind == PortalKind::Antiportal && crosses(portal))
     }
 
-    /// Aims from each source through the beams that arrive, and then keeps the ends as far inside as it can.
+    /// Aims from each source portal through the beams that arrive. One of the `wanted` ends is kept if it can be.
     fn find_line(&self, sources: &[Vec<Beam>], wanted: [DVec3; 2]) -> Option<[DVec3; 2]> {
-        let aims = sources.iter().flat_map(|beams| {
-            let starts = beams.iter().filter(|beam| beam.from == self.from);
-            starts
-                .flat_map(|start| beams.iter().filter(|beam| beam.to == self.to).map(move |end| (start, end)))
-        });
-        let aims: Vec<_> = aims.collect();
-        let line = (0..TRIES).zip(aims.iter().cycle()).find_map(|(turn, (first, last))| {
-            let seed = turn / aims.len();
-            let (start, end) =
-                (point_on(&first.polygon, seed), point_on(&last.polygon, seed * 7 + seed / 5 + 1));
-            // Neighbours share their one portal.
-            let along = if first.to == self.to { first.normal } else { (end - start).try_normalize()? };
-            let end = if first.to == self.to { start } else { end };
-            let reaches = [24.0, 4.0, 0.5, 0.05].map(|by| along * by);
-            let start = reaches
-                .into_iter()
-                .map(|by| start - by)
-                .find(|&point| self.world.cluster_at(point) == Some(self.from))?;
-            let end = reaches
-                .into_iter()
-                .map(|by| end + by)
-                .find(|&point| self.world.cluster_at(point) == Some(self.to))?;
-            self.is_clear([start, end]).then_some([start, end])
-        })?;
-        [[wanted[0], line[1]], [line[0], wanted[1]]]
-            .into_iter()
-            .find(|&nearer| self.is_clear(nearer))
-            .or(Some(line))
+        let mut beam_pairs = Vec::new();
+        for beams in sources {
+            for first in beams.iter().filter(|beam| beam.from == self.from) {
+                let arriving = beams.iter().filter(|beam| beam.to == self.to);
+                beam_pairs.extend(arriving.map(|last| (first, last)));
+            }
+        }
+        let mut tries = (0..MAX_LINES_TRIED).zip(beam_pairs.iter().cycle());
+        let line =
+            tries.find_map(|(turn, (first, last))| self.try_line(first, last, turn / beam_pairs.len()))?;
+        let with_wanted_end = [[wanted[0], line[1]], [line[0], wanted[1]]];
+        Some(with_wanted_end.into_iter().find(|&nearer| self.is_clear(nearer)).unwrap_or(line))
+    }
+
+    /// The line through a point of each of two beams, if that line is clear.
+    fn try_line(&self, first: &Beam, last: &Beam, seed: usize) -> Option<[DVec3; 2]> {
+        let start = point_on(&first.polygon, seed);
+        // Neighbours share their one portal.
+        let are_neighbours = first.to == self.to;
+        // The seed is scrambled, so that the two ends do not go round their polygons in step.
+        let end = if are_neighbours { start } else { point_on(&last.polygon, seed * 7 + seed / 5 + 1) };
+        let direction = if are_neighbours { first.normal } else { (end - start).try_normalize()? };
+        let first_in = |cluster, points: [DVec3; 4]| {
+            points.into_iter().find(|&point| self.world.cluster_at(point) == Some(cluster))
+        };
+        let line = [
+            first_in(self.from, END_DEPTHS.map(|depth| start - direction * depth))?,
+            first_in(self.to, END_DEPTHS.map(|depth| end + direction * depth))?,
+        ];
+        self.is_clear(line).then_some(line)
     }
 
     fn clusters_along(&self, [start, end]: [DVec3; 2]) -> Vec<ClusterId> {
@@ -145,40 +178,42 @@ impl Question<'_> {
 
     /// How the view narrows through just the portals that a line passes.
     fn beams_along(&self, line: [DVec3; 2]) -> Vec<Beam> {
-        let (world, clusters) = (self.world, self.clusters_along(line));
-        let is_step = |portal: &&Portal| {
+        if self.from == self.to {
+            return Vec::new();
+        }
+        let world = self.world;
+        let clusters = self.clusters_along(line);
+        let is_passed = |portal: &&Portal| {
             let [a, b] = world.clusters_of(portal);
             clusters.array_windows().any(|step| *step == [a, b] || *step == [b, a])
         };
-        let sources = vis::beams_from(
-            &Graph::through(world, world.portals.iter().chain(&world.slivers).filter(is_step)),
-            self.from,
-        );
-        // A line that runs through an edge skips a portal, and then the whole flow has to do.
-        let own = sources.iter().find_map(|beams| chain(beams, self.to));
-        let any = || vis::beams_from(self.graph, self.from).iter().find_map(|beams| chain(beams, self.to));
-        if self.from == self.to { Vec::new() } else { own.or_else(any).unwrap_or_default() }
+        let passed = Graph::through(world, world.portals.iter().chain(&world.slivers).filter(is_passed));
+        let chain_in = |graph: &Graph| first_chain(&vis::beams_from(graph, self.from), self.to);
+        // A line that runs through an edge skips a portal, and then the whole graph has to do.
+        chain_in(&passed).or_else(|| chain_in(self.graph)).unwrap_or_default()
     }
 
     /// The beams that get furthest along the shortest way to a place, and the next portal of that way.
-    fn dead_end(&self, sources: &[Vec<Beam>], [start, goal]: [DVec3; 2]) -> (Vec<Beam>, Option<Winding>) {
-        let world = self.world;
-        let way = world.portals_between(start, goal, false).unwrap_or_default();
+    fn dead_end(&self, sources: &[Vec<Beam>], start: DVec3, goal: DVec3) -> Why {
         let is_reached =
             |cluster| cluster == self.from || sources.iter().flatten().any(|beam| beam.to == cluster);
-        let Some(portal) =
-            way.into_iter().rev().find(|portal| world.clusters_of(portal).into_iter().any(is_reached))
-        else {
-            return Default::default();
-        };
-        let last =
-            world.clusters_of(portal).into_iter().find(|&cluster| is_reached(cluster)).unwrap_or(self.from);
-        let beams = sources
-            .iter()
-            .filter(|_| last != self.from)
-            .filter_map(|beams| chain(beams, last))
-            .min_by_key(Vec::len);
-        (beams.unwrap_or_default(), Some(portal.winding.clone()))
+        let way = self.world.portals_between(start, goal, false).unwrap_or_default();
+        for portal in way.into_iter().rev() {
+            let Some(last) = self.world.clusters_of(portal).into_iter().find(|&cluster| is_reached(cluster))
+            else {
+                continue;
+            };
+            let shortest = if last == self.from {
+                None
+            } else {
+                sources.iter().filter_map(|beams| chain(beams, last)).min_by_key(Vec::len)
+            };
+            return Why {
+                missed: Some(portal.winding.clone()),
+                ..self.through(shortest.unwrap_or_default())
+            };
+        }
+        self.through(Vec::new())
     }
 }
 

@@ -7,10 +7,11 @@ use crate::problem::{Fallible, lines_of, with_lines};
 
 const HEADING: &str =
     "// Problems in this map that are intended. Delete a line to be told of its problem again.\n";
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 #[derive(Clone, Debug, Default)]
 pub struct Intended {
-    /// As it was read, so that a change leaves the other lines and their comments alone.
+    /// The file as it was read, so that a change leaves the other lines and their comments alone.
     bytes: Vec<u8>,
     marks: FxHashSet<String>,
 }
@@ -18,7 +19,7 @@ pub struct Intended {
 /// A line without its comment, and with single spaces.
 fn mark_on(line: &[u8]) -> String {
     let line = text(line);
-    let words = line.trim_start_matches('\u{feff}').split_whitespace();
+    let words = line.trim_start_matches(BYTE_ORDER_MARK).split_whitespace();
     words.take_while(|word| !word.starts_with("//")).collect::<Vec<_>>().join(" ")
 }
 
@@ -42,10 +43,8 @@ impl Intended {
     /// The file's bytes with some marks added or taken out.
     pub fn with(&self, marks: &[String], intended: bool) -> Vec<u8> {
         if !intended {
-            return lines_of(&self.bytes)
-                .filter(|line| !marks.contains(&mark_on(line)))
-                .collect::<Vec<_>>()
-                .concat();
+            let kept: Vec<_> = lines_of(&self.bytes).filter(|line| !marks.contains(&mark_on(line))).collect();
+            return kept.concat();
         }
         let old = if self.bytes.is_empty() { HEADING.as_bytes() } else { &self.bytes };
         with_lines(old, marks.iter().filter(|mark| !self.has(mark)))

@@ -5,14 +5,14 @@
 //! be behind a curve, a model or a sealed-off cavity. A face is reported only with a sight line to
 //! prove it.
 
+mod face_search;
+mod occluders;
 mod report;
 mod search;
-mod stage;
 
 use rayon::prelude::*;
 
-use self::search::{Search, Sighting};
-use self::stage::Stage;
+use self::search::Search;
 use super::brush_rules::is_meant_invisible;
 use super::cover::Cover;
 use super::reach::{Reach, Viewer};
@@ -20,11 +20,14 @@ use crate::assets::Material;
 use crate::formats::shader::Parms;
 use crate::geometry::{Bounds, Plane, Winding};
 use crate::problem::{Code, Problem};
-use crate::progress::{self, Cancelled, Progress};
+use crate::progress::{Cancelled, Progress, Stage};
 use crate::world::{Brush, BrushSide, Model, Pose, World};
 
+/// A face within this many units of either end of a mover's travel is searched for in both poses.
+const MOVER_MARGIN: f64 = 16.0;
+
 /// A side that would leave a hole, and the parts of it that no brush covers.
-struct Face<'a> {
+struct ExposedFace<'a> {
     code: Code,
     side: &'a BrushSide,
     model: &'a Model,
@@ -39,24 +42,51 @@ pub fn is_caulk(brush: &Brush, material: &Material) -> bool {
         && !is_meant_invisible(material)
 }
 
-fn faces<'a>(world: &'a World, cover: &Cover, progress: &Progress) -> Result<Vec<Face<'a>>, Cancelled> {
-    let brushes = world.standing_brushes().filter(|(brush, _)| brush.is_opaque());
-    let faces = brushes.collect::<Vec<_>>().into_par_iter().flat_map_iter(|(brush, model)| {
+/// The problem that a side is if it can be seen.
+fn code_of(brush: &Brush, material: &Material) -> Option<Code> {
+    if is_caulk(brush, material) {
+        Some(Code::CaulkVisible)
+    } else if material.is_see_through() {
+        Some(Code::TranslucentOnOpaque)
+    } else {
+        None
+    }
+}
+
+fn exposed_faces<'a>(
+    world: &'a World,
+    cover: &Cover,
+    progress: &Progress,
+) -> Result<Vec<ExposedFace<'a>>, Cancelled> {
+    let exposed = |brush: &Brush, side: &'a BrushSide, model: &'a Model| {
+        progress.check().ok()?;
+        let code = code_of(brush, world.material(side.shader))?;
         let offset = model.offset(cover.pose);
-        brush.sides.iter().filter(|_| progress.check().is_ok()).filter_map(move |side| {
-            let code = match world.material(side.shader) {
-                material if is_caulk(brush, material) => Code::CaulkVisible,
-                material if material.is_see_through() => Code::TranslucentOnOpaque,
-                _ => return None,
-            };
-            let plane = side.plane.moved(offset);
-            let pieces: Vec<Winding> =
-                cover.uncovered(side.winding.moved(offset), &plane, side.source, false).collect();
-            (!pieces.is_empty()).then_some(Face { code, side, model, plane, pieces })
+        let plane = side.plane.moved(offset);
+        let pieces: Vec<Winding> =
+            cover.uncovered(side.winding.moved(offset), &plane, side.source, false).collect();
+        (!pieces.is_empty()).then_some(ExposedFace { code, side, model, plane, pieces })
+    };
+    let brushes: Vec<_> = world.standing_brushes().filter(|(brush, _)| brush.is_opaque()).collect();
+    let faces = brushes
+        .into_par_iter()
+        .flat_map_iter(|(brush, model)| {
+            brush.sides.iter().filter_map(move |side| exposed(brush, side, model))
         })
-    });
-    let faces = faces.collect();
-    progress.check().map(|()| faces)
+        .collect();
+    progress.check()?;
+    Ok(faces)
+}
+
+/// The space that each door and lift takes up at each end of its travel.
+fn mover_bounds(world: &World) -> Vec<Bounds> {
+    let mut bounds = Vec::new();
+    for model in world.models.iter().filter(|model| model.shuttles()) {
+        for pose in [Pose::Rest, Pose::Moved] {
+            bounds.push(model.bounds.moved(model.offset(pose)).grown(MOVER_MARGIN));
+        }
+    }
+    bounds
 }
 
 pub fn check(
@@ -65,18 +95,14 @@ pub fn check(
     wanted: &(impl Fn(Code) -> bool + Sync),
     progress: &Progress,
 ) -> Result<Vec<Problem>, Cancelled> {
-    let built = faces(world, cover, progress)?;
-    let travels: Vec<Bounds> = (world.models.iter().filter(|model| model.shuttles()))
-        .flat_map(|model| {
-            [Pose::Rest, Pose::Moved].map(|pose| model.bounds.moved(model.offset(pose)).grown(16.0))
-        })
-        .collect();
-    let moved = if travels.is_empty() {
+    let at_rest = exposed_faces(world, cover, progress)?;
+    let movers = mover_bounds(world);
+    let moved = if movers.is_empty() {
         Vec::new()
     } else {
-        faces(world, &Cover::new(world, Pose::Moved), progress)?
+        exposed_faces(world, &Cover::new(world, Pose::Moved), progress)?
     };
-    if built.is_empty() && moved.is_empty() {
+    if at_rest.is_empty() && moved.is_empty() {
         return Ok(Vec::new());
     }
     let (players, spectators) = rayon::join(
@@ -86,24 +112,15 @@ pub fn check(
     let search = Search::new(world, players?, spectators?);
     progress.check()?;
 
-    // What is far from every mover looks the same at both ends of its travel.
-    let near_mover = |face: &Face| {
-        face.pieces.iter().any(|piece| travels.iter().any(|travel| travel.overlaps(&piece.bounds())))
+    // What is far from every mover looks the same at both ends of the mover's travel.
+    let is_near_mover = |face: &ExposedFace| {
+        face.pieces.iter().any(|piece| movers.iter().any(|mover| mover.overlaps(&piece.bounds())))
     };
-    let poses = [(Pose::Rest, &built), (Pose::Moved, &moved)].map(|(pose, faces)| {
-        let asked: Vec<usize> = (0..faces.len())
-            .filter(|&i| wanted(faces[i].code) && (pose == Pose::Rest || near_mover(&faces[i])))
-            .collect();
-        (pose, faces, asked)
-    });
-    progress.begin(progress::Stage::Check, poses.iter().map(|(.., asked)| asked.len()).sum());
-    let mut found: Vec<(&Face, Sighting)> = Vec::new();
-    for (pose, faces, asked) in poses.into_iter().filter(|(.., asked)| !asked.is_empty()) {
-        let stage = Stage::new(world, pose, faces);
-        let sightings = asked
-            .par_iter()
-            .map(|&face| progress.step().map(|()| Some((&faces[face], search.look_for(&stage, face)?))));
-        found.extend(sightings.collect::<Result<Vec<_>, _>>()?.into_iter().flatten());
-    }
-    Ok(report::problems(world, found))
+    let wanted_at_rest: Vec<usize> = (0..at_rest.len()).filter(|&face| wanted(at_rest[face].code)).collect();
+    let wanted_moved: Vec<usize> =
+        (0..moved.len()).filter(|&face| wanted(moved[face].code) && is_near_mover(&moved[face])).collect();
+    progress.begin(Stage::Check, wanted_at_rest.len() + wanted_moved.len());
+    let mut sightings = search.find_all(Pose::Rest, &at_rest, &wanted_at_rest, progress)?;
+    sightings.extend(search.find_all(Pose::Moved, &moved, &wanted_moved, progress)?);
+    Ok(report::problems(world, sightings))
 }

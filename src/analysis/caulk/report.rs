@@ -2,19 +2,19 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Face;
 use super::search::Sighting;
 use crate::analysis::reach::Viewer;
 use crate::geometry::{Bounds, BoxTree, Groups, Winding};
 use crate::problem::{Code, Problem, Severity, grouped, size_of_opening};
 use crate::world::{Pose, World};
 
-const TOUCH: f64 = 0.5;
+/// Faces within this many units of each other touch.
+const TOUCH_DISTANCE: f64 = 0.5;
 
-impl Sighting {
+impl Sighting<'_> {
     fn severity(&self) -> Severity {
         match self.viewer {
-            Viewer::Player if self.smears => Severity::Error,
+            Viewer::Player if self.nothing_behind => Severity::Error,
             Viewer::Player => Severity::Warning,
             Viewer::Spectator => Severity::Note,
         }
@@ -27,44 +27,42 @@ impl Sighting {
     fn bounds(&self) -> Bounds {
         self.outline.iter().map(Winding::bounds).collect()
     }
+
+    fn touches(&self, other: &Self) -> bool {
+        let touches_other = |piece: &Winding| {
+            other.outline.iter().any(|near| piece.touches(&self.face.plane, near, TOUCH_DISTANCE))
+        };
+        self.outline.iter().any(touches_other)
+    }
 }
 
-pub fn problems(world: &World, mut found: Vec<(&Face, Sighting)>) -> Vec<Problem> {
+pub fn problems(world: &World, mut sightings: Vec<Sighting>) -> Vec<Problem> {
     // A face that shows in both poses is reported for the worse, or else as it was built.
-    found.sort_by_key(|(_, sighting)| (sighting.severity(), sighting.pose == Pose::Moved));
+    sightings.sort_by_key(|sighting| (sighting.severity(), sighting.pose == Pose::Moved));
     let mut sides = FxHashSet::default();
-    found.retain(|(face, _)| sides.insert(face.side.source));
-    found.sort_by(|(_, a), (_, b)| a.severity().cmp(&b.severity()).then(b.area().total_cmp(&a.area())));
+    sightings.retain(|sighting| sides.insert(sighting.face.side.source));
+    sightings.sort_by(|a, b| a.severity().cmp(&b.severity()).then(b.area().total_cmp(&a.area())));
 
-    let (mut groups, boxes) =
-        (Groups::new(found.len()), BoxTree::new(found.iter().map(|(_, sighting)| sighting.bounds())));
-    for (index, (face, sighting)) in found.iter().enumerate() {
-        boxes.overlapping(sighting.bounds().grown(TOUCH), |other| {
-            let (other_face, near) = &found[other];
-            let touches = || {
-                sighting
-                    .outline
-                    .iter()
-                    .any(|own| near.outline.iter().any(|piece| own.touches(&face.plane, piece, TOUCH)))
-            };
-            if other < index && other_face.code == face.code && touches() {
+    let mut groups = Groups::new(sightings.len());
+    let boxes = BoxTree::new(sightings.iter().map(Sighting::bounds));
+    for (index, sighting) in sightings.iter().enumerate() {
+        boxes.overlapping(sighting.bounds().grown(TOUCH_DISTANCE), |other| {
+            let near = &sightings[other];
+            if other < index && near.face.code == sighting.face.code && sighting.touches(near) {
                 groups.join(index, other);
             }
         });
     }
-    found
-        .into_iter()
-        .enumerate()
-        .map(|(index, (face, sighting))| Problem {
-            group: Some(groups.of(index)),
-            ..problem(world, face, sighting)
-        })
+    let numbered = sightings.into_iter().enumerate();
+    numbered
+        .map(|(index, sighting)| Problem { group: Some(groups.of(index)), ..problem(world, sighting) })
         .collect()
 }
 
-fn problem(world: &World, face: &Face, sighting: Sighting) -> Problem {
-    let (brush, area) =
-        (face.side.source.brush().map(|id| id.to_string()).unwrap_or_default(), sighting.area());
+fn problem(world: &World, sighting: Sighting) -> Problem {
+    let face = sighting.face;
+    let brush = face.side.source.brush().map(|id| id.to_string()).unwrap_or_default();
+    let area = sighting.area();
     let size = match &sighting.outline[..] {
         [piece] => size_of_opening(piece.width(face.plane.normal), area),
         _ => format!("{} square units", grouped(area.ceil() as usize)),

@@ -5,16 +5,20 @@ use glam::DVec3;
 use super::cells::{Cells, Suspect};
 use super::holes::{Hole, ranked};
 use crate::formats::shader::Parms;
-use crate::geometry::{Bounds, Winding, tolerance};
+use crate::geometry::{Winding, tolerance};
 use crate::problem::{BrushId, Cause, Code, Problem, Source, sentence, size_of_opening};
 use crate::trace::Tracer;
 use crate::world::{Brush, BrushClass};
 
-const MOST_BRUSHES_NAMED: usize = 8;
+const MAX_BRUSHES_NAMED: usize = 8;
 /// A patch or a volume is blamed for a gap if it covers this much of it.
-const MOSTLY: f64 = 0.6;
-/// A narrower gap is a slip of the hand, whatever lies over it.
-const NARROWEST_WALL: f64 = 8.0;
+const MIN_COVERED_SHARE: f64 = 0.6;
+/// A gap narrower than this, in units, is a slip of the hand, whatever lies over it.
+const MIN_WALL_WIDTH: f64 = 8.0;
+/// A hole is sampled at this share of the way from each corner to its middle.
+const SAMPLE_INSET: f64 = 0.45;
+/// A patch is looked for as far from a hole as the hole is wide, and at least this many units.
+const MIN_PATCH_DISTANCE: f64 = 64.0;
 
 impl Suspect<'_> {
     pub fn cause(&self) -> Cause {
@@ -27,26 +31,29 @@ impl Suspect<'_> {
 }
 
 pub fn explain(cells: &Cells, hole: &Hole) -> Problem {
-    let (plane, largest) = &hole.outline[0];
-    let coplanar = hole
-        .outline
-        .iter()
-        .filter(|(other, _)| other == plane)
-        .flat_map(|(_, winding)| winding.iter().copied());
-    let whole = Some(Winding::hull(coplanar, plane.normal)).filter(|whole| whole.area() * MOSTLY < hole.area);
-    let width = whole.as_ref().unwrap_or(largest).width(plane.normal);
+    let width = width(hole);
     let size = size_of_opening(width, hole.area);
     let suspects = hole.suspects.iter().map(|&suspect| &cells.suspects[suspect as usize]);
-    let wide = |found: Option<Problem>| found.filter(|_| width >= NARROWEST_WALL);
     let problem = match suspects.clone().next() {
-        Some(suspect) => standing_in(cells, suspect, hole.suspects.len() - 1, &size),
-        None => wide(covering_patch(cells, hole, &size).or_else(|| filling_volume(cells, hole, &size)))
+        Some(suspect) => unsealing_brush(cells, suspect, hole.suspects.len() - 1, &size),
+        None if width >= MIN_WALL_WIDTH => covering_patch(cells, hole, &size)
+            .or_else(|| filling_volume(cells, hole, &size))
             .unwrap_or_else(|| gap(hole, &size)),
+        None => gap(hole, &size),
     };
     let others = suspects.map(|suspect| suspect.brush.source).chain(hole.rim.iter().copied());
     let mut problem = problem.naming(others.filter_map(Source::brush));
-    problem.brushes.truncate(MOST_BRUSHES_NAMED);
+    problem.brushes.truncate(MAX_BRUSHES_NAMED);
     problem
+}
+
+/// The width of the hull of a hole's main plane, or of its largest polygon if the hole fills little of that hull.
+fn width(hole: &Hole) -> f64 {
+    let (plane, largest) = &hole.outline[0];
+    let coplanar = hole.outline.iter().filter(|(other, _)| other == plane);
+    let hull = Winding::hull(coplanar.flat_map(|(_, winding)| winding.iter().copied()), plane.normal);
+    let measured = if hull.area() * MIN_COVERED_SHARE < hole.area { &hull } else { largest };
+    measured.width(plane.normal)
 }
 
 fn leak(cause: Cause, culprit: Source, message: String, fix: String) -> Problem {
@@ -56,15 +63,14 @@ fn leak(cause: Cause, culprit: Source, message: String, fix: String) -> Problem 
 fn gap(hole: &Hole, size: &str) -> Problem {
     let brushes: Vec<BrushId> = hole.rim.iter().filter_map(|side| side.brush()).collect();
     let other = brushes.iter().find(|&&brush| brush != brushes[0]);
-    let (place, fix) = match (brushes.first(), other) {
-        (Some(a), Some(b)) => (
-            format!(" between {a} and {b}"),
-            format!("Drag {a} or {b} until they meet, or fill the gap with caulk."),
-        ),
-        (Some(a), None) => {
-            (format!(" beside {a}"), "Close it with an opaque brush that is not detail.".into())
-        }
-        (None, _) => (String::new(), "Close it with an opaque brush that is not detail.".into()),
+    let place = match (brushes.first(), other) {
+        (Some(a), Some(b)) => format!(" between {a} and {b}"),
+        (Some(a), None) => format!(" beside {a}"),
+        (None, _) => String::new(),
+    };
+    let fix = match (brushes.first(), other) {
+        (Some(a), Some(b)) => format!("Drag {a} or {b} until they meet, or fill the gap with caulk."),
+        _ => "Close it with an opaque brush that is not detail.".into(),
     };
     leak(
         Cause::Gap,
@@ -74,21 +80,22 @@ fn gap(hole: &Hole, size: &str) -> Problem {
     )
 }
 
-fn standing_in(cells: &Cells, suspect: &Suspect, others: usize, size: &str) -> Problem {
-    let (level, brush, id) = (cells.survey.level, suspect.brush, suspect.brush.source);
+fn unsealing_brush(cells: &Cells, suspect: &Suspect, others: usize, size: &str) -> Problem {
+    let level = cells.survey.level;
+    let brush = suspect.brush;
+    let id = brush.source;
     let hole = match others {
         0 => format!("a hole of {size}"),
         _ => format!("a hole of {size}, with {others} more like it"),
     };
-    let side_with = |parms| {
-        brush
-            .sides
-            .iter()
-            .map(|side| (side.source, level.material(side.shader)))
-            .find(|(_, material)| material.is(parms))
-    };
     let cause = suspect.cause();
-    match (cause, side_with(if cause == Cause::Detail { Parms::DETAIL } else { Parms::TRANS })) {
+    let parm_at_fault = if cause == Cause::Detail { Parms::DETAIL } else { Parms::TRANS };
+    let side_at_fault = brush
+        .sides
+        .iter()
+        .map(|side| (side.source, level.material(side.shader)))
+        .find(|(_, material)| material.is(parm_at_fault));
+    match (cause, side_at_fault) {
         (Cause::BrushEntity, _) => {
             let class = level.map.entity(id.entity().unwrap_or(0)).keys.classname();
             let message =
@@ -137,36 +144,43 @@ fn standing_in(cells: &Cells, suspect: &Suspect, others: usize, size: &str) -> P
     }
 }
 
-/// Points all over a hole, each with the hole's normal there and the area that it stands for.
-fn samples(hole: &Hole) -> impl Iterator<Item = (DVec3, DVec3, f64)> {
+/// A point in a hole.
+struct HoleSample {
+    point: DVec3,
+    normal: DVec3,
+    /// The part of the hole's area that the point stands for.
+    area: f64,
+}
+
+fn samples(hole: &Hole) -> impl Iterator<Item = HoleSample> {
     hole.outline.iter().flat_map(|(plane, winding)| {
         let area = winding.area() / winding.len() as f64;
-        winding.iter().map(move |corner| (corner.lerp(winding.center(), 0.45), plane.normal, area))
+        let points = winding.iter().map(|corner| corner.lerp(winding.center(), SAMPLE_INSET));
+        points.map(move |point| HoleSample { point, normal: plane.normal, area })
     })
 }
 
 fn covering_patch(cells: &Cells, hole: &Hole, size: &str) -> Option<Problem> {
     // A curve can bulge well away from its opening.
-    let reach = hole.area.sqrt().max(64.0);
-    let near = hole.outline.iter().map(|(_, winding)| winding.bounds()).collect::<Bounds>().grown(reach);
-    let patches = cells
-        .survey
-        .layout
-        .models
-        .iter()
-        .flat_map(|parts| &parts.patches)
-        .filter(|(_, _, patch)| patch.bounds().overlaps(&near));
-    let tracer = Tracer::new(patches.flat_map(|(id, _, patch)| {
-        patch.tessellate().all_corners().map(|corners| (corners, *id)).collect::<Vec<_>>()
-    }));
-    let covers = samples(hole).filter_map(|(point, normal, area)| {
-        Some((tracer.cast(point - normal * reach, normal, 2.0 * reach, |_| true)?.what, area))
-    });
-    let covers: Vec<(BrushId, f64)> = covers.collect();
-    if covers.iter().map(|(_, area)| area).sum::<f64>() < MOSTLY * hole.area {
+    let distance = hole.area.sqrt().max(MIN_PATCH_DISTANCE);
+    let near = hole.bounds().grown(distance);
+    let mut triangles = Vec::new();
+    for (id, _, patch) in cells.survey.layout.models.iter().flat_map(|model| &model.patches) {
+        if patch.bounds().overlaps(&near) {
+            triangles.extend(patch.tessellate().all_corners().map(|corners| (corners, *id)));
+        }
+    }
+    let tracer = Tracer::new(triangles);
+    let mut covered: Vec<(BrushId, f64)> = Vec::new();
+    for HoleSample { point, normal, area } in samples(hole) {
+        if let Some(hit) = tracer.cast(point - normal * distance, normal, 2.0 * distance, |_| true) {
+            covered.push((hit.what, area));
+        }
+    }
+    if covered.iter().map(|(_, area)| area).sum::<f64>() < MIN_COVERED_SHARE * hole.area {
         return None;
     }
-    let patches = ranked(covers.into_iter());
+    let patches = ranked(covered.into_iter());
     let id = Source::Patch(*patches.first()?);
     let message =
         format!("{id} stands where a wall should, and patches do not seal: it leaves a hole of {size}");
@@ -179,18 +193,16 @@ fn covering_patch(cells: &Cells, hole: &Hole, size: &str) -> Option<Problem> {
 /// Water and the like, which are no suspects because they often reach through walls. Clip is not
 /// blamed, since it lines so many walls that were there.
 fn filling_volume(cells: &Cells, hole: &Hole, size: &str) -> Option<Problem> {
-    let filled = |brush: &Brush| {
-        samples(hole)
-            .filter(|(point, ..)| brush.contains(*point, tolerance::ON_PLANE))
-            .map(|(.., area)| area)
-            .sum::<f64>()
+    let filled_area = |brush: &Brush| {
+        let inside = samples(hole).filter(|sample| brush.contains(sample.point, tolerance::ON_PLANE));
+        inside.map(|sample| sample.area).sum::<f64>()
     };
-    let volumes = cells.survey.layout.world().brushes.iter().filter(|brush| {
-        brush.class(&cells.survey.level.materials) == BrushClass::Vines && filled(brush) >= MOSTLY * hole.area
-    });
-    // One that is far deeper than the hole is wide fills the room, and is not meant as its wall.
-    let mut walls = volumes.filter(|brush| brush.bounds.size().min_element() < hole.area.sqrt() / 2.0);
-    walls
-        .next()
-        .map(|brush| standing_in(cells, &Suspect { brush, in_entity: false, outermost: true }, 0, size))
+    // A volume that is far deeper than the hole is wide fills the room, and is not meant as its wall.
+    let is_thin = |brush: &Brush| brush.bounds.size().min_element() < hole.area.sqrt() / 2.0;
+    let brush = cells.survey.layout.world().brushes.iter().find(|brush| {
+        brush.class(&cells.survey.level.materials) == BrushClass::Vines
+            && filled_area(brush) >= MIN_COVERED_SHARE * hole.area
+            && is_thin(brush)
+    })?;
+    Some(unsealing_brush(cells, &Suspect { brush, in_entity: false, outermost: true }, 0, size))
 }

@@ -11,116 +11,157 @@ use crate::progress::{Cancelled, Progress};
 use crate::trace::{PosedScenery, Scenery};
 use crate::world::{Instance, Moment, World};
 
-/// Places are thinned out so that all containers together try about this many.
-const MOST_TRIES: usize = 2_000_000;
+/// Viewpoints are thinned out so that all containers together try about this many.
+const MAX_TRIES: usize = 2_000_000;
+/// A viewpoint is this many units from the walls of its corner.
+const CORNER_INSET: f64 = 8.0;
+/// The suggested end of a range is this many model units beyond the furthest viewpoint.
+const SUGGESTED_MARGIN: f64 = 16.0;
 
-/// The corners of the clusters, drawn a little way in. The furthest place in any room is one of them.
-fn corners(world: &World) -> Vec<DVec3> {
-    let corners = world.walls.iter().flat_map(|wall| {
-        let inward =
-            wall.plane.normal * if world.tree.leaf(wall.leaves[0]).cluster.is_some() { 8.0 } else { -8.0 };
-        let middle = wall.winding.center();
-        wall.winding.iter().map(move |corner| corner.move_towards(middle, 8.0) + inward)
-    });
-    corners.filter(|&corner| world.cluster_at(corner).is_some()).collect()
+/// Names a container of a model, whichever instance of the model it is seen in.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct ContainerId<'a> {
+    model_path: &'a str,
+    index: usize,
 }
 
-/// One problem for each container, however many instances of it there are.
-pub fn check(world: &World, progress: &Progress) -> Result<Vec<Problem>, Cancelled> {
-    let all: Vec<(&Instance, &Container)> = world
-        .instances
-        .iter()
-        .flat_map(|own| own.asset.containers.iter().map(move |container| (own, container)))
-        .collect();
-    if all.is_empty() || !world.seal.has_inside() {
-        return Ok(Vec::new());
-    }
-    let places = corners(world);
-    let places: Vec<DVec3> =
-        places.iter().copied().step_by((places.len() * all.len()).div_ceil(MOST_TRIES).max(1)).collect();
-    // Models do not count as cover, since they may have vanished too.
-    let scenery = Scenery::new(world, |own| {
-        world.material(own.shader).hides() && !matches!(own.sources[0], Source::Model { .. })
-    });
-    let scenery = scenery.at(world, Moment::default());
-    let found = all.par_iter().map(|&(instance, container)| {
-        progress.check().map(|()| seen_beyond(world, &scenery, &places, instance, container))
-    });
-
-    let (mut worst, mut row_of) = (Vec::<(Sighting, usize)>::new(), FxHashMap::default());
-    for sighting in found.collect::<Result<Vec<_>, _>>()?.into_iter().flatten() {
-        let row = *row_of.entry(std::ptr::from_ref(sighting.container)).or_insert(worst.len());
-        match worst.get_mut(row) {
-            Some((known, count)) => {
-                (*known, *count) =
-                    (if sighting.excess() > known.excess() { sighting } else { *known }, *count + 1)
-            }
-            None => worst.push((sighting, 1)),
-        }
-    }
-    Ok(worst.into_iter().map(|(sighting, count)| sighting.problem(count)).collect())
-}
-
+/// One container of one instance.
 #[derive(Clone, Copy)]
-struct Sighting<'a> {
+struct PlacedContainer<'a> {
+    id: ContainerId<'a>,
     instance: &'a Instance,
     container: &'a Container,
-    last: usize,
+}
+
+/// A container that is seen from beyond the end of its last level.
+#[derive(Clone, Copy)]
+struct Vanishing<'a> {
+    placed: PlacedContainer<'a>,
+    last_level: usize,
     at: DVec3,
     eye: DVec3,
 }
 
+/// One problem for each container, however many instances of it there are.
+pub fn check(world: &World, progress: &Progress) -> Result<Vec<Problem>, Cancelled> {
+    let containers = placed_containers(world);
+    if containers.is_empty() || !world.seal.has_inside() {
+        return Ok(Vec::new());
+    }
+    let corners = cluster_corners(world);
+    let stride = (corners.len() * containers.len()).div_ceil(MAX_TRIES).max(1);
+    let viewpoints: Vec<DVec3> = corners.into_iter().step_by(stride).collect();
+    // Models do not count as cover, since they may have vanished too.
+    let scenery = Scenery::new(world, |surface| {
+        world.material(surface.shader).hides() && !matches!(surface.sources[0], Source::Model { .. })
+    });
+    let scenery = scenery.at(world, Moment::default());
+    let found = containers.par_iter().map(|&placed| {
+        progress.check()?;
+        Ok(seen_beyond(world, &scenery, &viewpoints, placed))
+    });
+    let found: Vec<Option<Vanishing>> = found.collect::<Result<_, Cancelled>>()?;
+
+    let mut groups: Vec<Vec<Vanishing>> = Vec::new();
+    let mut group_of: FxHashMap<ContainerId, usize> = FxHashMap::default();
+    for vanishing in found.into_iter().flatten() {
+        let group = *group_of.entry(vanishing.placed.id).or_insert(groups.len());
+        if group == groups.len() {
+            groups.push(Vec::new());
+        }
+        groups[group].push(vanishing);
+    }
+    Ok(groups.iter().map(|group| furthest(group).problem(group.len())).collect())
+}
+
+fn placed_containers(world: &World) -> Vec<PlacedContainer<'_>> {
+    let mut containers = Vec::new();
+    for instance in &world.instances {
+        for (index, container) in instance.asset.containers.iter().enumerate() {
+            let id = ContainerId { model_path: &instance.asset.path, index };
+            containers.push(PlacedContainer { id, instance, container });
+        }
+    }
+    containers
+}
+
+/// The corners of the clusters, drawn a little way in. The furthest place in any room is one of them.
+fn cluster_corners(world: &World) -> Vec<DVec3> {
+    let corners = world.walls.iter().flat_map(|wall| {
+        let faces_cluster = world.tree.leaf(wall.leaves[0]).cluster.is_some();
+        let inward = wall.plane.normal * if faces_cluster { CORNER_INSET } else { -CORNER_INSET };
+        let middle = wall.winding.center();
+        wall.winding.iter().map(move |corner| corner.move_towards(middle, CORNER_INSET) + inward)
+    });
+    corners.filter(|&corner| world.cluster_at(corner).is_some()).collect()
+}
+
+/// Finds the furthest viewpoint that sees a container from beyond the end of its last level.
 fn seen_beyond<'a>(
     world: &World,
     scenery: &PosedScenery,
-    places: &[DVec3],
-    instance: &'a Instance,
-    container: &'a Container,
-) -> Option<Sighting<'a>> {
+    viewpoints: &[DVec3],
+    placed: PlacedContainer<'a>,
+) -> Option<Vanishing<'a>> {
+    let PlacedContainer { instance, container, .. } = placed;
     let levels = &container.block.levels;
-    let last = (0..levels.len())
+    let last_level = (0..levels.len())
         .filter(|&level| !container.members[level].is_empty())
         .max_by(|&a, &b| levels[a].end.total_cmp(&levels[b].end))?;
     let placement = instance.placement_at(world, Moment::default());
-    let (at, end) = (placement.transform_point3(container.at), levels[last].end * instance.scale());
-    let bounds: Bounds = container.members[last]
+    let at = placement.transform_point3(container.at);
+    let end = levels[last_level].end * instance.scale();
+    let bounds: Bounds = container.members[last_level]
         .iter()
         .map(|member| instance.asset.model.nodes[member.node].bounds())
         .collect();
     let targets = [bounds.center(), bounds.center().with_z(bounds.max.z)]
         .map(|target| placement.transform_point3(target));
-    let mut beyond: Vec<DVec3> = places.iter().copied().filter(|place| place.distance(at) >= end).collect();
+    let mut beyond: Vec<DVec3> = viewpoints.iter().copied().filter(|eye| eye.distance(at) >= end).collect();
     beyond.sort_by(|a, b| b.distance_squared(at).total_cmp(&a.distance_squared(at)));
     let sees = |eye: DVec3, target: DVec3| {
         let (direction, distance) = (target - eye).normalize_and_length();
         world.tree.is_clear(eye, target) && scenery.clear_for(eye, direction, distance) >= distance
     };
     let eye = beyond.into_iter().find(|&eye| targets.iter().any(|&target| sees(eye, target)))?;
-    Some(Sighting { instance, container, last, at, eye })
+    Some(Vanishing { placed, last_level, at, eye })
 }
 
-impl Sighting<'_> {
-    /// Its distance in the model's own units.
-    fn excess(&self) -> f64 {
-        self.eye.distance(self.at) / self.instance.scale()
+/// The instance that is seen from furthest off. The first wins a tie.
+fn furthest<'a>(group: &[Vanishing<'a>]) -> Vanishing<'a> {
+    let mut furthest = group[0];
+    for &other in &group[1..] {
+        if other.model_distance() > furthest.model_distance() {
+            furthest = other;
+        }
+    }
+    furthest
+}
+
+impl Vanishing<'_> {
+    /// The distance from the eye, in the model's units.
+    fn model_distance(&self) -> f64 {
+        self.eye.distance(self.at) / self.placed.instance.scale()
     }
 
     fn problem(self, count: usize) -> Problem {
-        let level = &self.container.block.levels[self.last];
+        let PlacedContainer { instance, container, .. } = self.placed;
+        let level = &container.block.levels[self.last_level];
         let others = if count > 1 { format!(", as do {} more like it", count - 1) } else { String::new() };
         let message = format!(
             "Entity {} vanishes {} units away and can be seen from {}{others}",
-            self.instance.entity,
-            grouped((level.end * self.instance.scale()) as usize),
+            instance.entity,
+            grouped((level.end * instance.scale()) as usize),
             grouped(self.eye.distance(self.at) as usize)
         );
         let problem = Problem::warning(Code::LodVanish, message)
-            .fix(format!("End the last level at {} or more.", (self.excess() + 16.0).ceil()));
-        self.container.place(
-            Problem { eye: Some(self.eye), ..problem }
-                .on_line(level.line)
-                .at(self.at)
-                .blame(Source::Entity(self.instance.entity)),
-        )
+            .fix(format!(
+                "End the last level at {} or more.",
+                (self.model_distance() + SUGGESTED_MARGIN).ceil()
+            ))
+            .on_line(level.line)
+            .at(self.at)
+            .blame(Source::Entity(instance.entity));
+        container.place(Problem { eye: Some(self.eye), ..problem })
     }
 }

@@ -9,16 +9,25 @@ use crate::geometry::{Bounds, BoxTree, Plane, tolerance};
 use crate::progress::{Cancelled, Progress};
 use crate::world::{EYE_HEIGHT, Shape, World};
 
-const FINEST_SPACING: f64 = 16.0;
-/// A map that is wide and has few brushes gets fewer columns to the unit.
-const MOST_COLUMNS: f64 = 160_000.0;
-const MORE_COLUMNS_PER_BRUSH: f64 = 64.0;
-/// A player is 15 to each side. This is less, since no column runs down the very middle of a doorway.
-const HALF_WIDTH: f64 = 12.0;
-/// A crouching player, below and above their origin.
-const HEIGHTS: [f64; 2] = [-24.0, 16.0];
+/// A player is 15 units to each side. This is less, since no column runs down the very middle of a doorway.
+const PLAYER_HALF_WIDTH: f64 = 12.0;
+/// The bottom and top of a crouching player's box, in units above their origin.
+const CROUCHED_BOTTOM: f64 = -24.0;
+const CROUCHED_TOP: f64 = 16.0;
 /// A floor whose normal rises less is too steep to stand on.
-const STEEPEST: f64 = 0.7;
+const MIN_WALK_NORMAL: f64 = 0.7;
+/// The one brush entity that never moves.
+const STATIC_CLASS: &str = "func_static";
+
+/// The least distance between columns, in units.
+const MIN_SPACING: f64 = 16.0;
+/// The spacing grows until the columns fit this budget, so a wide map with few brushes is sampled coarsely.
+const BASE_COLUMNS: f64 = 160_000.0;
+const COLUMNS_PER_BRUSH: f64 = 64.0;
+/// A spawn point still belongs to a span that ends this many units below it.
+const SPAWN_TOLERANCE: f64 = 8.0;
+/// A bevelled brush lists the six planes of its bounds first.
+const AXIAL_PLANES: usize = 6;
 
 /// Heights at which a player's origin is free.
 #[derive(Clone, Copy)]
@@ -29,9 +38,16 @@ pub struct Span {
 }
 
 impl Span {
-    pub fn meets(&self, low: f64, high: f64) -> bool {
+    pub fn overlaps(&self, low: f64, high: f64) -> bool {
         f64::from(self.low) <= high + tolerance::ON_PLANE && low <= f64::from(self.high)
     }
+}
+
+/// A column, and the index in [`Columns::spans`] of one of its spans.
+#[derive(Clone, Copy)]
+pub struct SpanRef {
+    pub column: IVec2,
+    pub span: usize,
 }
 
 pub struct Columns {
@@ -39,69 +55,86 @@ pub struct Columns {
     origin: DVec2,
     size: IVec2,
     /// Where each column's run of `spans` starts.
-    first: Vec<u32>,
+    first_span: Vec<u32>,
     pub spans: Vec<Span>,
 }
 
 /// The places that a player's origin cannot be because of one brush or triangle.
 struct Obstacle {
     bounds: Bounds,
-    /// Besides those of its bounds.
+    /// The planes other than those of the bounds.
     planes: Vec<Plane>,
 }
 
+/// The heights that an obstacle takes up in one column of a row.
+#[derive(Clone, Copy)]
+struct Blocked {
+    x: i32,
+    low: f64,
+    high: f64,
+    /// Whether a player can stand on its top.
+    standable: bool,
+}
+
+/// The spans of one row of columns.
+#[derive(Default)]
+struct Row {
+    spans: Vec<Span>,
+    /// Where each column's run of `spans` ends.
+    ends: Vec<u32>,
+}
+
 impl Obstacle {
-    fn new(bounds: Bounds, planes: impl Iterator<Item = Plane>, body: Bounds) -> Self {
-        let grow = |plane: Plane| plane.pushed(-body.distances(&Plane { dist: 0.0, ..plane }).0);
+    /// Grows a convex shape by the player's box.
+    fn new(bounds: Bounds, planes: impl Iterator<Item = Plane>, player: Bounds) -> Self {
+        let grow = |plane: Plane| {
+            let (deepest, _) = player.distances(&Plane { dist: 0.0, ..plane });
+            plane.pushed(-deepest)
+        };
         Self {
-            bounds: Bounds { min: bounds.min - body.max, max: bounds.max - body.min },
+            bounds: Bounds { min: bounds.min - player.max, max: bounds.max - player.min },
             planes: planes.map(grow).collect(),
         }
     }
 
-    /// The heights that it takes up in a column, and whether its top there can be stood on.
-    fn in_column(&self, place: DVec2) -> Option<(f64, f64, bool)> {
-        let (mut low, mut high, mut standable) = (self.bounds.min.z, self.bounds.max.z, true);
+    fn in_column(&self, x: i32, center: DVec2) -> Option<Blocked> {
+        let mut blocked = Blocked { x, low: self.bounds.min.z, high: self.bounds.max.z, standable: true };
         for plane in &self.planes {
-            let room = plane.dist - plane.normal.truncate().dot(place);
-            if plane.normal.z.abs() < tolerance::ROUNDING && room < 0.0 {
+            let depth = plane.dist - plane.normal.truncate().dot(center);
+            if plane.normal.z.abs() < tolerance::ROUNDING && depth < 0.0 {
                 return None;
             } else if plane.normal.z <= -tolerance::ROUNDING {
-                low = low.max(room / plane.normal.z);
-            } else if plane.normal.z >= tolerance::ROUNDING && room / plane.normal.z < high {
-                (high, standable) = (room / plane.normal.z, plane.normal.z >= STEEPEST);
+                blocked.low = blocked.low.max(depth / plane.normal.z);
+            } else if plane.normal.z >= tolerance::ROUNDING && depth / plane.normal.z < blocked.high {
+                blocked.high = depth / plane.normal.z;
+                blocked.standable = plane.normal.z >= MIN_WALK_NORMAL;
             }
         }
-        (low < high).then_some((low, high, standable))
+        (blocked.low < blocked.high).then_some(blocked)
     }
 }
 
 /// Doors and other movers are no obstacle, since they get out of the way.
-fn obstacles(world: &World, blocking: u32, body: Bounds) -> Vec<Obstacle> {
+fn obstacles(world: &World, blocking: u32, player: Bounds) -> Vec<Obstacle> {
     let blocks = |shader| world.material(shader).shader.contents & blocking != 0;
-    let fixed = world.models.iter().filter(|model| {
-        world.entity(model.entity).is_some_and(|entity| entity.id == 0 || entity.keys.is("func_static"))
+    let static_models = world.models.iter().filter(|model| {
+        world.entity(model.entity).is_some_and(|entity| entity.id == 0 || entity.keys.is(STATIC_CLASS))
     });
     let mut obstacles = Vec::new();
-    for model in fixed {
-        obstacles.par_extend(
-            world.brushes[model.brushes.clone()].par_iter().filter(|brush| blocks(brush.contents)).map(
-                |brush| {
-                    let slanted =
-                        brush.bevelled().into_iter().skip(6).map(|(plane, _)| plane.moved(model.origin));
-                    Obstacle::new(brush.bounds.moved(model.origin), slanted, body)
-                },
-            ),
-        );
+    for model in static_models {
+        let brushes = world.brushes[model.brushes.clone()].par_iter().filter(|brush| blocks(brush.contents));
+        obstacles.par_extend(brushes.map(|brush| {
+            let slanted = brush.bevelled().into_iter().skip(AXIAL_PLANES);
+            let planes = slanted.map(|(plane, _)| plane.moved(model.origin));
+            Obstacle::new(brush.bounds.moved(model.origin), planes, player)
+        }));
         let patches = world.surfaces[model.surfaces.clone()]
             .iter()
             .filter(|surface| matches!(surface.shape, Shape::Patch { .. }) && blocks(surface.shader));
-        for corners in patches
-            .flat_map(|surface| surface.mesh.all_corners())
-            .map(|corners| corners.map(|corner| corner + model.origin))
-        {
+        for corners in patches.flat_map(|surface| surface.mesh.all_corners()) {
+            let corners = corners.map(|corner| corner + model.origin);
             let planes = Plane::through(corners).into_iter().flat_map(|plane| [plane, plane.flipped()]);
-            obstacles.push(Obstacle::new(Bounds::of(corners), planes, body));
+            obstacles.push(Obstacle::new(Bounds::of(corners), planes, player));
         }
     }
     obstacles
@@ -112,66 +145,78 @@ impl Columns {
     pub fn new(world: &World, blocking: u32, progress: &Progress) -> Result<Self, Cancelled> {
         let inside: Bounds = world.clusters.iter().map(|&leaf| world.tree.leaf(leaf).bounds).collect();
         let inside = if inside.is_empty() { Bounds::point(DVec3::ZERO) } else { inside };
-        let columns = MOST_COLUMNS + MORE_COLUMNS_PER_BRUSH * world.brushes.len() as f64;
-        let spacing =
-            (inside.size().truncate().element_product() / columns).sqrt().ceil().max(FINEST_SPACING);
+        let max_columns = BASE_COLUMNS + COLUMNS_PER_BRUSH * world.brushes.len() as f64;
+        let floor_area = inside.size().truncate().element_product();
+        let spacing = (floor_area / max_columns).sqrt().ceil().max(MIN_SPACING);
         // No wall may fit between two columns.
-        let half_width = HALF_WIDTH.max(spacing / 2.0);
-        let body = Bounds {
-            min: DVec2::splat(-half_width).extend(HEIGHTS[0]),
-            max: DVec2::splat(half_width).extend(HEIGHTS[1]),
+        let half_width = PLAYER_HALF_WIDTH.max(spacing / 2.0);
+        let player = Bounds {
+            min: DVec2::splat(-half_width).extend(CROUCHED_BOTTOM),
+            max: DVec2::splat(half_width).extend(CROUCHED_TOP),
         };
-        let obstacles = obstacles(world, blocking, body);
+        let obstacles = obstacles(world, blocking, player);
         let boxes = BoxTree::new(obstacles.iter().map(|obstacle| obstacle.bounds));
 
         let origin = (inside.min.truncate() / spacing).floor() * spacing;
         let size = ((inside.max.truncate() - origin) / spacing).as_ivec2() + 1;
-        let mut columns = Self { spacing, origin, size, first: vec![0], spans: Vec::new() };
+        let mut columns = Self { spacing, origin, size, first_span: vec![0], spans: Vec::new() };
         let rows = (0..size.y).into_par_iter().map(|y| {
             progress.check()?;
-            let mut taken = Vec::new();
-            let ends = [
-                columns.center(IVec2::new(0, y)).extend(inside.min.z),
-                columns.center(IVec2::new(size.x - 1, y)).extend(inside.max.z),
-            ];
-            boxes.overlapping(Bounds::of(ends), |index| {
-                let obstacle = &obstacles[index];
-                for column in columns.in_row(obstacle.bounds, y) {
-                    taken.extend(
-                        obstacle.in_column(columns.center(column)).map(|heights| (column.x, heights)),
-                    );
-                }
-            });
-            taken.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.0.total_cmp(&b.1.0)));
-            let (mut spans, mut ends) = (Vec::new(), Vec::new());
-            let mut taken = taken.into_iter().peekable();
-            for x in 0..size.x {
-                let (mut floor, mut standable) = (inside.min.z, false);
-                let own =
-                    std::iter::from_fn(|| taken.next_if(|next| next.0 == x)).map(|(_, heights)| heights);
-                for (low, high, top_standable) in own.chain([(inside.max.z, f64::INFINITY, false)]) {
-                    let in_map = || {
-                        world
-                            .cluster_at(columns.center(IVec2::new(x, y)).extend((floor + low) / 2.0))
-                            .is_some()
-                    };
-                    if low > floor && in_map() {
-                        spans.push(Span { low: floor as f32, high: low as f32, standable });
-                    }
-                    if high > floor {
-                        (floor, standable) = (high, top_standable);
-                    }
-                }
-                ends.push(spans.len() as u32);
-            }
-            Ok((spans, ends))
+            let blocked = columns.blocked_in_row(y, inside, &obstacles, &boxes);
+            Ok(columns.free_in_row(y, inside, blocked, world))
         });
-        for (spans, ends) in rows.collect::<Result<Vec<_>, Cancelled>>()? {
+        for row in rows.collect::<Result<Vec<Row>, Cancelled>>()? {
             let start = columns.spans.len() as u32;
-            columns.first.extend(ends.into_iter().map(|end| start + end));
-            columns.spans.extend(spans);
+            columns.first_span.extend(row.ends.into_iter().map(|end| start + end));
+            columns.spans.extend(row.spans);
         }
         Ok(columns)
+    }
+
+    /// What the obstacles take up in a row, by column and then from the bottom up.
+    fn blocked_in_row(
+        &self,
+        y: i32,
+        inside: Bounds,
+        obstacles: &[Obstacle],
+        boxes: &BoxTree,
+    ) -> Vec<Blocked> {
+        let row_bounds = Bounds::of([
+            self.center(IVec2::new(0, y)).extend(inside.min.z),
+            self.center(IVec2::new(self.size.x - 1, y)).extend(inside.max.z),
+        ]);
+        let mut blocked = Vec::new();
+        boxes.overlapping(row_bounds, |index| {
+            let obstacle = &obstacles[index];
+            let columns = self.in_row(obstacle.bounds, y);
+            blocked.extend(columns.filter_map(|column| obstacle.in_column(column.x, self.center(column))));
+        });
+        blocked.sort_unstable_by(|a, b| a.x.cmp(&b.x).then(a.low.total_cmp(&b.low)));
+        blocked
+    }
+
+    /// The gaps that `blocked` leaves in a row, without those that are outside the map.
+    fn free_in_row(&self, y: i32, inside: Bounds, blocked: Vec<Blocked>, world: &World) -> Row {
+        let mut row = Row::default();
+        let mut blocked = blocked.into_iter().peekable();
+        for x in 0..self.size.x {
+            let center = self.center(IVec2::new(x, y));
+            let in_column = std::iter::from_fn(|| blocked.next_if(|next| next.x == x));
+            let top_of_map = Blocked { x, low: inside.max.z, high: f64::INFINITY, standable: false };
+            let mut floor = inside.min.z;
+            let mut standable = false;
+            for above in in_column.chain([top_of_map]) {
+                if above.low > floor && world.cluster_at(center.extend((floor + above.low) / 2.0)).is_some() {
+                    row.spans.push(Span { low: floor as f32, high: above.low as f32, standable });
+                }
+                if above.high > floor {
+                    floor = above.high;
+                    standable = above.standable;
+                }
+            }
+            row.ends.push(row.spans.len() as u32);
+        }
+        row
     }
 
     pub fn center(&self, column: IVec2) -> DVec2 {
@@ -183,12 +228,12 @@ impl Columns {
     }
 
     /// The indices of a column's spans, from the bottom up.
-    pub fn at(&self, column: IVec2) -> Range<usize> {
+    pub fn spans_of(&self, column: IVec2) -> Range<usize> {
         if column.cmplt(IVec2::ZERO).any() || column.cmpge(self.size).any() {
             return 0..0;
         }
         let index = (column.y * self.size.x + column.x) as usize;
-        self.first[index] as usize..self.first[index + 1] as usize
+        self.first_span[index] as usize..self.first_span[index + 1] as usize
     }
 
     /// The first and the last column whose middles are in a box.
@@ -209,12 +254,11 @@ impl Columns {
     }
 
     /// The span that a player put at a point would be in. Spawn points are often a little low.
-    pub fn span_near(&self, origin: DVec3) -> Option<(IVec2, usize)> {
-        let near = self
-            .within(Bounds::point(origin).grown(self.spacing))
-            .flat_map(|column| self.at(column).map(move |span| (column, span)));
-        let off = |&(column, _): &(IVec2, usize)| self.center(column).distance(origin.truncate());
-        near.filter(|&(_, span)| self.spans[span].meets(origin.z - 8.0, origin.z + EYE_HEIGHT))
-            .min_by(|a, b| off(a).total_cmp(&off(b)))
+    pub fn span_near(&self, origin: DVec3) -> Option<SpanRef> {
+        let distance = |near: &SpanRef| self.center(near.column).distance(origin.truncate());
+        self.within(Bounds::point(origin).grown(self.spacing))
+            .flat_map(|column| self.spans_of(column).map(move |span| SpanRef { column, span }))
+            .filter(|near| self.spans[near.span].overlaps(origin.z - SPAWN_TOLERANCE, origin.z + EYE_HEIGHT))
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 }

@@ -5,28 +5,40 @@
 //! neighbouring span, which carries how high the player can still be.
 
 mod columns;
-mod rides;
+mod transport;
 
 use std::collections::VecDeque;
 
 use glam::{DVec3, IVec2};
 
-use self::columns::{Columns, Span};
-use self::rides::Rides;
+use self::columns::{Columns, Span, SpanRef};
+use self::transport::{Transport, teleport_destinations};
 use crate::formats::shader::contents;
 use crate::geometry::Bounds;
 use crate::progress::{Cancelled, Progress};
 use crate::world::{EYE_HEIGHT, Entity, GRAVITY, World};
 
+/// From a crouching player's origin to their eye, in units.
 const CROUCHED_EYE_HEIGHT: f64 = 12.0;
-/// How much more headroom standing takes than crouching.
-const STANDING_UP: f64 = 16.0;
-const STEP: f64 = 18.0;
-const JUMP: f64 = 45.0;
-/// A little over a run, as players manage by strafing.
-const SPEED: f64 = 400.0;
-/// A jump peaks this far from where it starts.
-const RUN_UP: f64 = 135.0;
+/// How many more units of headroom standing takes than crouching.
+const STANDING_HEADROOM: f64 = 16.0;
+/// The highest step that a player walks up, in units.
+const STEP_HEIGHT: f64 = 18.0;
+/// How many units a jump rises.
+const JUMP_HEIGHT: f64 = 45.0;
+/// In units per second. It is a little over a run, as players manage by strafing.
+const AIR_SPEED: f64 = 400.0;
+/// A jump peaks this many units from where it starts.
+const DISTANCE_TO_JUMP_PEAK: f64 = 135.0;
+/// A player touches a trigger from this many units to its side: half their width, rounded up.
+const TOUCH_DISTANCE: f64 = 16.0;
+const BLOCKS_PLAYER: u32 = contents::SOLID | contents::PLAYER_CLIP;
+const BLOCKS_SPECTATOR: u32 = contents::SOLID;
+const INTERMISSION_CLASS: &str = "info_player_intermission";
+
+/// [`Reach::eyes_in`] gives eyes this many units apart in height, or further apart in a tall span.
+const EYE_SPACING: f64 = 16.0;
+const MAX_EYE_STEPS: f64 = 16.0;
 const NEIGHBOURS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,32 +51,41 @@ pub enum Viewer {
 
 pub struct Reach {
     columns: Columns,
-    /// For each span, the lowest and highest origin that is reached, if any is.
-    heights: Vec<Option<(f32, f32)>>,
+    /// For each span, the heights of origin that are reached, if any are.
+    reached: Vec<Option<Reached>>,
+}
+
+#[derive(Clone, Copy)]
+struct Reached {
+    bottom: f32,
+    top: f32,
 }
 
 /// A player in the air, or about to jump.
 #[derive(Clone, Copy)]
-struct Leap {
+struct Jump {
     column: IVec2,
     span: usize,
-    /// The top of its arc, and how far past that it is.
+    /// The height of the top of the arc.
     peak: f64,
+    /// How far the player has travelled since the peak. It is negative on the way up.
     past_peak: f64,
 }
 
-impl Leap {
+impl Jump {
     fn height(&self) -> f64 {
-        self.peak - GRAVITY / 2.0 * (self.past_peak.max(0.0) / SPEED).powi(2)
+        self.peak - GRAVITY / 2.0 * (self.past_peak.max(0.0) / AIR_SPEED).powi(2)
     }
 }
 
 impl Reach {
     pub fn of(viewer: Viewer, world: &World, progress: &Progress) -> Result<Self, Cancelled> {
-        let blocking =
-            if viewer == Viewer::Player { contents::SOLID | contents::PLAYER_CLIP } else { contents::SOLID };
+        let blocking = match viewer {
+            Viewer::Player => BLOCKS_PLAYER,
+            Viewer::Spectator => BLOCKS_SPECTATOR,
+        };
         let columns = Columns::new(world, blocking, progress)?;
-        let mut reach = Self { heights: vec![None; columns.spans.len()], columns };
+        let mut reach = Self { reached: vec![None; columns.spans.len()], columns };
         match viewer {
             Viewer::Player => reach.walk(world, progress)?,
             Viewer::Spectator => reach.fly(world),
@@ -75,136 +96,153 @@ impl Reach {
     fn fly(&mut self, world: &World) {
         // Spectators follow players wherever those go. With no spawn point, any entity will do.
         let no_spawns = world.spawn_origins().next().is_none();
-        let seeds = world.entities[1..].iter().filter(|Entity { keys, .. }| {
-            no_spawns || keys.is_spawn() || keys.is("info_player_intermission")
-        });
-        let seeds = seeds.chain(rides::destinations(world)).filter(|entity| entity.model.is_none());
-        let mut waiting: Vec<(IVec2, usize)> =
-            seeds.filter_map(|entity| self.columns.span_near(entity.keys.origin())).collect();
-        while let Some((column, span)) = waiting.pop() {
+        let starts = world.entities[1..]
+            .iter()
+            .filter(|Entity { keys, .. }| no_spawns || keys.is_spawn() || keys.is(INTERMISSION_CLASS))
+            .chain(teleport_destinations(world))
+            .filter(|entity| entity.model.is_none());
+        let mut waiting: Vec<SpanRef> =
+            starts.filter_map(|entity| self.columns.span_near(entity.keys.origin())).collect();
+        while let Some(SpanRef { column, span }) = waiting.pop() {
+            if self.reached[span].is_some() {
+                continue;
+            }
             let Span { low, high, .. } = self.columns.spans[span];
-            if self.heights[span].replace((low, high)).is_none() {
-                for next in NEIGHBOURS.map(|step| column + step) {
-                    let open = self.columns.at(next).filter(|&other| {
-                        self.heights[other].is_none()
-                            && self.columns.spans[other].meets(low.into(), high.into())
-                    });
-                    waiting.extend(open.map(|other| (next, other)));
+            self.reached[span] = Some(Reached { bottom: low, top: high });
+            for column in NEIGHBOURS.map(|step| column + step) {
+                for span in self.columns.spans_of(column) {
+                    if self.reached[span].is_none()
+                        && self.columns.spans[span].overlaps(low.into(), high.into())
+                    {
+                        waiting.push(SpanRef { column, span });
+                    }
                 }
             }
         }
     }
 
     fn walk(&mut self, world: &World, progress: &Progress) -> Result<(), Cancelled> {
-        let mut rides = Rides::new(world);
+        let mut transport = Transport::new(world);
         // For each span, the highest footing that has been jumped from.
-        let mut jumped_from = vec![f64::NEG_INFINITY; self.heights.len()];
-        let mut drops: Vec<DVec3> = world.spawn_origins().collect();
-        while !drops.is_empty() {
-            let dropped = drops.iter().filter_map(|&origin| {
-                let (column, span) = self.columns.span_near(origin)?;
-                Some(Leap { column, span, peak: origin.z, past_peak: 0.0 })
-            });
-            let mut waiting: VecDeque<Leap> = dropped.collect();
-            while let Some(leap) = waiting.pop_front() {
-                let span = self.columns.spans[leap.span];
-                let here = self
-                    .columns
-                    .center(leap.column)
-                    .extend(leap.height().clamp(span.low.into(), span.high.into()));
-                let death = rides.death_below(here, span.low.into());
-                let bottom = death.unwrap_or(span.low.into());
-                let footing =
-                    rides.afloat(here, bottom).or((span.standable && death.is_none()).then_some(bottom));
-                if let Some(footing) = footing.filter(|&footing| footing > jumped_from[leap.span]) {
-                    jumped_from[leap.span] = footing;
-                    self.go_on(
-                        Leap { peak: footing + JUMP, past_peak: -RUN_UP, ..leap },
-                        bottom,
-                        &mut waiting,
-                    );
+        let mut jumped_from = vec![f64::NEG_INFINITY; self.reached.len()];
+        let mut starts: Vec<DVec3> = world.spawn_origins().collect();
+        while !starts.is_empty() {
+            let mut waiting = VecDeque::new();
+            for origin in starts {
+                if let Some(SpanRef { column, span }) = self.columns.span_near(origin) {
+                    waiting.push_back(Jump { column, span, peak: origin.z, past_peak: 0.0 });
                 }
-                if self.heights[leap.span].is_none_or(|(_, top)| here.z > f64::from(top) + STEP) {
-                    self.go_on(leap, bottom, &mut waiting);
+            }
+            while let Some(jump) = waiting.pop_front() {
+                let span = self.columns.spans[jump.span];
+                let height = jump.height().clamp(span.low.into(), span.high.into());
+                let origin = self.columns.center(jump.column).extend(height);
+                let death = transport.death_height(origin, span.low.into());
+                let bottom = death.unwrap_or(span.low.into());
+                let floor = (span.standable && death.is_none()).then_some(bottom);
+                if let Some(footing) = transport.lifted_height(origin, bottom).or(floor)
+                    && footing > jumped_from[jump.span]
+                {
+                    jumped_from[jump.span] = footing;
+                    let next =
+                        Jump { peak: footing + JUMP_HEIGHT, past_peak: -DISTANCE_TO_JUMP_PEAK, ..jump };
+                    self.advance(next, bottom, &mut waiting);
+                }
+                if self.reached[jump.span].is_none_or(|reached| height > f64::from(reached.top) + STEP_HEIGHT)
+                {
+                    self.advance(jump, bottom, &mut waiting);
                 }
             }
             progress.check()?;
-            drops = rides.take_reached(|bounds| self.touches(bounds));
+            starts = transport.fire_triggers(|bounds| self.touches(bounds));
         }
         Ok(())
     }
 
-    /// Records a leap's span as reached down to `bottom`, and queues the spans that it leads to.
-    fn go_on(&mut self, leap: Leap, bottom: f64, waiting: &mut VecDeque<Leap>) {
-        let high = f64::from(self.columns.spans[leap.span].high);
-        let top = leap.height().min(high).max(bottom) as f32;
-        self.heights[leap.span] =
-            Some((bottom as f32, self.heights[leap.span].map_or(top, |known| top.max(known.1))));
+    /// Records a jump's span as reached down to `bottom`, and queues the spans that the jump leads to.
+    fn advance(&mut self, jump: Jump, bottom: f64, waiting: &mut VecDeque<Jump>) {
+        let ceiling = f64::from(self.columns.spans[jump.span].high);
+        let mut top = jump.height().min(ceiling).max(bottom) as f32;
+        if let Some(known) = self.reached[jump.span] {
+            top = top.max(known.top);
+        }
+        self.reached[jump.span] = Some(Reached { bottom: bottom as f32, top });
 
-        let past_peak = leap.past_peak + self.columns.spacing;
-        let onward = Leap { past_peak, ..leap }.height();
+        let past_peak = jump.past_peak + self.columns.spacing;
+        let next_height = Jump { past_peak, ..jump }.height();
         // Off a slope too steep to stand on, the only way is down.
-        let ceiling = (onward + STEP).min(high).max(bottom);
+        let highest = (next_height + STEP_HEIGHT).min(ceiling).max(bottom);
         // A low ceiling takes the rest of the jump away.
-        let peak = leap.peak - (onward - high).max(0.0);
-        for column in NEIGHBOURS.map(|step| leap.column + step) {
-            let open =
-                self.columns.at(column).filter(|&span| self.columns.spans[span].meets(bottom, ceiling));
-            waiting.extend(open.map(|span| Leap { column, span, peak, past_peak }));
+        let peak = jump.peak - (next_height - ceiling).max(0.0);
+        for column in NEIGHBOURS.map(|step| jump.column + step) {
+            for span in self.columns.spans_of(column) {
+                if self.columns.spans[span].overlaps(bottom, highest) {
+                    waiting.push_back(Jump { column, span, peak, past_peak });
+                }
+            }
         }
     }
 
     /// Whether a player's box can touch a box.
     fn touches(&self, bounds: Bounds) -> bool {
-        let (low, high) = (bounds.min.z - Bounds::PLAYER.max.z, bounds.max.z - Bounds::PLAYER.min.z);
-        let mut spans = self.columns.within(bounds.grown(16.0)).flat_map(|column| self.columns.at(column));
-        spans.any(|span| {
-            self.heights[span].is_some_and(|(bottom, top)| f64::from(bottom) <= high && low <= f64::from(top))
+        let low = bounds.min.z - Bounds::PLAYER.max.z;
+        let high = bounds.max.z - Bounds::PLAYER.min.z;
+        self.columns
+            .within(bounds.grown(TOUCH_DISTANCE))
+            .flat_map(|column| self.columns.spans_of(column))
+            .filter_map(|span| self.reached[span])
+            .any(|reached| f64::from(reached.bottom) <= high && low <= f64::from(reached.top))
+    }
+
+    /// The lowest and highest eye in each span of a column that is reached.
+    fn eye_heights(&self, column: IVec2) -> impl Iterator<Item = (f64, f64)> {
+        self.columns.spans_of(column).filter_map(|span| {
+            let reached = self.reached[span]?;
+            let top = f64::from(reached.top);
+            let ceiling = f64::from(self.columns.spans[span].high);
+            let standing = top.min(ceiling - STANDING_HEADROOM) + EYE_HEIGHT;
+            let lowest = f64::from(reached.bottom) + CROUCHED_EYE_HEIGHT;
+            Some((lowest, standing.max(top + CROUCHED_EYE_HEIGHT)))
         })
     }
 
-    /// The lowest and highest eye in a span that is reached.
-    fn eye_heights(&self, span: usize) -> Option<(f64, f64)> {
-        let (bottom, top) = self.heights[span].map(|(bottom, top)| (f64::from(bottom), f64::from(top)))?;
-        let standing = top.min(f64::from(self.columns.spans[span].high) - STANDING_UP) + EYE_HEIGHT;
-        Some((bottom + CROUCHED_EYE_HEIGHT, standing.max(top + CROUCHED_EYE_HEIGHT)))
-    }
-
-    /// The eye that is level with a point and in its column, if one can be there.
+    /// The eye that is level with a point and in its column, if an eye can be there.
     pub fn eye_near(&self, point: DVec3) -> Option<DVec3> {
         let column = self.columns.column_of(point);
-        let mut heights = self.columns.at(column).filter_map(|span| self.eye_heights(span));
-        heights
-            .any(|(low, high)| (low..=high).contains(&point.z))
-            .then(|| self.columns.center(column).extend(point.z))
+        let is_reached = self.eye_heights(column).any(|(low, high)| (low..=high).contains(&point.z));
+        is_reached.then(|| self.columns.center(column).extend(point.z))
     }
 
-    /// In every span that is reached, an eye at standing height and one as high as it gets.
+    /// In every span that is reached, the eye at standing height and the highest eye.
     pub fn eyes(&self) -> impl Iterator<Item = DVec3> {
         self.columns.within(Bounds::WORLD).flat_map(move |column| {
-            let heights = self.columns.at(column).filter_map(|span| self.eye_heights(span));
-            heights.flat_map(move |(low, high)| {
-                [high.min(low + EYE_HEIGHT - CROUCHED_EYE_HEIGHT), high]
-                    .map(|z| self.columns.center(column).extend(z))
-            })
+            let heights = self.eye_heights(column).flat_map(|(low, high)| {
+                let standing = high.min(low + EYE_HEIGHT - CROUCHED_EYE_HEIGHT);
+                [standing, high]
+            });
+            heights.map(move |height| self.columns.center(column).extend(height))
         })
     }
 
     /// Eyes in a box, in every column and at close heights.
     pub fn eyes_in(&self, bounds: Bounds) -> impl Iterator<Item = DVec3> {
         self.columns.within(bounds).flat_map(move |column| {
-            let heights = self.columns.at(column).filter_map(|span| self.eye_heights(span));
-            let within = heights.map(move |(low, high)| (low.max(bounds.min.z), high.min(bounds.max.z)));
-            within.filter(|(low, high)| low <= high).flat_map(move |(low, high)| {
-                let steps = ((high - low) / STANDING_UP).ceil().clamp(1.0, 16.0);
-                (0..=steps as u32).map(move |step| {
-                    self.columns.center(column).extend(low + (high - low) * f64::from(step) / steps)
-                })
-            })
+            self.eye_heights(column)
+                .map(move |(low, high)| (low.max(bounds.min.z), high.min(bounds.max.z)))
+                .filter(|(low, high)| low <= high)
+                .flat_map(|(low, high)| heights_between(low, high))
+                .map(move |height| self.columns.center(column).extend(height))
         })
     }
 
+    /// The distance between neighbouring columns.
     pub fn spacing(&self) -> f64 {
         self.columns.spacing
     }
+}
+
+/// Evenly spaced heights, with both ends among them.
+fn heights_between(low: f64, high: f64) -> impl Iterator<Item = f64> {
+    let steps = ((high - low) / EYE_SPACING).ceil().clamp(1.0, MAX_EYE_STEPS);
+    (0..=steps as u32).map(move |step| low + (high - low) * f64::from(step) / steps)
 }

@@ -3,9 +3,9 @@
 //! Each node, leaf and portal knows after how many steps it appears. So any moment can be shown
 //! without playing those before it.
 
+mod chain;
 mod pass;
 mod sentences;
-mod sight;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,30 +13,34 @@ use std::sync::Arc;
 use glam::DVec3;
 use serde::Serialize;
 
-pub use self::pass::{LeafState, Pass};
-pub use self::sight::Sight;
+pub use self::chain::PortalChain;
+pub use self::pass::{LeafState, TreePass};
 use super::leaks;
 use crate::assets::Level;
 use crate::compile::vis::{self, Graph};
 use crate::compile::{self, Compiled};
-use crate::geometry::Winding;
+use crate::geometry::{Bounds, Winding};
 use crate::problem::Code;
 use crate::progress::{Cancelled, Progress};
 use crate::world::{Brush, NodeId, Pvs, Seal, World};
 
 /// Leaves, portals and detail brushes are each shown in no more steps than this.
-const MOST_STEPS: usize = 24;
+const MAX_STEPS_PER_PHASE: usize = 24;
+/// The slice is this many units above the first player's eye, and at least as far below the top of the map.
+const SLICE_ABOVE_EYE: f64 = 40.0;
+/// The slice is this far above a whole unit, so that it lies in no floor.
+const SLICE_OFF_GRID: f64 = 0.3;
 
 pub struct Replay {
     pub level: Arc<Level>,
     pub world: World,
     pub pvs: Option<Arc<Pvs>>,
     /// The first tree, and the one that is built again if there is one.
-    pub passes: Vec<Pass>,
+    pub passes: Vec<TreePass>,
     pub steps: Vec<Step>,
-    /// The world's own, each with the part of each side that faces open space.
-    pub structure: Vec<Solid>,
-    pub detail: Vec<Solid>,
+    /// The structural and the detail brushes of worldspawn.
+    pub structure: Vec<ShownBrush>,
+    pub detail: Vec<ShownBrush>,
     /// Where the flood starts.
     pub entities: Vec<DVec3>,
     /// The eye of the first player.
@@ -45,33 +49,38 @@ pub struct Replay {
     pub height: f64,
     /// From an entity to the void.
     pub leak: Vec<DVec3>,
-    pub sight: Option<Sight>,
+    /// The chain of portals that vis is shown along.
+    pub chain: Option<PortalChain>,
 }
 
-pub type Solid = (Brush, Vec<Option<Winding>>);
+pub struct ShownBrush {
+    pub brush: Brush,
+    /// By side, the part that faces open space.
+    pub visible_parts: Vec<Option<Winding>>,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
-    /// Its place in [`Replay::passes`].
+    /// An index into [`Replay::passes`].
     pub pass: usize,
-    pub deed: Deed,
+    pub kind: StepKind,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Deed {
+pub enum StepKind {
     Split(NodeId),
-    /// Some of [`Pass::leaves`].
+    /// Some of [`TreePass::leaves`].
     Fill(Range<usize>),
-    /// Some of [`Pass::portals`].
+    /// Some of [`TreePass::portals`].
     Portals(Range<usize>),
-    /// Some of [`Pass::waves`].
+    /// Some of [`TreePass::waves`].
     Flood(Range<usize>),
     /// The flood has stopped, or escaped.
     Verdict,
     Cull,
     /// Some of [`Replay::detail`].
     Detail(Range<usize>),
-    /// Through this many portals of the chain, and then one more.
+    /// The view through the portal of the chain that has this index.
     Beam(usize),
     Pvs,
 }
@@ -89,7 +98,7 @@ pub enum Phase {
     Vis,
 }
 
-impl Deed {
+impl StepKind {
     pub fn phase(&self) -> Phase {
         match self {
             Self::Split(_) => Phase::Split,
@@ -105,14 +114,23 @@ impl Deed {
 
 impl Step {
     pub fn phase(&self) -> Phase {
-        Some(self.deed.phase()).filter(|&own| self.pass == 0 || own > Phase::Cull).unwrap_or(Phase::Rebuild)
+        let phase = self.kind.phase();
+        if self.pass > 0 && phase <= Phase::Cull { Phase::Rebuild } else { phase }
     }
 }
 
-/// Cuts a count into at most `most` runs. There is always one.
-fn runs(count: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
-    let size = count.div_ceil(most).max(1);
+/// Cuts a count into at most `max_runs` runs. There is always at least one.
+fn runs(count: usize, max_runs: usize) -> impl Iterator<Item = Range<usize>> {
+    let size = count.div_ceil(max_runs).max(1);
     (0..count.max(1)).step_by(size).map(move |start| start..count.min(start + size))
+}
+
+fn slice_height(start: Option<DVec3>, map: Bounds) -> f64 {
+    let height = match start {
+        Some(eye) => (eye.z + SLICE_ABOVE_EYE).min(map.max.z - SLICE_ABOVE_EYE),
+        None => map.center().z,
+    };
+    height.floor() + SLICE_OFF_GRID
 }
 
 impl Replay {
@@ -123,23 +141,33 @@ impl Replay {
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
         let survey = compile::recorded_survey(&level, progress)?;
-        let solids = survey.layout.world().brushes.iter().cloned().zip(survey.visible_parts());
-        let (mut detail, structure): (Vec<Solid>, _) = solids.partition(|(brush, _)| brush.is_detail());
-        detail.retain(|(_, faces)| faces.iter().any(Option::is_some));
-        let mut entities: Vec<DVec3> = survey.layout.occupants.iter().map(|own| own.probe()).collect();
-        let (first, seal) = (survey.space.clone(), survey.seal);
+        let mut structure = Vec::new();
+        let mut detail = Vec::new();
+        for (brush, visible_parts) in
+            survey.layout.world().brushes.iter().cloned().zip(survey.visible_parts())
+        {
+            if !brush.is_detail() {
+                structure.push(ShownBrush { brush, visible_parts });
+            } else if visible_parts.iter().any(Option::is_some) {
+                detail.push(ShownBrush { brush, visible_parts });
+            }
+        }
+        let mut entities: Vec<DVec3> =
+            survey.layout.occupants.iter().map(|occupant| occupant.probe()).collect();
+        let first_space = survey.space.clone();
+        let first_seal = survey.seal;
         let Compiled { world, problems, recorded } = leaks::finish(survey, progress)?;
-        let leak =
-            problems.into_iter().find(|own| own.code == Code::Leak).map(|own| own.path).unwrap_or_default();
+        let first_leak = problems.into_iter().find(|problem| problem.code == Code::Leak);
+        let leak = first_leak.map(|problem| problem.path).unwrap_or_default();
 
         let mut steps = Vec::new();
-        let mut passes = vec![Pass::new(first, seal, &entities, (0, MOST_STEPS), &mut steps)];
+        let mut passes = vec![TreePass::new(first_space, first_seal, &entities, 0, &mut steps)];
         entities.retain(|&at| passes[0].is_air(passes[0].space.tree.leaf_at(at)));
-        steps.push(Step { pass: 0, deed: Deed::Cull });
+        steps.push(Step { pass: 0, kind: StepKind::Cull });
         if let Some(space) = recorded.filter(|_| world.seal.has_inside()) {
             let inside: Vec<DVec3> =
                 entities.iter().copied().filter(|&at| world.cluster_at(at).is_some()).collect();
-            passes.push(Pass::new(space, Seal::Sealed, &inside, (1, 1), &mut steps));
+            passes.push(TreePass::new(space, Seal::Sealed, &inside, 1, &mut steps));
         }
 
         let graph = Graph::of(&world);
@@ -149,35 +177,37 @@ impl Replay {
             _ => Some(Arc::new(vis::solve(&graph, progress)?)),
         };
         let start = world.viewpoints().first().copied();
-        let bounds = passes[0].space.tree.bounds;
-        let height =
-            start.map_or(bounds.center().z, |eye| (eye.z + 40.0).min(bounds.max.z - 40.0)).floor() + 0.3;
-        let sight = pvs.as_ref().and_then(|pvs| Sight::choose(&world, &graph, pvs, start?, height));
-        let beams = (0..sight.as_ref().map_or(0, Sight::steps)).map(Deed::Beam);
-        let last = runs(detail.len(), MOST_STEPS).map(Deed::Detail).chain(beams).chain([Deed::Pvs]);
-        steps.extend(last.map(|deed| Step { pass: passes.len() - 1, deed }));
-        Ok(Self { level, world, pvs, passes, steps, structure, detail, entities, start, height, leak, sight })
+        let height = slice_height(start, passes[0].space.tree.bounds);
+        let chain = pvs.as_ref().and_then(|pvs| PortalChain::choose(&world, &graph, pvs, start?, height));
+
+        let detail_steps = runs(detail.len(), MAX_STEPS_PER_PHASE).map(StepKind::Detail);
+        let beam_steps = (0..chain.as_ref().map_or(0, PortalChain::steps)).map(StepKind::Beam);
+        for kind in detail_steps.chain(beam_steps).chain([StepKind::Pvs]) {
+            steps.push(Step { pass: passes.len() - 1, kind });
+        }
+        Ok(Self { level, world, pvs, passes, steps, structure, detail, entities, start, height, leak, chain })
     }
 
-    /// The last of so many steps.
+    /// The last step, when `done` steps are done.
     pub fn step(&self, done: usize) -> Option<&Step> {
         self.steps.get(done.checked_sub(1)?)
     }
 
-    pub fn pass(&self, done: usize) -> &Pass {
+    pub fn pass(&self, done: usize) -> &TreePass {
         &self.passes[self.step(done).map_or(0, |step| step.pass)]
     }
 
-    /// How many steps are done after each of a phase's. It is empty if that has none.
+    /// The values of `done` whose last step is in a phase. The range is empty if the phase has no steps.
     pub fn span(&self, phase: Phase) -> Range<usize> {
-        self.steps.partition_point(|step| step.phase() < phase) + 1
-            ..self.steps.partition_point(|step| step.phase() <= phase) + 1
+        let before = self.steps.partition_point(|step| step.phase() < phase);
+        let through = self.steps.partition_point(|step| step.phase() <= phase);
+        before + 1..through + 1
     }
 
-    /// The detail that is in after so many steps.
-    pub fn detail_in(&self, done: usize) -> &[Solid] {
+    /// The detail brushes that have been added after `done` steps.
+    pub fn detail_in(&self, done: usize) -> &[ShownBrush] {
         match self.step(done) {
-            Some(Step { deed: Deed::Detail(run), .. }) => &self.detail[..run.end],
+            Some(Step { kind: StepKind::Detail(run), .. }) => &self.detail[..run.end],
             Some(step) if step.phase() == Phase::Vis => &self.detail,
             _ => &[],
         }

@@ -3,21 +3,22 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::{Deed, Step, runs};
+use super::{MAX_STEPS_PER_PHASE, Step, StepKind, runs};
 use crate::compile::Space;
 use crate::geometry::{Plane, Winding, tolerance};
 use crate::world::{Child, CutKind, Leaf, LeafId, NodeId, OUTSIDE, Portal, Seal};
 
+/// The step count of what never happens.
 const NEVER: usize = usize::MAX;
 
-pub struct Pass {
+pub struct TreePass {
     pub space: Space,
     pub seal: Seal,
     /// By node, the part of its plane that is in its cell.
     pub cuts: Vec<Option<Winding>>,
-    /// In the order that they are filled.
+    /// The leaves, in the order that they are filled.
     pub leaves: Vec<LeafId>,
-    /// Those of the space that have air on both sides.
+    /// The indices of the portals that have air on both sides.
     pub portals: Vec<usize>,
     /// The leaves that the flood gets to through no portal, through one, and so on.
     pub waves: Vec<Vec<LeafId>>,
@@ -47,56 +48,55 @@ pub enum LeafState {
     Outside,
 }
 
-impl Pass {
-    /// Adds its steps, as the pass with this `number`, and with no more than `most` for each phase after the cuts.
+impl TreePass {
+    /// Adds the pass's steps to `steps`. `number` is 0 for the first pass.
     pub(super) fn new(
         space: Space,
         seal: Seal,
         entities: &[DVec3],
-        (number, most): (usize, usize),
+        number: usize,
         steps: &mut Vec<Step>,
     ) -> Self {
-        let mut add = |deed| {
-            steps.push(Step { pass: number, deed });
+        // The second tree repeats the first one's phases, so each of them is one step.
+        let max_steps = if number == 0 { MAX_STEPS_PER_PHASE } else { 1 };
+        let mut add = |kind| {
+            steps.push(Step { pass: number, kind });
             steps.len()
         };
         let tree = &space.tree;
-        let history = |leaf: &Leaf| History {
-            parent: None,
-            is_in_brush: leaf.opaque,
-            filled_at: NEVER,
-            flooded_at: NEVER,
-        };
-        let mut histories: Vec<History> = tree.leaves.iter().map(history).collect();
-        space.unreached.iter().for_each(|&leaf| histories[leaf as usize].is_in_brush = false);
-        for (id, node) in (0..).zip(&tree.nodes) {
-            for child in node.children {
-                if let Child::Leaf(leaf) = child {
-                    histories[leaf as usize].parent = Some(id);
-                }
+        let mut histories = blank_histories(&space);
+
+        let mut split_at = vec![NEVER; tree.nodes.len()];
+        for node in split_order(&space) {
+            split_at[node as usize] = add(StepKind::Split(node));
+        }
+
+        let leaves: Vec<LeafId> = tree.leaves_in_order().collect();
+        for run in runs(leaves.len(), max_steps) {
+            let done = add(StepKind::Fill(run.clone()));
+            for &leaf in &leaves[run] {
+                histories[leaf as usize].filled_at = done;
             }
         }
 
-        let mut split_at = vec![NEVER; tree.nodes.len()];
-        split_order(&space).into_iter().for_each(|node| split_at[node as usize] = add(Deed::Split(node)));
-        let leaves: Vec<LeafId> = tree.leaves_in_order().collect();
-        for run in runs(leaves.len(), most) {
-            let at = add(Deed::Fill(run.clone()));
-            leaves[run].iter().for_each(|&leaf| histories[leaf as usize].filled_at = at);
-        }
         let is_air = |leaf: LeafId| leaf != OUTSIDE && !histories[leaf as usize].is_in_brush;
         let portals: Vec<usize> = (0..space.portals.len())
-            .filter(|&own| space.portals[own].leaves.into_iter().all(is_air))
+            .filter(|&portal| space.portals[portal].leaves.into_iter().all(is_air))
             .collect();
-        let portal_at = runs(portals.len(), most)
-            .flat_map(|run| std::iter::repeat_n(add(Deed::Portals(run.clone())), run.len()))
-            .collect();
-        let waves = waves(&space, entities);
-        for run in runs(waves.len(), most) {
-            let at = add(Deed::Flood(run.clone()));
-            waves[run].iter().flatten().for_each(|&leaf| histories[leaf as usize].flooded_at = at);
+        let mut portal_at = vec![NEVER; portals.len()];
+        for run in runs(portals.len(), max_steps) {
+            let done = add(StepKind::Portals(run.clone()));
+            portal_at[run].fill(done);
         }
-        let verdict_at = add(Deed::Verdict);
+
+        let waves = waves(&space, entities);
+        for run in runs(waves.len(), max_steps) {
+            let done = add(StepKind::Flood(run.clone()));
+            for &leaf in waves[run].iter().flatten() {
+                histories[leaf as usize].flooded_at = done;
+            }
+        }
+        let verdict_at = add(StepKind::Verdict);
         let cut =
             |node| Winding::bounded(&tree.node(node).plane, tree.cell_walls(node), tolerance::PORTAL_SPLIT);
         let cuts = (0..tree.nodes.len() as NodeId).into_par_iter().map(cut).collect();
@@ -108,7 +108,7 @@ impl Pass {
         self.split_at[node as usize]
     }
 
-    /// The node, if this is one that has been cut.
+    /// The cell's node, if the cell has been cut after `done` steps.
     pub fn cut_node(&self, cell: Child, done: usize) -> Option<NodeId> {
         if let Child::Node(node) = cell
             && self.split_at(node) <= done
@@ -133,7 +133,7 @@ impl Pass {
         }
     }
 
-    /// Those that have appeared, and have not been filled in again.
+    /// The portals that have appeared, and have not been filled in again.
     pub fn portals_after(&self, done: usize) -> impl Iterator<Item = &Portal> {
         let shown = self.portals[..self.portal_at.partition_point(|&at| at <= done)].iter();
         shown
@@ -152,10 +152,9 @@ impl Pass {
     pub fn walls(&self, cell: Child) -> Vec<Plane> {
         let tree = &self.space.tree;
         let Some(parent) = self.parent(cell) else { return tree.bounds.planes().into() };
-        let own = tree.node(parent);
-        tree.cell_walls(parent)
-            .chain([if own.children[0] == cell { own.plane.flipped() } else { own.plane }])
-            .collect()
+        let node = tree.node(parent);
+        let last_wall = if node.children[0] == cell { node.plane.flipped() } else { node.plane };
+        tree.cell_walls(parent).chain([last_wall]).collect()
     }
 
     /// The cells that hold a point, from all of space down to one that is not cut.
@@ -168,7 +167,8 @@ impl Pass {
 
     /// The cells that are not cut, so that none can hide an earlier one from the eye.
     pub fn near_to_far(&self, eye: DVec3, done: usize) -> Vec<Child> {
-        let (mut waiting, mut order) = (vec![self.space.tree.root], Vec::new());
+        let mut waiting = vec![self.space.tree.root];
+        let mut order = Vec::new();
         while let Some(cell) = waiting.pop() {
             match self.cut_node(cell, done).map(|node| self.space.tree.node(node)) {
                 Some(node) => {
@@ -182,7 +182,33 @@ impl Pass {
     }
 }
 
-/// Parents come first. After that: block cuts, hints, the cuts that shape the inside, and the rest.
+/// By leaf, before any step.
+fn blank_histories(space: &Space) -> Vec<History> {
+    let blank =
+        |leaf: &Leaf| History { parent: None, is_in_brush: leaf.opaque, filled_at: NEVER, flooded_at: NEVER };
+    let mut histories: Vec<History> = space.tree.leaves.iter().map(blank).collect();
+    for &leaf in &space.unreached {
+        histories[leaf as usize].is_in_brush = false;
+    }
+    for (id, node) in (0..).zip(&space.tree.nodes) {
+        for child in node.children {
+            if let Child::Leaf(leaf) = child {
+                histories[leaf as usize].parent = Some(id);
+            }
+        }
+    }
+    histories
+}
+
+/// Cuts are shown in this order, except that no cut comes before its parent.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum CutRank {
+    Block,
+    Hint,
+    ShapesInside,
+    Rest,
+}
+
 fn split_order(space: &Space) -> Vec<NodeId> {
     let tree = &space.tree;
     let mut has_air = vec![false; tree.nodes.len()];
@@ -192,13 +218,15 @@ fn split_order(space: &Space) -> Vec<NodeId> {
             Child::Leaf(leaf) => !tree.leaf(leaf).opaque,
         });
     }
-    let (mut waiting, mut order) = (vec![(tree.root, 0)], Vec::new());
-    while let Some((cell, least)) = waiting.pop() {
+    let mut waiting = vec![(tree.root, CutRank::Block)];
+    let mut order = Vec::new();
+    while let Some((cell, parent_rank)) = waiting.pop() {
         let Child::Node(id) = cell else { continue };
-        let rank = least.max(match tree.node(id).cut.kind {
-            CutKind::Block => 0,
-            CutKind::Hint => 1,
-            _ => 3 - u8::from(has_air[id as usize]),
+        let rank = parent_rank.max(match tree.node(id).cut.kind {
+            CutKind::Block => CutRank::Block,
+            CutKind::Hint => CutRank::Hint,
+            _ if has_air[id as usize] => CutRank::ShapesInside,
+            _ => CutRank::Rest,
         });
         order.push((rank, id));
         waiting.extend(tree.node(id).children.into_iter().rev().map(|child| (child, rank)));
@@ -208,20 +236,23 @@ fn split_order(space: &Space) -> Vec<NodeId> {
 }
 
 fn waves(space: &Space, entities: &[DVec3]) -> Vec<Vec<LeafId>> {
-    let mut is_met = vec![false; space.tree.leaves.len()];
-    let mut is_new = |leaf: &LeafId| {
-        *leaf != OUTSIDE
-            && !space.tree.leaf(*leaf).opaque
-            && !std::mem::replace(&mut is_met[*leaf as usize], true)
-    };
-    let (mut wave, mut waves): (Vec<LeafId>, _) =
-        (entities.iter().map(|&at| space.tree.leaf_at(at)).filter(&mut is_new).collect(), Vec::new());
-    while !wave.is_empty() {
-        let beyond = wave
-            .iter()
-            .flat_map(|&leaf| space.exits.of(leaf).map(move |portal| space.portals[portal].beyond(leaf)));
-        let next = beyond.filter(&mut is_new).collect();
-        waves.push(std::mem::replace(&mut wave, next));
+    let mut is_flooded = vec![false; space.tree.leaves.len()];
+    let mut candidates: Vec<LeafId> = entities.iter().map(|&at| space.tree.leaf_at(at)).collect();
+    let mut waves = Vec::new();
+    loop {
+        let mut wave = Vec::new();
+        for leaf in candidates.drain(..) {
+            if leaf != OUTSIDE && !space.tree.leaf(leaf).opaque && !is_flooded[leaf as usize] {
+                is_flooded[leaf as usize] = true;
+                wave.push(leaf);
+            }
+        }
+        if wave.is_empty() {
+            return waves;
+        }
+        for &leaf in &wave {
+            candidates.extend(space.exits.of(leaf).map(|portal| space.portals[portal].beyond(leaf)));
+        }
+        waves.push(wave);
     }
-    waves
 }

@@ -1,8 +1,8 @@
-//! What each step does, in plain words and with its own numbers.
+//! What each step does, in plain words and with the numbers of this compile.
 
 use std::ops::Range;
 
-use super::{Deed, Pass, Phase, Replay, Step};
+use super::{Phase, Replay, ShownBrush, Step, StepKind, TreePass};
 use crate::compile::{Candidate, POINTS, PRIORITY};
 use crate::problem::{Source, counted, grouped, sentence};
 use crate::world::{Cost, CutKind, NodeId, Seal, Tallier};
@@ -34,26 +34,26 @@ impl Phase {
 }
 
 impl Replay {
-    /// Of the last of so many steps.
+    /// What the last step did, when `done` steps are done.
     pub fn sentence(&self, done: usize) -> String {
-        let Some(step @ Step { pass, deed }) = self.step(done) else {
+        let Some(step @ Step { pass, kind }) = self.step(done) else {
             return format!(
                 "Nothing is cut yet: all of space is one cell. The compiler starts from the {} of {}.",
-                counted(self.faces(|_| true), "face"),
+                counted(self.face_count(), "face"),
                 counted(self.structure.len(), "brush")
             );
         };
-        let own = &self.passes[*pass];
-        let text = match deed {
-            Deed::Split(node) => split(own, *node),
-            Deed::Fill(run) => fill(own, run),
-            Deed::Portals(run) => portals(own, run),
-            Deed::Flood(run) => self.flood(own, run),
-            Deed::Verdict => self.verdict(*pass),
-            Deed::Cull => self.cull(),
-            Deed::Detail(run) => self.detail(run),
-            Deed::Beam(portal) => self.beam(*portal),
-            Deed::Pvs => self.pvs_sentence(),
+        let tree_pass = &self.passes[*pass];
+        let text = match kind {
+            StepKind::Split(node) => split(tree_pass, *node),
+            StepKind::Fill(run) => fill(tree_pass, run),
+            StepKind::Portals(run) => portals(tree_pass, run),
+            StepKind::Flood(run) => self.flood(tree_pass, run),
+            StepKind::Verdict => self.verdict(*pass),
+            StepKind::Cull => self.cull(),
+            StepKind::Detail(run) => self.detail(run),
+            StepKind::Beam(portal) => self.beam(*portal),
+            StepKind::Pvs => self.pvs_sentence(),
         };
         match step.phase() {
             Phase::Rebuild if done == self.span(Phase::Rebuild).start => {
@@ -69,43 +69,43 @@ impl Replay {
         }
     }
 
-    fn faces(&self, counts: impl Fn(bool) -> bool) -> usize {
-        self.structure.iter().flat_map(|(_, parts)| parts).filter(|part| counts(part.is_some())).count()
+    fn face_count(&self) -> usize {
+        self.structure.iter().map(|shown| shown.visible_parts.len()).sum()
     }
 
-    fn flood(&self, pass: &Pass, run: &Range<usize>) -> String {
-        let wet = |waves: Range<usize>| pass.waves[waves].iter().map(Vec::len).sum();
+    fn flood(&self, pass: &TreePass, run: &Range<usize>) -> String {
+        let flooded = |waves: Range<usize>| pass.waves[waves].iter().map(Vec::len).sum();
         match (run.start, run.len()) {
             (_, 0) => "No entity stands in the air, so there is nowhere for the flood to start.".into(),
             (0, 1) => format!(
                 "The flood starts wherever an entity stands, such as a player or a light: in {}.",
-                counted(wet(0..1), "leaf")
+                counted(flooded(0..1), "leaf")
             ),
             (0, _) => format!(
                 "The flood starts where entities stand, and runs through the portals into {}.",
-                counted(wet(run.clone()), "leaf")
+                counted(flooded(run.clone()), "leaf")
             ),
             _ => format!(
                 "The flood runs on through portals into {} more. It now fills {}.",
-                grouped(wet(run.clone())),
-                counted(wet(0..run.end), "leaf")
+                grouped(flooded(run.clone())),
+                counted(flooded(0..run.end), "leaf")
             ),
         }
     }
 
-    fn verdict(&self, pass: usize) -> String {
-        let (first, own) = (&self.passes[0], &self.passes[pass]);
-        match own.seal {
-            Seal::Sealed if pass > 0 => format!(
+    fn verdict(&self, number: usize) -> String {
+        let pass = &self.passes[number];
+        match pass.seal {
+            Seal::Sealed if number > 0 => format!(
                 "each flooded leaf is now a cluster: {}, joined by {}. This tree took {}, and the first took {}.",
                 counted(self.world.clusters.len(), "cluster"),
                 counted(self.world.portals.len(), "portal"),
-                counted(own.cuts.len(), "cut"),
-                grouped(first.cuts.len())
+                counted(pass.cuts.len(), "cut"),
+                grouped(self.passes[0].cuts.len())
             ),
             Seal::Sealed => format!(
                 "The flood has stopped without getting out, so the map is sealed. The air that stayed dry is outside, and is made solid: {}.",
-                counted(own.space.unreached.len().saturating_sub(1), "leaf")
+                counted(pass.space.unreached.len().saturating_sub(1), "leaf")
             ),
             Seal::Leaks | Seal::Plugged => "The flood has got out into the void: a leak. Inside can no longer be told from outside. The red line shows the way out.".into(),
             Seal::Unknown => "With no walls, or no entity between them, inside cannot be told from outside.".into(),
@@ -113,7 +113,9 @@ impl Replay {
     }
 
     fn cull(&self) -> String {
-        let (dropped, all) = (self.faces(|is_kept| !is_kept), self.faces(|_| true));
+        let all = self.face_count();
+        let kept = self.structure.iter().flat_map(|shown| &shown.visible_parts).flatten().count();
+        let dropped = all - kept;
         if self.passes[0].seal == Seal::Sealed {
             format!(
                 "No player can see a face that has only solid in front of it, so {} of the {} drop away.",
@@ -136,15 +138,13 @@ impl Replay {
         );
         match &self.detail[run.clone()] {
             [] => "Detail brushes would go in now, without making any cluster. This map has none.".into(),
-            [(brush, _)] => {
+            [ShownBrush { brush, .. }] => {
+                let world = &self.world;
                 let index =
-                    self.world.brushes.iter().position(|own| own.source == brush.source).unwrap_or_default()
+                    world.brushes.iter().position(|other| other.source == brush.source).unwrap_or_default()
                         as u32;
-                let touched = self
-                    .world
-                    .clusters
-                    .iter()
-                    .filter(|&&leaf| self.world.tree.leaf(leaf).brushes.contains(&index));
+                let touched =
+                    world.clusters.iter().filter(|&&leaf| world.tree.leaf(leaf).brushes.contains(&index));
                 sentence(format!(
                     "{} is detail, and is only listed in the {} that it touches. {still}",
                     brush.source,
@@ -159,8 +159,9 @@ impl Replay {
     }
 
     fn beam(&self, portal: usize) -> String {
-        let Some(why) = self.sight.as_ref().map(|sight| &sight.why) else { return String::new() };
-        let (from, to) = (why.clusters[0], why.clusters.get(portal + 1).copied().unwrap_or_default());
+        let Some(why) = self.chain.as_ref().map(|chain| &chain.why) else { return String::new() };
+        let from = why.clusters[0];
+        let to = why.clusters.get(portal + 1).copied().unwrap_or_default();
         match (portal, why.beams.get(portal)) {
             (0, _) => format!("Vis asks what can be seen from anywhere in cluster {from}, where a player starts. It looks out through one portal, into cluster {to}."),
             (1, Some(_)) => format!("Through a second portal it sees cluster {to}. Every line through both portals stays between the dashed separating planes."),
@@ -174,8 +175,9 @@ impl Replay {
 
     /// The clusters and the triangles that are drawn from the first spawn point.
     pub fn drawn_from_start(&self) -> Option<Cost> {
-        let (own, tallier) = (self.world.cluster_at(self.start?)?, Tallier::new(&self.world));
-        Some(tallier.cost(own, self.pvs.as_ref()?.seen_from(own), &mut tallier.scratch()))
+        let cluster = self.world.cluster_at(self.start?)?;
+        let tallier = Tallier::new(&self.world);
+        Some(tallier.cost(cluster, self.pvs.as_ref()?.seen_from(cluster), &mut tallier.scratch()))
     }
 
     fn pvs_sentence(&self) -> String {
@@ -193,7 +195,7 @@ impl Replay {
     }
 }
 
-fn split(pass: &Pass, id: NodeId) -> String {
+fn split(pass: &TreePass, id: NodeId) -> String {
     let node = pass.space.tree.node(id);
     let Some((best, rivals)) = pass.space.ballots[id as usize].0.split_first() else {
         return format!(
@@ -215,33 +217,35 @@ fn split(pass: &Pass, id: NodeId) -> String {
         _ => "Cut",
     };
     let mut sum = format!("+{} for {} in the plane", POINTS * coplanar as i64, counted(coplanar, "face"));
-    sum.extend(
-        (crossed > 0)
-            .then(|| format!(", -{} for slicing {}", POINTS * crossed as i64, counted(crossed, "face"))),
-    );
-    sum.extend(plane.axis().map(|_| format!(", +{POINTS} for lying along an axis")));
-    let rival = |own: &Candidate| format!("{} with {}", own.plane, own.score);
+    if crossed > 0 {
+        sum += &format!(", -{} for slicing {}", POINTS * crossed as i64, counted(crossed, "face"));
+    }
+    if plane.axis().is_some() {
+        sum += &format!(", +{POINTS} for lying along an axis");
+    }
+    let describe = |rival: &Candidate| format!("{} with {}", rival.plane, rival.score);
     match rivals {
         [] => format!("{way} at {plane}, along {what} of {owner}: the only plane left in this cell."),
         [second, ..] => format!(
             "{way} at {plane}, along {what} of {owner}. It scores {score}: {sum}{extra}. Next best: {}.{}",
-            rivals.iter().map(rival).collect::<Vec<_>>().join(", "),
+            rivals.iter().map(describe).collect::<Vec<_>>().join(", "),
             if second.score == score { " The first in the list wins a tie." } else { "" }
         ),
     }
 }
 
-fn fill(pass: &Pass, run: &Range<usize>) -> String {
+fn fill(pass: &TreePass, run: &Range<usize>) -> String {
     let air = |run: Range<usize>| pass.leaves[run].iter().filter(|&&leaf| pass.is_air(leaf)).count();
-    let (all, open) = (pass.leaves.len(), air(0..run.end));
+    let all = pass.leaves.len();
+    if run.end == all {
+        let open = air(0..all);
+        return format!(
+            "Every leaf is wholly in a brush or wholly in the air: {} solid and {} air.",
+            grouped(all - open),
+            grouped(open)
+        );
+    }
     let now = match (run.len(), air(run.clone())) {
-        _ if run.end == all => {
-            return format!(
-                "Every leaf is wholly in a brush or wholly in the air: {} solid and {} air.",
-                grouped(all - open),
-                grouped(open)
-            );
-        }
         (1, 0) => "This leaf is inside a brush, so it is solid.".into(),
         (1, _) => "This leaf is in no brush, so it is air.".into(),
         (count, air) => {
@@ -255,7 +259,7 @@ fn fill(pass: &Pass, run: &Range<usize>) -> String {
     )
 }
 
-fn portals(pass: &Pass, run: &Range<usize>) -> String {
+fn portals(pass: &TreePass, run: &Range<usize>) -> String {
     match pass.portals.len() {
         0 => "No two leaves of air touch, so there are no portals.".into(),
         all if run.end == all => format!(

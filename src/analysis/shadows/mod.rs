@@ -7,15 +7,17 @@
 mod make;
 mod pairs;
 mod places;
+mod prism;
 mod shaders;
 mod stack;
 pub mod texels;
 mod volume;
 
-pub use make::{Caster, Design, Recipe};
-pub use pairs::{Facing, facings};
+pub use make::{Caster, Design, VolumeSettings};
+pub use pairs::{VolumeSide, facings};
 pub use volume::{Volume, volumes};
 
+use self::shaders::ShaderReport;
 use crate::assets::Files;
 use crate::problem::{Code, Problem};
 use crate::progress::{Cancelled, Progress};
@@ -32,10 +34,10 @@ pub fn check(
     if volumes.is_empty() {
         return Ok(Vec::new());
     }
-    let (mut problems, sound) = shaders::check(world, files, &volumes);
+    let ShaderReport { mut problems, valid } = shaders::check(world, files, &volumes);
     let scenery = Scenery::new(world, |surface| world.material(surface.shader).hides());
     if wanted(Code::ShadowStack) {
-        problems.extend(stack::check(world, &scenery, &volumes, &sound, progress)?);
+        problems.extend(stack::check(world, &scenery, &volumes, &valid, progress)?);
     }
     // With no inside, there is no telling where an eye can be.
     if world.seal.has_inside() && wanted(Code::ShadowOpen) {

@@ -5,17 +5,18 @@ use crate::formats::map::ShaderId;
 use crate::formats::shader::{Blend, Cull, Parms};
 use crate::world::World;
 
+/// The sort of a volume's dark pass. A shader with this sort is taken for a volume even if it has no clone.
 const SHADOW_SORT: f32 = 12.0;
 
 /// Which side of a volume a shader is seen from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Facing {
+pub enum VolumeSide {
     Outward,
     Inward,
 }
 
-/// Whether it has the one stage of a volume. A decal or a detail texture can have that blend too.
-pub fn is_pass(material: &Material) -> bool {
+/// Whether a shader has the one stage of a volume. A decal or a detail texture can have that blend too.
+pub fn is_shadow_pass(material: &Material) -> bool {
     let shader = material.drawn();
     matches!(&shader.stages[..], [only] if only.blend == Some(Blend::DOUBLE))
         && !shader.is(Parms::POLYGON_OFFSET)
@@ -26,30 +27,31 @@ pub fn copy_of(material: &Material) -> Option<ShaderId> {
     material.clone.or(material.back)
 }
 
-/// The shaders that mappers put on volumes. One whose copy is missing or wrong still counts.
+/// The shaders that mappers put on volumes. A shader whose copy is missing or wrong still counts.
 pub fn volume_shaders(world: &World) -> Vec<ShaderId> {
-    let passes = || (0..).map(ShaderId).zip(world.materials.iter()).filter(|(_, material)| is_pass(material));
+    let passes =
+        || (0..).map(ShaderId).zip(world.materials.iter()).filter(|(_, material)| is_shadow_pass(material));
     let copies: Vec<ShaderId> = passes().filter_map(|(_, material)| copy_of(material)).collect();
-    let own = passes().filter(|(id, material)| {
-        let is_sorted_so = material.drawn().sort == Some(SHADOW_SORT) && !material.is(Parms::SOLID);
-        (copy_of(material).is_some() || is_sorted_so) && !copies.contains(id)
+    let originals = passes().filter(|(id, material)| {
+        let has_shadow_sort = material.drawn().sort == Some(SHADOW_SORT) && !material.is(Parms::SOLID);
+        (copy_of(material).is_some() || has_shadow_sort) && !copies.contains(id)
     });
-    own.map(|(id, _)| id).collect()
+    originals.map(|(id, _)| id).collect()
 }
 
-/// `is_turned` is whether the compiler turns its faces whatever it says itself.
-pub fn facing(material: &Material, is_turned: bool) -> Facing {
-    let is_inward = (is_turned || material.is(Parms::INVERT)) != (material.drawn().cull == Cull::ShowBack);
-    if is_inward { Facing::Inward } else { Facing::Outward }
+/// `is_inverted` is whether the compiler inverts the shader's faces whatever its script says.
+pub fn facing(material: &Material, is_inverted: bool) -> VolumeSide {
+    let is_inward = (is_inverted || material.is(Parms::INVERT)) != (material.drawn().cull == Cull::ShowBack);
+    if is_inward { VolumeSide::Inward } else { VolumeSide::Outward }
 }
 
-/// By shader, for those that are half of a volume.
-pub fn facings(world: &World) -> Vec<Option<Facing>> {
+/// By shader, the side of a volume that it draws, if any.
+pub fn facings(world: &World) -> Vec<Option<VolumeSide>> {
     let mut facings = vec![None; world.materials.len()];
     for shader in volume_shaders(world) {
         let material = world.material(shader);
         facings[shader.0 as usize] = Some(facing(material, false));
-        if let Some(copy) = copy_of(material).filter(|&copy| is_pass(world.material(copy))) {
+        if let Some(copy) = copy_of(material).filter(|&copy| is_shadow_pass(world.material(copy))) {
             facings[copy.0 as usize] = Some(facing(world.material(copy), material.clone.is_none()));
         }
     }

@@ -10,13 +10,36 @@ use crate::geometry::{Winding, spread_over_sphere, triangle_middle, triangle_nor
 use crate::problem::{Code, Problem};
 use crate::progress::{Cancelled, Progress};
 use crate::trace::{PosedScenery, Scenery};
-use crate::world::{Brush, Model, Moment, World};
+use crate::world::{Brush, Moment, World};
 
-/// How many moments of a mover's round are tried.
-const STEPS: u32 = 32;
-/// A volume's lids are tried at no more places than this.
-const MOST_SAMPLES: usize = 96;
-const FAR: f64 = 16384.0;
+/// From a player's eye to the side of their box, less a unit.
+const PLAYER_CLEARANCE: f64 = 14.0;
+const BLOCKS_PLAYER: u32 = contents::SOLID | contents::PLAYER_CLIP;
+/// A point counts as in play if an eye can be at most this many units above or below it. The first is a little more
+/// than the height of a crouching player's eye over the floor.
+const MAX_BELOW_EYE: f64 = 40.0;
+const MAX_ABOVE_EYE: f64 = 16.0;
+
+/// How many moments of a mover's cycle are tried.
+const MOMENTS_TRIED: u32 = 32;
+/// No more of a volume's caps than this are tried, and none with less area in square units.
+const MAX_CAPS_TRIED: usize = 96;
+const MIN_CAP_AREA: f64 = 1.0;
+/// A cap is sampled at its middle, and at this share of the way to each end of its open edge.
+const TOWARD_OPEN_EDGE: f64 = 0.8;
+/// A sample must have air this many units in front of it.
+const AIR_DISTANCE: f64 = 0.5;
+/// Eyes are tried at these distances, in those of so many directions that have this cosine to the cap's normal.
+const EYE_DISTANCES: [f64; 2] = [96.0, 16.0];
+const EYE_DIRECTIONS: usize = 48;
+const MIN_EYE_COSINE: f64 = 0.05;
+/// A ray goes at most this many units, and stops this many short of the scenery that it meets.
+const MAX_RAY_LENGTH: f64 = 16384.0;
+const RAY_MARGIN: f64 = 0.1;
+/// Eyes are looked for this many units inside a volume's bounds.
+const BOUNDS_INSET: f64 = 0.5;
+/// The space just behind a face is sampled at these shares of the way from its middle to each corner.
+const TOWARD_CORNERS: [f64; 3] = [0.0, 0.4, 0.8];
 
 /// The first problem that each volume has at any moment of its motion.
 fn at_any_moment(
@@ -28,50 +51,62 @@ fn at_any_moment(
     let found = volumes.par_iter().map(|volume| {
         let model = volume.model(world);
         progress.check()?;
-        Ok(model.motion.moments(STEPS).into_iter().find_map(|moment| {
-            Some(volume.blame(world, moment, find(volume, moment, model.placement(moment))?))
-        }))
+        for moment in model.motion.moments(MOMENTS_TRIED) {
+            if let Some(problem) = find(volume, moment, model.placement(moment)) {
+                return Ok(Some(volume.blame(world, moment, problem)));
+            }
+        }
+        Ok(None)
     });
     found.filter_map(Result::transpose).collect()
 }
 
-fn with_contents<'a>(world: &'a World, model: &Model, bits: u32) -> impl Iterator<Item = &'a Brush> {
-    let own = world.brushes[model.brushes.clone()].iter();
-    own.filter(move |brush| world.material(brush.contents).shader.contents & bits != 0)
-}
-
+/// Volumes that a spectator can see into.
 pub fn openings(
     world: &World,
     scenery: &Scenery,
     volumes: &[Volume],
     progress: &Progress,
 ) -> Result<Vec<Problem>, Cancelled> {
-    if volumes.iter().all(|volume| volume.lids.is_empty()) {
+    if volumes.iter().all(|volume| volume.caps.is_empty()) {
         return Ok(Vec::new());
     }
     let spectators = Reach::of(Viewer::Spectator, world, progress)?;
     at_any_moment(world, volumes, progress, |volume, moment, placement| {
-        let opening =
-            Opening { world, volume, placement, scenery: scenery.at(world, moment), spectators: &spectators };
-        let lids = volume.lids.iter().filter(|lid| triangle_normal(**lid).length() > 2.0);
-        let lids = lids.step_by(volume.lids.len().div_ceil(MOST_SAMPLES).max(1));
-        let seen: Vec<_> = lids.filter_map(|lid| Some((lid, opening.seen_through(*lid)?))).collect();
-        let (eye, at) = seen.first()?.1;
+        let search = OpeningSearch {
+            world,
+            volume,
+            placement,
+            scenery: scenery.at(world, moment),
+            spectators: &spectators,
+        };
+        let stride = volume.caps.len().div_ceil(MAX_CAPS_TRIED).max(1);
+        let caps = volume.caps.iter().filter(|cap| triangle_normal(**cap).length() > 2.0 * MIN_CAP_AREA);
+        let mut views = Vec::new();
+        let mut outline = Vec::new();
+        for &cap in caps.step_by(stride) {
+            if let Some(view) = search.view_through(cap) {
+                views.push(view);
+                outline.push(Winding::from_iter(cap.map(|corner| placement.transform_point3(corner))));
+            }
+        }
+        let view = views.first()?;
         let message =
             "This shadow volume is open, so an inward face is seen directly and brightens what is behind it";
         let problem = Problem::warning(Code::ShadowOpen, message)
             .fix("Give every side the shadow shader, or sink the open end into the caster or the floor.");
-        let placed =
-            |lid: &[DVec3; 3]| Winding::from_iter(lid.map(|corner| placement.transform_point3(corner)));
-        Some(Problem {
-            eye: Some(eye),
-            outline: seen.iter().map(|(lid, _)| placed(lid)).collect(),
-            ..problem.at(at)
-        })
+        Some(Problem { eye: Some(view.eye), outline, ..problem.at(view.at) })
     })
 }
 
-struct Opening<'a> {
+/// An eye, and the place on a cap through which it sees more inward faces than outward. Both are in the world.
+struct ViewInside {
+    eye: DVec3,
+    at: DVec3,
+}
+
+/// One volume at one moment.
+struct OpeningSearch<'a> {
     world: &'a World,
     volume: &'a Volume,
     placement: DAffine3,
@@ -79,71 +114,93 @@ struct Opening<'a> {
     spectators: &'a Reach,
 }
 
-impl Opening<'_> {
-    /// An eye, and the place on a lid through which it sees more inward faces than outward.
-    fn seen_through(&self, lid: [DVec3; 3]) -> Option<(DVec3, DVec3)> {
-        let (middle, normal) = (triangle_middle(lid), triangle_normal(lid).normalize());
-        let places = [middle, middle.lerp(lid[0], 0.8), middle.lerp(lid[1], 0.8)];
-        let places = places.into_iter().filter(|&place| self.is_air(place + normal * 0.5));
-        let eyes = places.flat_map(|place| {
-            let ways = spread_over_sphere(48).filter(|way| way.dot(normal) > 0.05);
-            ways.flat_map(move |way| [96.0, 16.0].map(|distance| (place + way * distance, -way, place)))
-        });
-        let placed = |point| self.placement.transform_point3(point);
-        let mut seen = eyes.filter(|&(eye, direction, _)| {
-            let reach = || self.scenery.clear_for(placed(eye), self.placement.transform_vector3(direction), FAR);
-            self.is_air(eye)
-                && !self.volume.contains(eye)
-                && matches!(self.volume.crossings(eye, direction, reach() - 0.1), [outward, inward] if inward > outward)
-                && self.is_in_play(placed(eye))
-        });
-        seen.next().map(|(eye, _, place)| (placed(eye), placed(place)))
+impl OpeningSearch<'_> {
+    fn view_through(&self, cap: [DVec3; 3]) -> Option<ViewInside> {
+        let middle = triangle_middle(cap);
+        let normal = triangle_normal(cap).normalize();
+        let samples = [middle, middle.lerp(cap[0], TOWARD_OPEN_EDGE), middle.lerp(cap[1], TOWARD_OPEN_EDGE)];
+        for sample in samples.into_iter().filter(|&sample| self.is_air(sample + normal * AIR_DISTANCE)) {
+            for outward in spread_over_sphere(EYE_DIRECTIONS).filter(|way| way.dot(normal) > MIN_EYE_COSINE) {
+                for eye in EYE_DISTANCES.map(|distance| sample + outward * distance) {
+                    if self.sees_inside(eye, -outward) {
+                        return Some(ViewInside {
+                            eye: self.placement.transform_point3(eye),
+                            at: self.placement.transform_point3(sample),
+                        });
+                    }
+                }
+            }
+        }
+        None
     }
 
-    /// For a point of the model's own.
+    /// The eye and the direction are in the model's coordinates.
+    fn sees_inside(&self, eye: DVec3, direction: DVec3) -> bool {
+        if !self.is_air(eye) || self.volume.contains(eye) {
+            return false;
+        }
+        let eye_in_world = self.placement.transform_point3(eye);
+        let clear =
+            self.scenery.clear_for(eye_in_world, self.placement.transform_vector3(direction), MAX_RAY_LENGTH);
+        let crossings = self.volume.crossings(eye, direction, clear - RAY_MARGIN);
+        crossings.inward > crossings.outward && self.is_in_play(eye_in_world)
+    }
+
+    /// The point is in the model's coordinates.
     fn is_air(&self, point: DVec3) -> bool {
-        let (world, placed) = (self.world, self.placement.transform_point3(point));
-        let leaf = world.tree.leaf(world.tree.leaf_at(placed));
+        let world = self.world;
+        let in_world = self.placement.transform_point3(point);
+        let leaf = world.tree.leaf(world.tree.leaf_at(in_world));
         let fills = |brush: &Brush, point| brush.is_opaque() && brush.contains(point, 0.0);
-        let own = if self.volume.model == 0 { 0..0 } else { self.volume.model(world).brushes.clone() };
         leaf.cluster.is_some()
-            && !leaf.brushes.iter().any(|&brush| fills(&world.brushes[brush as usize], placed))
-            && !world.brushes[own].iter().any(|brush| fills(brush, point))
+            && !leaf.brushes.iter().any(|&brush| fills(&world.brushes[brush as usize], in_world))
+            && !entity_brushes(world, self.volume).iter().any(|brush| fills(brush, point))
     }
 
-    /// Whether it is not under the ground or inside a model. What is just too low for an eye counts.
+    /// Whether an eye is not under the ground or inside a model. What is just too low for an eye counts.
     fn is_in_play(&self, eye: DVec3) -> bool {
-        [(DVec3::Z, 0.0), (DVec3::Z, 40.0), (DVec3::NEG_Z, 16.0)].into_iter().any(|(way, distance)| {
-            self.spectators.eye_near(eye + way * distance).is_some()
-                && self.scenery.clear_for(eye, way, distance) >= distance
+        let offsets = [(DVec3::Z, 0.0), (DVec3::Z, MAX_BELOW_EYE), (DVec3::NEG_Z, MAX_ABOVE_EYE)];
+        offsets.into_iter().any(|(direction, distance)| {
+            self.spectators.eye_near(eye + direction * distance).is_some()
+                && self.scenery.clear_for(eye, direction, distance) >= distance
         })
     }
 }
 
+/// The brushes of the brush entity that a volume is part of. A volume in the world has none.
+fn entity_brushes<'a>(world: &'a World, volume: &Volume) -> &'a [Brush] {
+    if volume.model == 0 { &[] } else { &world.brushes[volume.model(world).brushes.clone()] }
+}
+
+/// Points a unit behind a volume's faces, in the model's coordinates.
+fn points_behind_faces(volume: &Volume) -> impl Iterator<Item = DVec3> {
+    volume.faces.iter().flat_map(|face| {
+        let corners = face.map(|corner| corner.position);
+        let middle = triangle_middle(corners) - triangle_normal(corners).normalize_or_zero();
+        corners.into_iter().flat_map(move |corner| TOWARD_CORNERS.map(|share| middle.lerp(corner, share)))
+    })
+}
+
+/// Volumes that a player's eye can get into.
 pub fn entrances(world: &World, volumes: &[Volume], progress: &Progress) -> Result<Vec<Problem>, Cancelled> {
-    /// From a player's eye to the side of their box.
-    const ELBOW_ROOM: f64 = 14.0;
     let players = Reach::of(Viewer::Player, world, progress)?;
     at_any_moment(world, volumes, progress, |volume, _, placement| {
-        let (model, back) = (volume.model(world), placement.inverse());
-        // A volume can be thinner than the gaps between sampled eyes, so its own inside is tried too.
-        let own = volume.faces.iter().map(|face| face.map(|corner| corner.0)).flat_map(|face| {
-            let middle = triangle_middle(face) - triangle_normal(face).normalize_or_zero();
-            face.map(|corner| {
-                [0.0, 0.4, 0.8].map(|share| placement.transform_point3(middle.lerp(corner, share)))
-            })
-        });
-        let own = own.flatten().filter(|&point| players.eye_near(point).is_some());
-        let mut eyes = players.eyes_in(volume.bounds.placed(placement).grown(-0.5)).chain(own);
-        // The world's own brushes are in the players' reach already. A mover's are not.
-        let blocking = if volume.model == 0 { 0 } else { contents::SOLID | contents::PLAYER_CLIP };
-        let is_kept_out = |eye| {
-            blocking != 0
-                && with_contents(world, model, blocking).any(|brush| brush.contains(eye, ELBOW_ROOM))
+        // A volume can be thinner than the gaps between sampled eyes, so points behind its faces are tried too.
+        let behind_faces = points_behind_faces(volume)
+            .map(|point| placement.transform_point3(point))
+            .filter(|&point| players.eye_near(point).is_some());
+        let mut eyes =
+            players.eyes_in(volume.bounds.placed(placement).grown(-BOUNDS_INSET)).chain(behind_faces);
+        // The players' reach allows for the world's brushes already, but not for a mover's.
+        let keeps_out = |brush: &Brush, eye: DVec3| {
+            world.material(brush.contents).shader.contents & BLOCKS_PLAYER != 0
+                && brush.contains(eye, PLAYER_CLEARANCE)
         };
-        let eye = eyes.find(
-            |&eye| matches!(back.transform_point3(eye), own if volume.contains(own) && !is_kept_out(own)),
-        )?;
+        let model_from_world = placement.inverse();
+        let eye = eyes.find(|&eye| {
+            let eye = model_from_world.transform_point3(eye);
+            volume.contains(eye) && !entity_brushes(world, volume).iter().any(|brush| keeps_out(brush, eye))
+        })?;
         let message =
             "A player's eye can get inside this shadow volume, and then the whole picture is brightened";
         let problem = Problem::warning(Code::ShadowEnterable, message)
