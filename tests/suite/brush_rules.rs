@@ -6,7 +6,8 @@ fn cube(shader: &str) -> String {
     block([0., 0., 64.], [64., 64., 128.], shader)
 }
 
-fn with(parms: &str) -> Draft {
+/// A room, and a shader `a` with these surfaceparms.
+fn with_parms(parms: &str) -> Draft {
     let parms: String = parms.split_whitespace().map(|parm| format!("surfaceparm {parm}\n")).collect();
     Draft::room().script(&format!("textures/a {{\n{parms}{{ map $whiteimage }} }}"))
 }
@@ -24,7 +25,7 @@ fn the_whole_table_of_classes() {
         ("nonsolid nodraw", Some(Code::VisBlockingTrigger)),
     ];
     for (parms, code) in table {
-        let mut codes = with(parms).brush(cube("a")).compile().codes();
+        let mut codes = with_parms(parms).brush(cube("a")).compile().codes();
         codes.dedup();
         assert_eq!(codes, Vec::from_iter(code), "{parms}");
     }
@@ -33,8 +34,8 @@ fn the_whole_table_of_classes() {
 #[test]
 fn only_what_blocks_vis_is_at_fault_and_stock_clip_never_is() {
     for parms in ["nonsolid", "nonsolid nodraw"] {
-        assert_eq!(with(parms).brush(detail(cube("a"))).compile().codes(), []);
-        assert_eq!(with(parms).entity("func_static", &[], &[cube("a")]).compile().codes(), []);
+        assert_eq!(with_parms(parms).brush(detail(cube("a"))).compile().codes(), []);
+        assert_eq!(with_parms(parms).entity("func_static", &[], &[cube("a")]).compile().codes(), []);
     }
     for shader in ["common/weapclip", "common/slick", "common/cushion"] {
         assert_eq!(Draft::room().brush(cube(shader)).compile().codes(), []);
@@ -54,19 +55,12 @@ fn buried_faces_are_counted_in_triangles() {
     let half = |y: f64, length: f64| detail(block([248., y, 0.], [256., y + length, 256.], WALL));
     let built = Draft::room().brush(half(-256., 256.)).brush(half(0., 256.)).compile();
     let problem = built.only(Code::BuriedFace);
-    assert!(
-        problem.brushes[0].id == world_brush(EAST) && problem.message.contains("wastes 2 triangles"),
-        "{problem}"
-    );
+    assert_eq!(problem.brushes[0].id, world_brush(EAST));
+    assert!(problem.message.contains("wastes 2 triangles"), "{problem}");
     assert_eq!(Draft::room().brush(half(-256., 256.)).brush(half(0., 250.)).compile().codes(), []);
-    assert!(
-        Draft::room()
-            .brush(detail(block([258., 0., 8.], [270., 8., 16.], WALL)))
-            .compile()
-            .only(Code::BuriedFace)
-            .message
-            .contains("wholly in solid")
-    );
+    let in_wall = Draft::room().brush(detail(block([258., 0., 8.], [270., 8., 16.], WALL))).compile();
+    let problem = in_wall.only(Code::BuriedFace);
+    assert!(problem.message.contains("wholly in solid"), "{problem}");
 }
 
 #[test]
@@ -86,5 +80,7 @@ fn the_engines_limits_are_errors() {
             .compile()
     };
     assert_eq!(movers(255).codes(), []);
-    assert!(movers(256).only(Code::Limit).message.contains("257 models"));
+    let too_many = movers(256);
+    let problem = too_many.only(Code::Limit);
+    assert!(problem.message.contains("257 models"), "{problem}");
 }

@@ -3,7 +3,7 @@ use portalscope::problem::{Code, Severity, rows};
 use crate::draft::*;
 
 /// The room, with an east wall of caulk.
-fn bare() -> Draft {
+fn caulk_wall() -> Draft {
     Draft::room().change(EAST, |brush| brush.replace(WALL, CAULK))
 }
 
@@ -16,15 +16,15 @@ fn severities(draft: Draft) -> Vec<Severity> {
 }
 
 #[test]
-fn a_caulk_wall_smears_and_a_caulk_crate_is_seen_through() {
-    let draft = bare();
+fn a_caulk_wall_is_a_hall_of_mirrors_and_a_caulk_crate_is_seen_through() {
+    let draft = caulk_wall();
     let built = draft.compile();
     let problem = built.only(Code::CaulkVisible);
-    assert_eq!(
-        (problem.severity, problem.area, problem.line),
-        (Severity::Error, Some(512. * 256.), Some(4 + 8 + 1))
-    );
-    assert!(problem.at.unwrap().x == 256.0 && built.is_open(problem.eye.unwrap().into()));
+    assert_eq!(problem.severity, Severity::Error);
+    assert_eq!(problem.area, Some(512. * 256.));
+    assert_eq!(problem.line, Some(4 + 8 + 1));
+    assert_eq!(problem.at.unwrap().x, 256.0);
+    assert!(built.is_open(problem.eye.unwrap().into()), "{problem:?}");
     let in_the_middle = || block_of([0., 0., 0.], [64., 64., 128.], one_side(WEST, CAULK, WALL));
     assert_eq!(severities(Draft::room().brush(detail(in_the_middle()))), [Severity::Warning]);
     assert_eq!(severities(Draft::room().brush(in_the_middle())), [Severity::Warning]);
@@ -36,13 +36,17 @@ fn what_is_covered_is_not_reported() {
     let curtain = |x| sheet([x, -256., 0.], [0., 0., 256.], [0., 512., 0.], WALL);
     let model = "v 0 0 -256\nv 0 256 -256\nv 0 256 256\nv 0 0 256\nusemtl textures/test/wall\nf 4 3 2 1\n";
     let covered = [
-        bare().brush(cladding(256., WALL)),
-        bare().brush(detail(block([200., -256., 0.], [208., 256., 256.], WALL))),
-        bare().brush(curtain(256.)),
-        bare().brush(curtain(230.)),
-        bare().brush(sheet([256., -256., 0.], [0., 0., 256.], [0., 511.85, 0.], WALL)),
-        bare().entity("func_static", &[], &[cladding(256., WALL)]),
-        bare().file("a.obj", model).entity("misc_model", &[("model", "a.obj"), ("origin", "250 0 0")], &[]),
+        caulk_wall().brush(cladding(256., WALL)),
+        caulk_wall().brush(detail(block([200., -256., 0.], [208., 256., 256.], WALL))),
+        caulk_wall().brush(curtain(256.)),
+        caulk_wall().brush(curtain(230.)),
+        caulk_wall().brush(sheet([256., -256., 0.], [0., 0., 256.], [0., 511.85, 0.], WALL)),
+        caulk_wall().entity("func_static", &[], &[cladding(256., WALL)]),
+        caulk_wall().file("a.obj", model).entity(
+            "misc_model",
+            &[("model", "a.obj"), ("origin", "250 0 0")],
+            &[],
+        ),
         Draft::room().entity("trigger_hurt", &[], &[block([0.; 3], [64.; 3], CAULK)]).brush(block(
             [99.; 3],
             [128.; 3],
@@ -57,15 +61,16 @@ fn what_is_covered_is_not_reported() {
 #[test]
 fn a_sliver_of_one_unit_is_found() {
     let patch = sheet([256., -256., 0.], [0., 0., 256.], [0., 511., 0.], WALL);
-    let split =
-        bare().brush(cladding(48., WALL)).brush(detail(block([255., -256., 49.], [256., 256., 256.], WALL)));
-    for (draft, area) in [(split, 512.), (bare().brush(patch), 256.)] {
+    let split = caulk_wall().brush(cladding(48., WALL)).brush(detail(block(
+        [255., -256., 49.],
+        [256., 256., 256.],
+        WALL,
+    )));
+    for (draft, area) in [(split, 512.), (caulk_wall().brush(patch), 256.)] {
         let built = draft.compile();
         let problem = built.only(Code::CaulkVisible);
-        assert!(
-            problem.severity == Severity::Error && (problem.area.unwrap() - area).abs() < 1.0,
-            "{problem}"
-        );
+        assert_eq!(problem.severity, Severity::Error, "{problem}");
+        assert!((problem.area.unwrap() - area).abs() < 1.0, "{problem}");
     }
 }
 
@@ -73,9 +78,13 @@ fn a_sliver_of_one_unit_is_found() {
 fn windows_and_grates_do_not_hide_it() {
     let grate = "textures/grate { surfaceparm trans { map $whiteimage alphaFunc GE128 } }";
     for shader in [GLASS, "grate"] {
-        assert_eq!(severities(bare().script(grate).brush(cladding(256., shader))), [Severity::Error]);
+        assert_eq!(severities(caulk_wall().script(grate).brush(cladding(256., shader))), [Severity::Error]);
         assert_eq!(
-            severities(bare().script(grate).brush(block([100., -256., 0.], [108., 256., 256.], shader))),
+            severities(caulk_wall().script(grate).brush(block(
+                [100., -256., 0.],
+                [108., 256., 256.],
+                shader
+            ))),
             [Severity::Error]
         );
     }
@@ -83,7 +92,7 @@ fn windows_and_grates_do_not_hide_it() {
 
 #[test]
 fn doors_and_lifts_are_tried_at_both_ends() {
-    let built = bare().entity("func_door", &[("angle", "-1")], &[cladding(256., WALL)]).compile();
+    let built = caulk_wall().entity("func_door", &[("angle", "-1")], &[cladding(256., WALL)]).compile();
     assert!(built.only(Code::CaulkVisible).moved);
     let lift = block_of([192., 192., 0.], [256., 256., 200.], one_side(DOWN, CAULK, WALL));
     assert_eq!(severities(Draft::room().entity("func_plat", &[], std::slice::from_ref(&lift))), []);
@@ -134,7 +143,7 @@ fn it_is_a_note_until_a_player_can_get_up_to_it() {
 
 #[test]
 fn touching_faces_share_a_row_and_the_worst_is_first() {
-    let built = bare()
+    let built = caulk_wall()
         .change(UP, |brush| brush.replace(WALL, CAULK))
         .brush(detail(block([0., 0., 0.], [32., 32., 32.], CAULK)))
         .compile();
@@ -148,12 +157,12 @@ fn touching_faces_share_a_row_and_the_worst_is_first() {
 
 #[test]
 fn a_see_through_shader_needs_trans() {
-    let with = |parm: &str| {
-        bare()
+    let with_parm = |parm: &str| {
+        caulk_wall()
             .change(EAST, |brush| brush.replacen(CAULK, "a", 1))
             .script(&format!("textures/a {{ {parm} {{ map $whiteimage blendFunc blend }} }}"))
     };
-    assert_eq!(with("").compile().only(Code::TranslucentOnOpaque).severity, Severity::Error);
-    assert_eq!(with("surfaceparm sky").compile().codes(), []);
-    assert_eq!(with("").brush(cladding(256., WALL)).compile().all(Code::TranslucentOnOpaque).len(), 0);
+    assert_eq!(with_parm("").compile().only(Code::TranslucentOnOpaque).severity, Severity::Error);
+    assert_eq!(with_parm("surfaceparm sky").compile().codes(), []);
+    assert_eq!(with_parm("").brush(cladding(256., WALL)).compile().all(Code::TranslucentOnOpaque).len(), 0);
 }

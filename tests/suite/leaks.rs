@@ -21,7 +21,7 @@ fn filling(shader: &str) -> String {
 }
 
 fn hole(leak: &Problem) -> Bounds {
-    leak.outline.iter().map(|pane| pane.bounds()).collect()
+    leak.outline.iter().map(|polygon| polygon.bounds()).collect()
 }
 
 #[test]
@@ -46,19 +46,14 @@ fn each_cause_is_told_with_its_culprit_and_size() {
     for (draft, cause, words) in cases {
         let built = draft.compile();
         let leak = built.only(Code::Leak);
-        assert_eq!(
-            (leak.cause, leak.area, built.world.seal),
-            (Some(cause), Some(128. * 128.), Seal::Plugged),
-            "{leak}"
-        );
-        assert!(
-            leak.message.contains(words) && leak.message.contains("128 by 128 units") && leak.fix.is_some(),
-            "{leak}"
-        );
-        assert!(
-            (256.0..=272.0).contains(&leak.at.unwrap().x) && built.is_open(leak.eye.unwrap().into()),
-            "{leak:?}"
-        );
+        assert_eq!(leak.cause, Some(cause), "{leak}");
+        assert_eq!(leak.area, Some(128. * 128.), "{leak}");
+        assert_eq!(built.world.seal, Seal::Plugged, "{leak}");
+        assert!(leak.message.contains(words), "{leak}");
+        assert!(leak.message.contains("128 by 128 units"), "{leak}");
+        assert!(leak.fix.is_some(), "{leak}");
+        assert!((256.0..=272.0).contains(&leak.at.unwrap().x), "{leak:?}");
+        assert!(built.is_open(leak.eye.unwrap().into()), "{leak:?}");
     }
 }
 
@@ -68,11 +63,11 @@ fn an_entity_in_the_void_is_blamed_and_the_map_is_not() {
         let draft = Draft::room().point("light", place);
         let built = draft.compile();
         let leak = built.only(Code::Leak);
-        assert_eq!(
-            (leak.cause, leak.at, leak.line),
-            (Some(Cause::EntityOutside), Some(place.into()), Some(draft.line_of("\"light\"") - 1))
-        );
-        assert!(built.world.clusters.len() == 1 && leak.path.len() > 1);
+        assert_eq!(leak.cause, Some(Cause::EntityOutside));
+        assert_eq!(leak.at, Some(place.into()));
+        assert_eq!(leak.line, Some(draft.line_of("\"light\"") - 1));
+        assert_eq!(built.world.clusters.len(), 1);
+        assert!(leak.path.len() > 1, "{:?}", leak.path);
     }
 }
 
@@ -96,45 +91,41 @@ fn all_leaks_are_found_in_one_run() {
     let crack = built.leaks().nth(2).unwrap();
     let mut brushes = [crack.brushes[0].id, crack.brushes[1].id];
     brushes.sort();
-    assert!(
-        brushes == [world_brush(WEST), world_brush(DOWN)] || brushes[0] == world_brush(WEST),
-        "{crack:?}"
-    );
+    assert_eq!(brushes[0], world_brush(WEST), "{crack:?}");
 }
 
 #[test]
 fn a_wall_is_blamed_rather_than_the_narrower_doorway_before_it() {
     let built = Draft::two_rooms().change(EAST, detail).compile();
-    assert_eq!(
-        (built.only(Code::Leak).brushes[0].id, hole(built.only(Code::Leak)).min.x),
-        (world_brush(EAST), 256.)
-    );
-    assert!(
-        built.world.clusters.len() == 3
-            && built.sees([-100., 0., 48.], [100., 0., 48.])
-            && !built.is_open([400., 0., 64.])
-    );
+    let leak = built.only(Code::Leak);
+    assert_eq!(leak.brushes[0].id, world_brush(EAST));
+    assert_eq!(hole(leak).min.x, 256.);
+    assert_eq!(built.world.clusters.len(), 3);
+    assert!(built.sees([-100., 0., 48.], [100., 0., 48.]));
+    assert!(!built.is_open([400., 0., 64.]));
 }
 
 #[test]
 fn a_missing_wall_is_the_hole_however_few_entities_there_are() {
     let clutter = (0..4).map(|i| {
-        detail(block(
-            [-230. + f64::from(i % 2) * 50., -230. + f64::from(i / 2) * 50., 0.],
-            [-220. + f64::from(i % 2) * 50., -220. + f64::from(i / 2) * 50., 48.],
-            WALL,
-        ))
+        let x = -230. + f64::from(i % 2) * 50.;
+        let y = -230. + f64::from(i / 2) * 50.;
+        detail(block([x, y, 0.], [x + 10., y + 10., 48.], WALL))
     });
     let built = clutter.fold(Draft::room().change(UP, |_| String::new()), Draft::brush).compile();
     let leak = built.only(Code::Leak);
-    assert_eq!((leak.cause, leak.area, hole(leak).min.z), (Some(Cause::Gap), Some(512. * 512.), 256.));
+    assert_eq!(leak.cause, Some(Cause::Gap));
+    assert_eq!(leak.area, Some(512. * 512.));
+    assert_eq!(hole(leak).min.z, 256.);
 }
 
 #[test]
 fn trim_over_a_crack_is_not_blamed_for_it() {
     let cracked = Draft::room().change(EAST, |_| block([256., -256., 1.], [272., 256., 256.], WALL));
     let built = cracked.brush(detail(block([240., -256., 0.], [256., 256., 16.], WALL))).compile();
-    assert_eq!((built.only(Code::Leak).cause, built.only(Code::Leak).area), (Some(Cause::Gap), Some(512.)));
+    let leak = built.only(Code::Leak);
+    assert_eq!(leak.cause, Some(Cause::Gap));
+    assert_eq!(leak.area, Some(512.));
 }
 
 #[test]
@@ -142,9 +133,11 @@ fn the_path_is_taut_and_stays_out_of_walls() {
     let built =
         Draft::two_rooms().change(EAST, |_| block([256., -256., 0.], [272., 250., 256.], WALL)).compile();
     let leak = built.only(Code::Leak);
-    let (start, at) = (DVec3::new(-200., -200., 24.), leak.at.unwrap());
+    let start = DVec3::new(-200., -200., 24.);
+    let at = leak.at.unwrap();
     let to_hole = &leak.path[..=leak.path.iter().position(|&point| point == at).unwrap()];
-    assert!(leak.path[0] == start && leak.path[leak.path.len() - 1].max_element() > 272.0);
+    assert_eq!(leak.path[0], start);
+    assert!(leak.path[leak.path.len() - 1].max_element() > 272.0, "{:?}", leak.path);
     assert!(length_of(to_hole) < start.distance(at) * 1.02, "{to_hole:?}");
     for leg in leak.path.windows(2) {
         assert!(
@@ -159,15 +152,25 @@ proptest! {
 
     #[test]
     fn any_wall_dragged_short_is_one_gap_that_names_it(wall in 0..6usize, edge in 0..4usize, short in prop_oneof![0.5..4.0f64, 4.0..200.0f64]) {
-        let (axis, mut low, mut high) = (wall / 2, [-256., -256., 0.], [256., 256., 256.]);
-        (low[axis], high[axis]) = if wall % 2 == 0 { (low[axis] - 16., low[axis]) } else { (high[axis], high[axis] + 16.) };
+        let axis = wall / 2;
+        let mut low = [-256., -256., 0.];
+        let mut high = [256., 256., 256.];
+        if wall % 2 == 0 {
+            high[axis] = low[axis];
+            low[axis] -= 16.;
+        } else {
+            low[axis] = high[axis];
+            high[axis] += 16.;
+        }
         let along = (axis + 1 + edge / 2) % 3;
         if edge % 2 == 0 { low[along] += short } else { high[along] -= short }
         let built = Draft::shell().point("light", [0., 0., 128.]).change(wall, |_| block(low, high, WALL)).compile();
         let leak = built.only(Code::Leak);
         let length = [512., 512., 256.][3 - axis - along];
-        prop_assert!(leak.cause == Some(Cause::Gap) && (leak.area.unwrap() - short * length).abs() < 1.0, "{leak}");
-        prop_assert!(built.world.seal == Seal::Plugged && leak.brushes.iter().any(|brush| brush.id == world_brush(wall)));
+        prop_assert_eq!(leak.cause, Some(Cause::Gap));
+        prop_assert!((leak.area.unwrap() - short * length).abs() < 1.0, "{leak}");
+        prop_assert_eq!(built.world.seal, Seal::Plugged);
+        prop_assert!(leak.brushes.iter().any(|brush| brush.id == world_brush(wall)), "{leak:?}");
     }
 }
 
@@ -176,10 +179,9 @@ fn a_door_that_stands_in_a_missing_wall_is_no_second_leak() {
     let built = with_opening()
         .entity("func_door", &[], &[block([256., -64., 64.], [272., -32., 128.], WALL)])
         .compile();
-    assert_eq!(
-        (built.only(Code::Leak).cause, built.only(Code::Leak).area),
-        (Some(Cause::Gap), Some(128. * 128.))
-    );
+    let leak = built.only(Code::Leak);
+    assert_eq!(leak.cause, Some(Cause::Gap));
+    assert_eq!(leak.area, Some(128. * 128.));
 }
 
 #[test]
@@ -202,5 +204,7 @@ fn a_nook_of_the_void_is_not_taken_for_a_room() {
 #[test]
 fn a_missing_wall_is_the_hole_even_beyond_a_doorway_in_an_empty_room() {
     let built = Draft::two_rooms().change(EAST, |_| String::new()).compile();
-    assert_eq!((built.only(Code::Leak).area, hole(built.only(Code::Leak)).min.x), (Some(512. * 256.), 256.));
+    let leak = built.only(Code::Leak);
+    assert_eq!(leak.area, Some(512. * 256.));
+    assert_eq!(hole(leak).min.x, 256.);
 }

@@ -1,7 +1,7 @@
 use egui::Key;
 use egui_kittest::kittest::Queryable;
 use image::AnimationDecoder;
-use portalscope::analysis::replay::{Deed, LeafState, Phase, Replay};
+use portalscope::analysis::replay::{LeafState, Phase, Replay, StepKind};
 use portalscope::progress::Progress;
 use portalscope::world::Child;
 
@@ -41,15 +41,14 @@ fn the_steps_come_in_order_with_parents_first_and_end_as_the_compile_does() {
     let tree = "block hint structural fill portal flood";
     assert_eq!(order.join(" "), format!("{tree} cull {tree} detail vis"));
     for (index, step) in steps.iter().enumerate().filter(|(_, step)| step["parent"].is_number()) {
-        assert!(
-            steps[..index]
-                .iter()
-                .any(|own| own["node"] == step["parent"] && own["rebuild"] == step["rebuild"])
-        );
+        let is_parent = |earlier: &serde_json::Value| {
+            earlier["node"] == step["parent"] && earlier["rebuild"] == step["rebuild"]
+        };
+        assert!(steps[..index].iter().any(is_parent), "{step}");
     }
-    assert!(
-        steps.iter().all(|step| step["rebuild"] == step["text"].as_str().unwrap().starts_with("Rebuild"))
-    );
+    for step in steps {
+        assert_eq!(step["rebuild"], step["text"].as_str().unwrap().starts_with("Rebuild"), "{step}");
+    }
     assert_eq!(listed["counts"], run(&draft, "compile maps/test.map --json").json()["counts"]);
 }
 
@@ -58,18 +57,22 @@ fn a_cut_is_explained_by_its_score_and_its_runners_up() {
     let replay = record(&hinted());
     let expected = "Cut at y = 100, along the hint face of brush 9. It scores 910: +5 for 1 face in the plane, -100 for slicing 20 faces";
     let sentence = replay.sentence(1);
-    assert!(sentence.starts_with(expected) && sentence.contains("Next best: "), "{sentence}");
+    assert!(sentence.starts_with(expected), "{sentence}");
+    assert!(sentence.contains("Next best: "), "{sentence}");
     for ballot in &replay.passes[0].space.ballots {
-        assert!(
-            ballot.0.is_sorted_by_key(|own| -own.score)
-                && ballot.0.iter().skip(1).all(|own| own.plane != ballot.0[0].plane)
-        );
+        let scores: Vec<_> = ballot.0.iter().map(|candidate| candidate.score).collect();
+        assert!(scores.is_sorted_by(|a, b| a >= b), "{scores:?}");
+        for rival in ballot.0.iter().skip(1) {
+            assert_ne!(rival.plane, ballot.0[0].plane);
+        }
     }
 }
 
 #[test]
-fn the_flood_spreads_from_the_entity_and_the_outside_is_filled_or_wet() {
-    let (near, far, outside) = ([-99., 0., 50.], [99., 0., 50.], [275., 0., 50.]);
+fn the_flood_spreads_from_the_entity_and_the_outside_is_filled_or_flooded() {
+    let near = [-99., 0., 50.];
+    let far = [99., 0., 50.];
+    let outside = [275., 0., 50.];
     let replay = record(&Draft::two_rooms());
     let states = |replay: &Replay, done| [near, far, outside].map(|point| state(replay, point, done));
     let flood = replay.span(Phase::Flood);
@@ -79,30 +82,34 @@ fn the_flood_spreads_from_the_entity_and_the_outside_is_filled_or_wet() {
 
     let leaky = record(&Draft::two_rooms().change(EAST, detail));
     let verdict = leaky.span(Phase::Flood).end - 1;
-    assert!(states(&leaky, verdict) == [LeafState::Flooded; 3] && leaky.sentence(verdict).contains("a leak"));
-    assert!(
-        leaky.leak.last().unwrap().x > 256.0
-            && leaky.sentence(leaky.span(Phase::Rebuild).start).contains("plugged")
-    );
+    assert_eq!(states(&leaky, verdict), [LeafState::Flooded; 3]);
+    let sentence = leaky.sentence(verdict);
+    assert!(sentence.contains("a leak"), "{sentence}");
+    assert!(leaky.leak.last().unwrap().x > 256.0, "{:?}", leaky.leak);
+    let sentence = leaky.sentence(leaky.span(Phase::Rebuild).start);
+    assert!(sentence.contains("plugged"), "{sentence}");
 }
 
 #[test]
 fn separating_planes_hold_every_line_through_two_portals_and_cells_are_ordered_from_the_eye() {
     let replay = record(&Draft::two_rooms());
-    let sight = replay.sight.as_ref().unwrap();
-    assert!(replay.steps.iter().any(|step| step.deed == Deed::Beam(1)));
+    let chain = replay.chain.as_ref().unwrap();
+    assert!(replay.steps.iter().any(|step| step.kind == StepKind::Beam(1)));
     // The doorway is 16 deep and 64 wide, so the view widens by 4 for each unit beyond it.
     let is_in_view =
-        |y: f64| sight.separators(1).iter().all(|plane| plane.distance([18., y, 50.].into()) > 0.0);
+        |y: f64| chain.separators(1).iter().all(|plane| plane.distance([18., y, 50.].into()) > 0.0);
     assert_eq!([-73., -71., 71., 73.].map(is_in_view), [false, true, true, false]);
 
-    let (done, pass) = (replay.steps.len(), &replay.passes[1]);
+    let done = replay.steps.len();
+    let pass = &replay.passes[1];
     let place = |eye: Point, x: f64| {
         let cell = pass.descent([x, 0., 50.].into(), done).last();
-        pass.near_to_far(eye.into(), done).into_iter().position(|own| Some(own) == cell)
+        pass.near_to_far(eye.into(), done).into_iter().position(|other| Some(other) == cell)
     };
-    assert!([-99., 0., 99.].map(|x| place([-200., 9., 9.], x)).is_sorted());
-    assert!([99., 0., -99.].map(|x| place([200., 9., 9.], x)).is_sorted());
+    let from_west = [-99., 0., 99.].map(|x| place([-200., 9., 9.], x));
+    assert!(from_west.is_sorted(), "{from_west:?}");
+    let from_east = [99., 0., -99.].map(|x| place([200., 9., 9.], x));
+    assert!(from_east.is_sorted(), "{from_east:?}");
 }
 
 #[test]
@@ -114,7 +121,8 @@ fn maps_with_nothing_to_flood_still_replay() {
         Draft::shell().point("light", [900.; 3]),
     ] {
         let ran = run(&draft, "steps maps/test.map --from 0");
-        assert!(ran.status == 1 && ran.out.contains("Vis cannot run"), "{}{}", ran.out, ran.err);
+        assert_eq!(ran.status, 1, "{}", ran.err);
+        assert!(ran.out.contains("Vis cannot run"), "{}", ran.out);
     }
 }
 
@@ -129,18 +137,15 @@ fn steps_are_exported_as_pictures_or_as_one_animation() {
         .iter()
         .map(|name| image::open(draft.folder.path().join(name.as_str().unwrap())).unwrap())
         .collect();
-    assert!(pictures.len() == 3 && pictures[0] != pictures[1] && pictures[1] != pictures[2]);
+    assert_eq!(pictures.len(), 3);
+    assert!(pictures[0] != pictures[1], "steps 3 and 4 look the same");
+    assert!(pictures[1] != pictures[2], "steps 4 and 5 look the same");
     run(&draft, "steps maps/test.map --from 3 --to 4 -o a.gif");
     let file = std::io::BufReader::new(std::fs::File::open(draft.folder.path().join("a.gif")).unwrap());
     assert_eq!(image::codecs::gif::GifDecoder::new(file).unwrap().into_frames().count(), 2);
-    assert_eq!(
-        ["-o maps/test.map", "--from 9 --to 8 -o a.gif"].map(|more| run(
-            &draft,
-            &format!("steps maps/test.map {more}")
-        )
-        .status),
-        [2; 2]
-    );
+    for refused in ["-o maps/test.map", "--from 9 --to 8 -o a.gif"] {
+        assert_eq!(run(&draft, &format!("steps maps/test.map {refused}")).status, 2, "{refused}");
+    }
 }
 
 #[test]
@@ -161,7 +166,8 @@ fn each_lesson_has_the_answer_that_its_words_explain() {
         }
     }
     window.press(Key::F11);
-    assert!(!window.shows("Back to the map") && window.shows("Right. "));
+    assert!(!window.shows("Back to the map"));
+    assert!(window.shows("Right. "));
     window.press(Key::Escape);
     window.click("Back to the map");
     assert!(window.shows("Sealed"));
