@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use glam::DVec3;
 
 use super::{write_file, write_under};
-use crate::analysis::shadows::texels::Texels;
+use crate::analysis::shadows::texels::TexelPair;
 use crate::analysis::shadows::{Caster, Design};
 use crate::assets::{Files, Level, flat_image, listed_scripts, read_file, script_key};
 use crate::compile::{self, Mending};
@@ -27,7 +27,7 @@ pub struct ShadowKit<'a> {
 
 impl ShadowKit<'_> {
     fn name(&self, half: &str) -> String {
-        let Texels { dark, light } = self.design.texels;
+        let TexelPair { dark, light } = self.design.texels;
         format!("shadows/{half}_{dark}_{light}")
     }
 

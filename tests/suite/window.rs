@@ -352,7 +352,7 @@ fn a_path_is_traced_between_two_clicks() {
 
 #[test]
 fn the_timeline_plays_and_pauses_and_the_camera_is_warned_inside_a_volume() {
-    let draft = crate::shadows::stage(64, 254)
+    let draft = crate::shadows::grey_room(64, 254)
         .entity("func_bobbing", &[("spawnflags", "2"), ("height", "100")], &crate::shadows::caster("dark"))
         .entity("info_player_intermission", &[("origin", "-150 0 64"), ("angles", "15 0 0")], &[]);
     let mut window = Window::open(Some(draft.save()), None);
@@ -377,7 +377,7 @@ fn the_timeline_plays_and_pauses_and_the_camera_is_warned_inside_a_volume() {
 #[test]
 fn a_shadow_is_previewed_and_exported() {
     let slab = block([-32., -32., 56.], [32., 32., 72.], WALL);
-    let draft = crate::shadows::stage(64, 254).entity("func_static", &[], &[slab]).entity(
+    let draft = crate::shadows::grey_room(64, 254).entity("func_static", &[], &[slab]).entity(
         "info_player_intermission",
         &[("origin", "-200 0 160"), ("angles", "27 0 0")],
         &[],

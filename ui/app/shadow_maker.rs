@@ -10,19 +10,19 @@ use super::document::Shown;
 use super::job::Job;
 use super::selection::Selection;
 use super::{Action, theme};
-use crate::analysis::shadows::{Caster, Design, Recipe};
+use crate::analysis::shadows::{Caster, Design, VolumeSettings};
 use crate::edit::ShadowKit;
 use crate::problem::sentence;
 use crate::ui::render::{Gpu, Preview};
 
 pub struct ShadowMaker {
     picked: Selection,
-    recipe: Recipe,
+    recipe: VolumeSettings,
     /// Where the light comes from, in degrees: round from +X, and up from the horizon.
     sun: DVec2,
     /// Counts the compiles, since each has a new world.
     compiles: u32,
-    job: Job<(Recipe, u32), Option<Made>>,
+    job: Job<(VolumeSettings, u32), Option<Made>>,
     outcome: Option<Result<String, String>>,
 }
 
@@ -34,7 +34,7 @@ struct Made {
 }
 
 impl Made {
-    fn new(gpu: &Gpu, shown: Shown, picked: Selection, recipe: &Recipe) -> Option<Self> {
+    fn new(gpu: &Gpu, shown: Shown, picked: Selection, recipe: &VolumeSettings) -> Option<Self> {
         let Selection::Surface { source, .. } = picked else { return None };
         let (level, world) = (&*shown.snapshot.level, &*shown.snapshot.world);
         let caster = Caster::of(world, source)?;
@@ -51,7 +51,7 @@ impl Made {
 
 impl ShadowMaker {
     pub fn new(picked: Selection) -> Self {
-        let (recipe, sun) = (Recipe::default(), DVec2::new(45.0, 90.0));
+        let (recipe, sun) = (VolumeSettings::default(), DVec2::new(45.0, 90.0));
         Self { picked, recipe, sun, compiles: 0, job: Job::default(), outcome: None }
     }
 
@@ -144,9 +144,10 @@ impl ShadowMaker {
             Slider::new(&mut self.sun.x, 0.0..=360.0).integer().suffix("°").text("Its bearing"),
         );
         ui.add(Slider::new(&mut percent, 5.0..=80.0).integer().suffix("%").text("Darkness"));
-        ui.add(Slider::new(&mut self.recipe.shells, 1..=Recipe::MOST_SHELLS).text("Shells")).on_hover_text(
-            "More than one gives a soft edge. Each shell cancels by itself, which a gradient cannot.",
-        );
+        ui.add(Slider::new(&mut self.recipe.shells, 1..=VolumeSettings::MAX_SHELLS).text("Shells"))
+            .on_hover_text(
+                "More than one gives a soft edge. Each shell cancels by itself, which a gradient cannot.",
+            );
         ui.add_enabled(
             self.recipe.shells > 1,
             Slider::new(&mut self.recipe.softness, 2.0..=128.0).integer().text("Edge width"),

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::picture::{Picture, require_png};
 use super::{Options, Verdict, Work, number, point, report};
-use crate::analysis::shadows::{Caster, Recipe};
+use crate::analysis::shadows::{Caster, VolumeSettings};
 use crate::edit::ShadowKit;
 use crate::problem::{BrushId, Code, EntityId, Fallible, Problem, Source, sentence};
 use crate::trace::Scenery;
@@ -27,13 +27,13 @@ pub struct Shadow {
     #[arg(long, value_name = "x,y,z", default_value = "0,0,-1", value_parser = direction, allow_hyphen_values = true)]
     light: DVec3,
     /// The share of the light that the shadow takes away
-    #[arg(long, value_name = "SHARE", default_value_t = Recipe::default().darkness, value_parser = between(0.01, 0.9))]
+    #[arg(long, value_name = "SHARE", default_value_t = VolumeSettings::default().darkness, value_parser = between(0.01, 0.9))]
     darkness: f64,
     /// More than one gives a soft edge
-    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u8).range(1..=Recipe::MOST_SHELLS as i64))]
+    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u8).range(1..=VolumeSettings::MAX_SHELLS as i64))]
     shells: u8,
     /// The width of a soft edge at the floor
-    #[arg(long, value_name = "UNITS", default_value_t = Recipe::default().softness, value_parser = between(0.0, 1024.0))]
+    #[arg(long, value_name = "UNITS", default_value_t = VolumeSettings::default().softness, value_parser = between(0.0, 1024.0))]
     softness: f64,
     /// The game folder to write to [default: the map's own, unless there is a preview]
     #[arg(short, long, value_name = "DIR")]
@@ -71,7 +71,7 @@ impl Shadow {
                 sentence(format!("{picked} is not there, or has nothing opaque to cast a shadow")),
             )
         })?;
-        let recipe = Recipe {
+        let recipe = VolumeSettings {
             light: self.light,
             darkness: self.darkness,
             shells: self.shells.into(),

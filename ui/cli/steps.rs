@@ -6,7 +6,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::{Options, Verdict, Work, progress_bar, report};
-use crate::analysis::replay::{Deed, Phase, Replay};
+use crate::analysis::replay::{Phase, Replay, StepKind};
 use crate::problem::Fallible;
 use crate::ui::app::Slides;
 use crate::ui::render::Gpu;
@@ -60,8 +60,8 @@ impl Steps {
 
 fn entry(replay: &Replay, done: usize) -> Option<serde_json::Value> {
     let step = replay.step(done)?;
-    let mut entry = json!({ "number": done, "stage": step.deed.phase(), "rebuild": step.phase() == Phase::Rebuild, "text": replay.sentence(done) });
-    if let Deed::Split(id) = step.deed {
+    let mut entry = json!({ "number": done, "stage": step.kind.phase(), "rebuild": step.phase() == Phase::Rebuild, "text": replay.sentence(done) });
+    if let StepKind::Split(id) = step.kind {
         let node = replay.pass(done).space.tree.node(id);
         entry["by"] = json!(match node.cut.kind {
             CutKind::Block => "block",

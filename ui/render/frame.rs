@@ -10,7 +10,7 @@ use super::scene::{Preview, Scene};
 use super::sketch::Drawing;
 use super::surfaces::{Shot, Tally, Volumes};
 use super::target::Target;
-use crate::analysis::shadows::Facing;
+use crate::analysis::shadows::VolumeSide;
 use crate::formats::shader::{Blend, BlendFactor};
 use crate::geometry::Plane;
 use crate::problem::EntityId;
@@ -148,8 +148,8 @@ pub fn draw(gpu: &Gpu, target: &Target, scene: &Scene, view: &View, extras: Extr
         painter.world(&target.aside(gpu).targets[place], volumes, Some(wgpu::Color::BLACK), |_| ());
     }
     let volumes = match shadows {
-        Some(ShadowView::Dark) => Volumes::Only(Facing::Outward),
-        Some(ShadowView::Light) => Volumes::Only(Facing::Inward),
+        Some(ShadowView::Dark) => Volumes::Only(VolumeSide::Outward),
+        Some(ShadowView::Light) => Volumes::Only(VolumeSide::Inward),
         _ => Volumes::Drawn,
     };
     painter.world(target, volumes, (!view.smear).then_some(BACKGROUND), |pass| {

@@ -16,7 +16,7 @@ use super::overlays::{LEVEL_COLORS, LightView};
 use super::passes::{PassUniform, Setting, counting_state, mask_state, masked, state, tinted};
 use super::pipelines::State;
 use super::textures::Textures;
-use crate::analysis::shadows::{Facing, facings};
+use crate::analysis::shadows::{VolumeSide, facings};
 use crate::formats::shader::{AlphaGen, Blend, RgbGen, Stage};
 use crate::geometry::{Mesh, Plane};
 use crate::scene::{Batch, LodSelector, LodState, Pass, Vantage, batches, deform, sky_layers};
@@ -47,7 +47,7 @@ struct Group {
     batch: Batch,
     shading: Shading,
     /// If it is one half of a shadow volume.
-    facing: Option<Facing>,
+    facing: Option<VolumeSide>,
     /// If it is sky: runs of [`Surfaces::indices`], and their passes.
     sky: Option<Vec<(Range<usize>, Vec<Pass>)>>,
 }
@@ -75,7 +75,7 @@ pub struct Shot<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Volumes {
     Drawn,
-    Only(Facing),
+    Only(VolumeSide),
     Hidden,
     /// All else is black. Each outward face adds one to red, and each inward face one to green.
     Counted,

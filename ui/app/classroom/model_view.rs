@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::picture::{AIR, DETAIL, Picture, SOLID, WALL, sheet};
-use crate::analysis::replay::{Phase, Replay};
+use crate::analysis::replay::{Phase, Replay, ShownBrush};
 use crate::geometry::{Bounds, Plane, tolerance};
 use crate::ui::render::{Pattern, Sketch};
 
@@ -16,8 +16,8 @@ pub fn build(replay: &Replay, done: usize, height: f64) -> Build {
 
 pub fn model(replay: &Replay, (height, is_culled, detail): Build) -> Sketch {
     let (mut sketch, top) = (Sketch::default(), Plane::axial(2, height));
-    let structure = replay.structure.iter().filter(|(brush, _)| brush.seals()).map(|solid| (solid, WALL));
-    for ((brush, parts), color) in
+    let structure = replay.structure.iter().filter(|shown| shown.brush.seals()).map(|solid| (solid, WALL));
+    for (ShownBrush { brush, visible_parts: parts }, color) in
         structure.chain(replay.detail[..detail].iter().map(|solid| (solid, DETAIL)))
     {
         for (side, part) in brush.sides.iter().zip(parts) {

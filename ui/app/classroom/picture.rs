@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::analysis::replay::{Deed, LeafState, Pass, Phase, Replay, Sight, Solid};
+use crate::analysis::replay::{LeafState, Phase, PortalChain, Replay, ShownBrush, StepKind, TreePass};
 use crate::formats::shader::Parms;
 use crate::geometry::{Bounds, Plane, Winding, tolerance};
 use crate::ui::render::{Color, Key, Pattern, Swatch, cluster_color};
@@ -61,7 +61,9 @@ pub fn leaf_look(replay: &Replay, leaf: LeafId, done: usize) -> Option<(Color, &
         (LeafState::Unknown, _) => return None,
         (LeafState::Solid | LeafState::Outside, _) => (SOLID, "Solid"),
         (_, Some(cluster)) if is_last && !is_drawn(replay, cluster) => (UNSEEN, "Not drawn"),
-        (_, Some(_)) if matches!(replay.step(done)?.deed, Deed::Beam(_)) => (UNSEEN.alpha(0.9), "Cluster"),
+        (_, Some(_)) if matches!(replay.step(done)?.kind, StepKind::Beam(_)) => {
+            (UNSEEN.alpha(0.9), "Cluster")
+        }
         (_, Some(cluster)) => (cluster_color(cluster).alpha(0.62), if is_last { "Drawn" } else { "Cluster" }),
         (LeafState::Air, _) => (AIR, "Air"),
         (LeafState::Flooded, _) => (WET, "Flooded"),
@@ -104,7 +106,7 @@ pub fn sheet(bounds: Bounds, height: f64) -> Winding {
 
 struct Painter<'a> {
     replay: &'a Replay,
-    pass: &'a Pass,
+    pass: &'a TreePass,
     pose: Pose,
     sheet: Winding,
     picture: Picture,
@@ -202,10 +204,12 @@ impl Painter<'_> {
 
     fn brushes(&mut self) {
         let (replay, Pose { done, height, .. }) = (self.replay, self.pose);
-        let is_met = |solid: &&Solid| (solid.0.bounds.min.z..solid.0.bounds.max.z).contains(&height);
+        let is_met = |ShownBrush { brush, .. }: &&ShownBrush| {
+            (brush.bounds.min.z..brush.bounds.max.z).contains(&height)
+        };
         let (is_culled, is_filled) =
             (done >= replay.span(Phase::Cull).start, done >= replay.span(Phase::Fill).start);
-        for (brush, parts) in replay.structure.iter().filter(is_met) {
+        for ShownBrush { brush, visible_parts: parts } in replay.structure.iter().filter(is_met) {
             if let Some(section) = self.section(brush.planes()).filter(|_| brush.seals() && !is_filled) {
                 self.fill(section, (WALL.alpha(0.45), "Brush"));
             }
@@ -218,7 +222,7 @@ impl Painter<'_> {
                 }
             }
         }
-        for (brush, _) in replay.detail_in(done).iter().filter(is_met) {
+        for ShownBrush { brush, .. } in replay.detail_in(done).iter().filter(is_met) {
             let own = replay.world.cluster_at(brush.bounds.center()).filter(|_| done == replay.steps.len());
             let color =
                 if own.is_some_and(|own| !is_drawn(replay, own)) { DETAIL.dimmed(0.4) } else { DETAIL };
@@ -251,8 +255,8 @@ impl Painter<'_> {
 
     fn step(&mut self) {
         let (replay, pass, done) = (self.replay, self.pass, self.pose.done);
-        match replay.step(done).map(|step| &step.deed) {
-            Some(&Deed::Split(node)) => {
+        match replay.step(done).map(|step| &step.kind) {
+            Some(&StepKind::Split(node)) => {
                 for (child, (color, text)) in pass.space.tree.node(node).children.into_iter().zip(SIDES) {
                     if let Some(section) = self.section(pass.walls(child)) {
                         self.picture.labels.push((section.center(), text.into()));
@@ -265,14 +269,14 @@ impl Painter<'_> {
                     self.picture.remark = "The latest cut is above or below this slice.";
                 }
             }
-            Some(Deed::Fill(run)) if run.len() == 1 && run.end < pass.leaves.len() => {
+            Some(StepKind::Fill(run)) if run.len() == 1 && run.end < pass.leaves.len() => {
                 self.outline(&pass.walls(Child::Leaf(pass.leaves[run.start])), NOW)
             }
-            Some(Deed::Flood(_) | Deed::Verdict) => {
+            Some(StepKind::Flood(_) | StepKind::Verdict) => {
                 self.picture.dots.extend(replay.entities.iter().map(|&at| (at, ENTITY)));
                 self.key(Swatch::Diamond, ENTITY, "Entity");
             }
-            Some(&Deed::Beam(portal)) => replay.sight.iter().for_each(|sight| self.beam(sight, portal)),
+            Some(&StepKind::Beam(portal)) => replay.chain.iter().for_each(|sight| self.beam(sight, portal)),
             _ => {}
         }
         if pass.seal == Seal::Leaks && done + 1 >= replay.span(Phase::Flood).end {
@@ -285,7 +289,7 @@ impl Painter<'_> {
         }
     }
 
-    fn beam(&mut self, sight: &Sight, last: usize) {
+    fn beam(&mut self, sight: &PortalChain, last: usize) {
         let (why, world) = (&sight.why, &self.replay.world);
         let last_seen = last.min(why.beams.len() - 1);
         for (step, &cluster) in why.clusters[..=last_seen + 1].iter().enumerate() {

@@ -6,7 +6,7 @@ use egui::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::picture::{NOW, Pose, cluster_of, cut_color, leaf_look};
-use crate::analysis::replay::{Deed, Pass, Replay};
+use crate::analysis::replay::{Replay, StepKind, TreePass};
 use crate::ui::app::theme;
 use crate::world::{Child, NodeId};
 
@@ -32,7 +32,7 @@ struct Item {
 }
 
 /// Parents come first.
-fn lay_out(pass: &Pass, done: usize, is_unfolded: impl Fn(NodeId, usize) -> bool) -> Vec<Item> {
+fn lay_out(pass: &TreePass, done: usize, is_unfolded: impl Fn(NodeId, usize) -> bool) -> Vec<Item> {
     let (mut items, mut waiting, mut ends) =
         (Vec::<Item>::new(), vec![(pass.space.tree.root, None::<usize>)], 0.0);
     while let Some((cell, parent)) = waiting.pop() {
@@ -61,8 +61,10 @@ impl TreeView {
     pub fn show(&mut self, ui: &mut Ui, replay: &Replay, pose: Pose, path: &[Child]) -> Option<Child> {
         let (done, step) = (pose.done, replay.step(pose.done));
         let (pass, number) = (replay.pass(done), step.map_or(0, |step| step.pass));
-        let now = step
-            .and_then(|step| if let Deed::Split(node) = step.deed { Some(Child::Node(node)) } else { None });
+        let now =
+            step.and_then(
+                |step| if let StepKind::Split(node) = step.kind { Some(Child::Node(node)) } else { None },
+            );
         let is_pointed_elsewhere = !ui.rect_contains_pointer(ui.max_rect());
         let focus = pose
             .lit

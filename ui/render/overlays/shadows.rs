@@ -1,7 +1,7 @@
 //! Shadow volumes: their hulls, and the other ways of looking into them.
 
 use super::{Key, Overlay, Swatch};
-use crate::analysis::shadows::{Facing, facings};
+use crate::analysis::shadows::{VolumeSide, facings};
 use crate::geometry::{Winding, rim};
 use crate::ui::render::sketch::{Color, Pattern, Sketch};
 use crate::worker::Snapshot;
@@ -94,7 +94,7 @@ pub fn sketch_hulls(sketch: &mut Sketch, world: &World) {
         let triangles =
             surface.mesh.all_corners().map(|corners| Winding::from_iter(corners).moved(model.origin));
         let triangles: Vec<Winding> = triangles.collect();
-        let (color, pattern) = if facing == Facing::Outward { OUTWARD } else { INWARD };
+        let (color, pattern) = if facing == VolumeSide::Outward { OUTWARD } else { INWARD };
         for (triangle, from_front) in
             triangles.iter().flat_map(|triangle| [(triangle, true), (triangle, false)])
         {
@@ -103,7 +103,7 @@ pub fn sketch_hulls(sketch: &mut Sketch, world: &World) {
                 sketch.tint(&shown, color.alpha(0.22), pattern);
             }
         }
-        if facing == Facing::Outward {
+        if facing == VolumeSide::Outward {
             rim(&triangles).for_each(|(from, to)| sketch.hairline(from, to, EDGE));
         }
     }
