@@ -6,7 +6,6 @@
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 use std::time::Instant;
 
 use glam::{DVec3, UVec2};
@@ -14,14 +13,19 @@ use portalscope::assets::{MapFile, sample_files};
 use portalscope::edit::write_under;
 use portalscope::progress::Progress;
 use portalscope::scene::Camera;
-use portalscope::ui::render::{Extras, Gpu, Overlay, Scene, SceneBuilder, Tally, Target, View, draw};
+use portalscope::ui::render::{DrawCounts, Extras, Gpu, Overlay, Scene, SceneBuilder, Target, View, draw};
 use portalscope::worker::{Snapshot, VisCache};
 use portalscope::world::Moment;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const SIZE: UVec2 = UVec2::new(1280, 720);
+/// Each figure is the median of this many frames.
 const FRAMES: usize = 40;
+const MAX_SPAWN_POINTS: usize = 12;
+/// The side of the square that the bushes stand in, in map units.
+const FIELD_SIDE: u32 = 4000;
+/// Archives, and a map in each.
 const MAPS: [(&str, &str); 8] = [
     ("pak1-maps", "oa_dm1"),
     ("pak1-maps", "kaos2"),
@@ -37,35 +41,35 @@ fn main() -> Result<()> {
     let folder = |name| {
         std::env::var_os(name).map(PathBuf::from).ok_or(format!("{name} is not set: see docs/testing.md"))
     };
-    let (engine, game) = (folder("SHARED")?.join("tools/engine-shot"), folder("CORPUS")?);
-    let (gpu, scratch) = (Arc::new(Gpu::headless()?), tempfile::tempdir()?);
+    let engine = folder("SHARED")?.join("tools/engine-shot");
+    let game = folder("CORPUS")?;
+    let gpu = Gpu::headless()?;
+    let scratch = tempfile::tempdir()?;
     let target = Target::new(&gpu, SIZE);
 
     let (snapshot, scene) = load(&gpu, &game.join("maps/oacmpctf3.map"))?;
-    let cpu = cameras(&snapshot).map(|camera| {
+    let mut worst_cpu_ms = 0.0;
+    for camera in cameras(&snapshot).take(MAX_SPAWN_POINTS) {
         let view = View { overlays: Overlay::ALL.into_iter().collect(), ..View::new(&camera, &target) };
-        time(&gpu, &target, &scene, view).0
-    });
-    println!(
-        "oacmpctf3 with every overlay: {:.2} ms of CPU a frame, at the worst spawn point",
-        cpu.take(12).fold(0.0, f64::max)
-    );
+        worst_cpu_ms = time_frames(&gpu, &target, &scene, view).cpu_ms.max(worst_cpu_ms);
+    }
+    println!("oacmpctf3 with every overlay: {worst_cpu_ms:.2} ms of CPU a frame, at the worst spawn point");
 
     for side in [10, 100] {
         levels_of_detail(&gpu, &target, scratch.path(), side)?;
     }
 
     println!("\n{:<12}{:>9}{:>13}{:>8}", "map", "ours ms", "ioquake3 ms", "ratio");
-    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    for (pk3, name) in
-        MAPS.into_iter().filter(|(_, name)| words.is_empty() || words.iter().any(|word| word == name))
-    {
+    let chosen: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    for (pk3, name) in MAPS {
+        if !chosen.is_empty() && !chosen.iter().any(|chosen| chosen == name) {
+            continue;
+        }
         let (snapshot, scene) = load(&gpu, &game.join(format!("{pk3}.pk3/maps/{name}.bsp")))?;
         let bsp = scratch.path().join("map.bsp");
         std::fs::write(&bsp, &snapshot.level.file.bytes)?;
         let camera = cameras(&snapshot).next().ok_or("the map has no spawn point")?;
-        let ours = time(&gpu, &target, &scene, View::new(&camera, &target)).1;
-
+        let ours = time_frames(&gpu, &target, &scene, View::new(&camera, &target)).total_ms;
         let theirs = engine_frame(&engine, &bsp, camera)?;
         println!("{name:<12}{ours:>9.1}{theirs:>13.1}{:>7.2}x", theirs / ours);
     }
@@ -73,9 +77,10 @@ fn main() -> Result<()> {
 }
 
 /// A square of the sample's bushes, seen from one corner.
-fn levels_of_detail(gpu: &Arc<Gpu>, target: &Target, folder: &Path, side: u32) -> Result<()> {
-    let bush = |at: u32| {
-        let (x, y) = (at % side * 4000 / side, at / side * 4000 / side);
+fn levels_of_detail(gpu: &Gpu, target: &Target, folder: &Path, side: u32) -> Result<()> {
+    let bush = |index: u32| {
+        let x = index % side * FIELD_SIDE / side;
+        let y = index / side * FIELD_SIDE / side;
         format!(
             "{{\n\"classname\" \"misc_model\"\n\"model\" \"models/garden/bush.glb\"\n\"origin\" \"{x} {y} 0\"\n}}\n"
         )
@@ -83,18 +88,20 @@ fn levels_of_detail(gpu: &Arc<Gpu>, target: &Target, folder: &Path, side: u32) -
     for (name, bytes) in sample_files() {
         write_under(folder, &name, bytes)?;
     }
-    let map =
-        format!("{{\n\"classname\" \"worldspawn\"\n}}\n{}", (0..side * side).map(bush).collect::<String>());
+    let bushes: String = (0..side * side).map(bush).collect();
+    let map = format!("{{\n\"classname\" \"worldspawn\"\n}}\n{bushes}");
     let (snapshot, scene) = load(gpu, &write_under(folder, "maps/bushes.map", map.as_bytes())?)?;
     let view =
         View::new(&Camera::looking(DVec3::new(-100.0, -100.0, 200.0), DVec3::new(900.0, 900.0, 0.0)), target);
-    let choices = (0..FRAMES).map(|_| {
+    let mut choosing_ms = Vec::new();
+    for _ in 0..FRAMES {
         let start = Instant::now();
-        std::hint::black_box(scene.board.choose(&snapshot.world, &view.vantage, view.moment));
-        start.elapsed().as_secs_f64() * 1000.0
-    });
-    let (choosing, cpu) = (median(choices.collect()), time(gpu, target, &scene, view).0);
-    let Tally { calls, surfaces, .. } = draw(gpu, target, &scene, &view, Extras::default());
+        std::hint::black_box(scene.lod.choose(&snapshot.world, &view.vantage, view.moment));
+        choosing_ms.push(milliseconds_since(start));
+    }
+    let choosing = median(choosing_ms);
+    let cpu = time_frames(gpu, target, &scene, view).cpu_ms;
+    let DrawCounts { calls, surfaces, .. } = draw(gpu, target, &scene, &view, Extras::default());
     println!(
         "{} containers: {choosing:.3} ms to choose levels, {cpu:.2} ms of CPU a frame, {surfaces} surfaces in {calls} calls",
         side * side
@@ -102,20 +109,21 @@ fn levels_of_detail(gpu: &Arc<Gpu>, target: &Target, folder: &Path, side: u32) -
     Ok(())
 }
 
-fn load(gpu: &Arc<Gpu>, path: &Path) -> Result<(Snapshot, Scene)> {
-    let (progress, stopped) = (Progress::default(), |_| format!("{} cannot be opened", path.display()));
+fn load(gpu: &Gpu, path: &Path) -> Result<(Snapshot, Scene)> {
+    let progress = Progress::default();
+    let stopped = |_| format!("{} cannot be opened", path.display());
     let snapshot = Snapshot::compile(&MapFile::at(path), &[], &progress).map_err(stopped)?;
     let snapshot = snapshot
         .with_checks(|_| true, &progress)
-        .and_then(|own| own.with_vis(&mut VisCache::default(), &progress));
+        .and_then(|checked| checked.with_vis(&mut VisCache::default(), &progress));
     let snapshot = snapshot.map_err(|cancelled| stopped(cancelled.into()))?;
-    let mut builder = SceneBuilder::new(gpu.clone(), Overlay::ALL.into_iter().collect());
+    let mut builder = SceneBuilder::new(gpu.limits(), Overlay::ALL.into_iter().collect());
     let mut scene = builder.build(&snapshot);
     builder.load_images(&mut scene, &snapshot, &progress).ok();
     Ok((snapshot, scene))
 }
 
-/// At each spawn point, toward the middle of the map.
+/// A camera at each spawn point, looking toward the middle of the map.
 fn cameras(snapshot: &Snapshot) -> impl Iterator<Item = Camera> {
     let middle = snapshot.world.bounds().center() + 1.0;
     snapshot.world.spawn_eyes().map(move |eye| Camera::looking(eye + DVec3::Z * 8.0, middle.with_z(eye.z)))
@@ -126,30 +134,36 @@ fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
-/// Milliseconds until a frame is handed over, and until it is drawn.
-fn time(gpu: &Gpu, target: &Target, scene: &Scene, view: View) -> (f64, f64) {
-    let frames = (0..FRAMES).map(|frame| {
-        let start = Instant::now();
-        draw(
-            gpu,
-            target,
-            scene,
-            &View { moment: Moment::at(frame as f64 / 60.0), ..view },
-            Extras::default(),
-        );
-        let handed_over = start.elapsed();
-        gpu.device.poll(wgpu::PollType::wait_indefinitely()).ok();
-        (handed_over.as_secs_f64() * 1000.0, start.elapsed().as_secs_f64() * 1000.0)
-    });
-    let (cpu, whole) = frames.unzip();
-    (median(cpu), median(whole))
+fn milliseconds_since(start: Instant) -> f64 {
+    start.elapsed().as_secs_f64() * 1000.0
 }
 
-/// The milliseconds that the engine's own clock gives its renderer, front end and back.
+struct FrameTime {
+    /// Until the frame is submitted.
+    cpu_ms: f64,
+    /// Until it is drawn.
+    total_ms: f64,
+}
+
+fn time_frames(gpu: &Gpu, target: &Target, scene: &Scene, view: View) -> FrameTime {
+    let mut cpu_ms = Vec::new();
+    let mut total_ms = Vec::new();
+    for frame in 0..FRAMES {
+        let view = View { moment: Moment::at(frame as f64 / 60.0), ..view };
+        let start = Instant::now();
+        draw(gpu, target, scene, &view, Extras::default());
+        cpu_ms.push(milliseconds_since(start));
+        gpu.wait_until_idle().expect("the frame is drawn");
+        total_ms.push(milliseconds_since(start));
+    }
+    FrameTime { cpu_ms: median(cpu_ms), total_ms: median(total_ms) }
+}
+
+/// The milliseconds that the engine's clock gives its renderer, front end and back.
 fn engine_frame(engine: &Path, bsp: &Path, camera: Camera) -> Result<f64> {
     let [eye, look] =
         [camera.eye, camera.eye + camera.forward() * 100.0].map(|at| format!("{},{},{}", at.x, at.y, at.z));
-    // It quits before the picture is taken, and so the end of its log is printed.
+    // The engine quits before the picture is taken, and so the end of its log is printed.
     let log = Command::new(engine)
         .arg(bsp)
         .args(["-o", "unused.jpg", &format!("--eye={eye}"), &format!("--look={look}")])

@@ -16,7 +16,12 @@ struct Fragment {
     @location(1) across: vec3f,
 }
 
+// Just beyond the near plane, in map units.
 const NEAREST = 4.01;
+// Lines are drawn this share of the way toward the eye, which puts them over the other overlays.
+const LIFT = 0.01;
+// The dark rim on each side of a line, in pixels.
+const RIM = 1.5;
 
 // The end `a`, moved along the line until it is in front of the eye.
 fn in_front(a: vec4f, b: vec4f) -> vec4f {
@@ -25,7 +30,10 @@ fn in_front(a: vec4f, b: vec4f) -> vec4f {
 
 @vertex
 fn vertex(@builtin(vertex_index) corner: u32, line: Line) -> Fragment {
-    let ends = array(lifted(placed(line.start, line.tag), 0.01), lifted(placed(line.end, line.tag), 0.01));
+    let ends = array(
+        projected_nearer(moved_with_model(line.start, line.tag), LIFT),
+        projected_nearer(moved_with_model(line.end, line.tag), LIFT),
+    );
     let is_arrow = line.width < 0.0;
     if ends[0].w < NEAREST && (is_arrow || ends[1].w < NEAREST) {
         return Fragment();
@@ -39,17 +47,17 @@ fn vertex(@builtin(vertex_index) corner: u32, line: Line) -> Fragment {
     let half_width = abs(line.width) * frame.pixels_per_point / 2.0;
     let edge = select(half_width, 0.0, is_arrow && at_end);
     let ahead = select(-1.0, 1.0, at_end) * half_width * select(0.5, 1.1, is_arrow);
-    let pixels = vec2f(-along.y, along.x) * side * (edge + 1.5) + along * ahead;
+    let pixels = vec2f(-along.y, along.x) * side * (edge + RIM) + along * ahead;
 
     let base = select(start, end, at_end && !is_arrow);
     let clip = base + vec4f(pixels * 2.0 / frame.size * base.w, 0.0, 0.0);
-    return Fragment(clip, line.color, vec3f(side * (edge + 1.5), edge, 1.0) * base.w);
+    return Fragment(clip, line.color, vec3f(side * (edge + RIM), edge, 1.0) * base.w);
 }
 
 fn shaded(in: Fragment) -> vec4f {
     let outside = (abs(in.across.x) - in.across.y) / in.across.z;
     // A dark rim keeps the line clear against any texture.
-    return vec4f(in.color.rgb * saturate(0.5 - outside), in.color.a * saturate(1.5 - outside));
+    return vec4f(in.color.rgb * saturate(0.5 - outside), in.color.a * saturate(RIM - outside));
 }
 
 @fragment

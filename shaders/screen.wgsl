@@ -23,16 +23,17 @@ fn bytes(picture: texture_2d<f32>, pixel: vec2f) -> vec3f {
 const DIMMED = vec4f(0.0, 0.0, 0.0, 0.45);
 
 @fragment
-fn layers(@builtin(position) at: vec4f) -> @location(0) vec4f {
+fn shadow_layers(@builtin(position) at: vec4f) -> @location(0) vec4f {
     let count = u32(bytes(counts, at.xy).r);
     return select(heat(clamp(count, 1u, 4u) - 1u, at.xy), DIMMED, count == 0u);
 }
 
 @fragment
-fn leftover(@builtin(position) at: vec4f) -> @location(0) vec4f {
+fn shadow_error(@builtin(position) at: vec4f) -> @location(0) vec4f {
     let count = bytes(counts, at.xy);
     let change = abs(bytes(with_volumes, at.xy) - bytes(without_volumes, at.xy));
     let error = max(change.r, max(change.g, change.b));
+    // These are the steps of the legend, out of 255.
     let step = u32(error > 1.0) + u32(error > 4.0) + u32(error > 16.0);
     // Where the counts differ there is a shadow, and nothing is meant to cancel.
     return select(heat(step, at.xy), DIMMED, count.r != count.g || error == 0.0);

@@ -204,9 +204,9 @@ fn every_planted_caulk_face_is_one_that_players_see() {
 #[test]
 fn reported_caulk_shows_from_its_viewpoint() {
     const PAINT: Color = Color::rgb(255, 0, 255);
-    let (gpu, progress) = (Arc::new(Gpu::headless().unwrap()), Progress::default());
+    let (gpu, progress) = (Gpu::headless().unwrap(), Progress::default());
     let (mut builder, target) =
-        (SceneBuilder::new(gpu.clone(), Overlays::default()), Target::new(&gpu, UVec2::new(640, 480)));
+        (SceneBuilder::new(gpu.limits(), Overlays::default()), Target::new(&gpu, UVec2::new(640, 480)));
     let (mut reported, mut unseen) = (0, Vec::new());
     for name in map_names() {
         let snapshot = Snapshot::compile(&MapFile::Disk(map(&name)), &[], &progress).unwrap();
@@ -220,7 +220,7 @@ fn reported_caulk_shows_from_its_viewpoint() {
         builder.load_images(&mut scene, &snapshot, &progress).unwrap();
         for problem in problems {
             let (side, mut paint) = (problem.culprit.unwrap(), Sketch::default());
-            paint.ride(world, world.model_of(side));
+            paint.attach_to(world, world.model_of(side));
             paint.tint(&outline_of(world, side)[0], PAINT, Pattern::Plain);
             let camera = Camera::looking(problem.eye.unwrap(), problem.at.unwrap());
             let view = View { moment: Moment::of(problem), ..View::new(&camera, &target) };
@@ -229,7 +229,7 @@ fn reported_caulk_shows_from_its_viewpoint() {
                 &target,
                 &scene,
                 &view,
-                Extras { highlight: Some(&paint.finish(&gpu)), ..Extras::default() },
+                Extras { highlight: Some(&paint.finish()), ..Extras::default() },
             );
             let picture = target.read(&gpu).unwrap();
             reported += 1;

@@ -16,6 +16,7 @@ mod map_text;
 mod models;
 mod movers;
 mod pictures;
+mod renderer;
 mod replay;
 mod shaders;
 mod shadows;

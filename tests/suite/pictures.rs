@@ -66,7 +66,9 @@ fn caulk_behind_a_door_is_striped_once_the_door_has_moved() {
             .count()
     };
     let [plain, shut, open] = ["--moved", "--overlay caulk", "--overlay caulk --moved"].map(pink);
-    assert!(plain == 0 && (50..500).contains(&shut) && open > 1500, "{plain} {shut} {open}");
+    assert_eq!(plain, 0);
+    assert!((50..500).contains(&shut), "{shut} pink pixels with the door shut");
+    assert!(open > 1500, "{open} pink pixels with the door open");
 }
 
 #[test]
@@ -82,15 +84,16 @@ fn each_overlay_shows_and_a_leak_shows_through_walls() {
         shot.pixels().filter(|pixel| pixel[0].saturating_sub(pixel[1]) > 60).count()
     };
     assert_eq!(reds(&draft), 0);
-    assert!(reds(&draft.change(WEST, detail)) > 10);
+    let leaking = reds(&draft.change(WEST, detail));
+    assert!(leaking > 10, "{leaking} red pixels");
 }
 
-fn flat(name: &str, [red, green, blue]: [f64; 3]) -> String {
+fn flat_shader(name: &str, [red, green, blue]: [f64; 3]) -> String {
     format!("textures/{name} {{ {{ map $whiteimage rgbGen const ( {red} {green} {blue} ) }} }}\n")
 }
 
 #[test]
-fn each_blend_factor_does_its_sum() {
+fn each_blend_factor_gives_the_expected_colour() {
     // A stage of 0.5 with an alpha of 0.25, over 0.4.
     for (blend, wanted) in [
         ("add", 0.9),
@@ -124,7 +127,7 @@ fn blended_shaders_are_drawn_by_sort_and_not_by_distance() {
 }
 
 #[test]
-fn an_alpha_test_cuts_holes_and_frames_take_turns() {
+fn an_alpha_test_cuts_holes_and_an_anim_map_cycles() {
     let tested = |test| east_wall(&format!("{{ map $whiteimage alphaGen const 0.4 alphaFunc {test} }}"));
     let shows =
         ["GT0", "LT128", "GE128"].map(|test| render(&tested(test), LOOKING_EAST)[(48, 32)].0 == [255; 3]);
@@ -151,7 +154,7 @@ fn fog_thickens_with_the_root_of_the_way_through_it() {
 fn a_mirror_shows_what_is_behind_the_eye_on_its_own_side() {
     let mirror = "textures/mirror { portal\n { map $whiteimage blendFunc gl_zero gl_one\n depthWrite } }\n";
     let draft = Draft::room()
-        .script(&(flat("red", [1., 0., 0.]) + mirror))
+        .script(&(flat_shader("red", [1., 0., 0.]) + mirror))
         .change(EAST, |brush| brush.replace(WALL, "mirror"))
         .brush(block([-256., 32., 0.], [-250., 256., 256.], "red"));
     let reds =
@@ -164,7 +167,7 @@ fn a_mirror_shows_what_is_behind_the_eye_on_its_own_side() {
 fn a_portal_shows_its_camera_s_view() {
     let portal = "textures/portal { portal\n { map $whiteimage blendFunc blend\n alphaGen portal 100000\n depthWrite } }\n";
     let draft = Draft::room()
-        .script(&(flat("red", [1., 0., 0.]) + portal))
+        .script(&(flat_shader("red", [1., 0., 0.]) + portal))
         .change(EAST, |brush| brush.replace(WALL, "portal"))
         .change(NORTH, |brush| brush.replace(WALL, "red"))
         .entity("misc_portal_surface", &[("origin", "240 0 128"), ("target", "camera")], &[]);
@@ -179,18 +182,20 @@ fn a_portal_shows_its_camera_s_view() {
 #[test]
 fn sky_is_behind_everything_and_its_box_stays_put() {
     let sky = "textures/sky { surfaceparm sky\n skyparms env/box - - }\n";
-    let sides = ["rt", "lf", "bk", "ft", "up", "dn"].into_iter().zip(1..);
-    let draft = sides.fold(Draft::room(), |draft, (side, step)| {
-        draft.file(&format!("env/box_{side}.png"), picture(4, 4, [step * 30; 3], ImageFormat::Png))
-    });
-    let draft = (0..6).fold(draft, |draft, wall| draft.change(wall, |brush| brush.replace(WALL, "sky")));
-    let draft = draft.script(&(flat("red", [1., 0., 0.]) + sky));
+    let mut draft = Draft::room();
+    for (side, grey) in [("rt", 30), ("lf", 60), ("bk", 90), ("ft", 120), ("up", 150), ("dn", 180)] {
+        draft = draft.file(&format!("env/box_{side}.png"), picture(4, 4, [grey; 3], ImageFormat::Png));
+    }
+    for wall in 0..6 {
+        draft = draft.change(wall, |brush| brush.replace(WALL, "sky"));
+    }
+    let draft = draft.script(&(flat_shader("red", [1., 0., 0.]) + sky));
     for (look, wanted) in
         [("1,0,128", 30), ("-1,0,128", 60), ("0,1,128", 90), ("0,-1,128", 120), ("1,0,999", 150)]
     {
         assert_near(render(&draft, &format!("--eye=0,0,128 --look={look}"))[(48, 32)].0, [wanted; 3]);
     }
-    // This reaches out through the sky, which does not hide it.
+    // This sheet reaches out through the sky, which does not hide it.
     let draft = draft.brush(sheet([200., -64., 100.], [2000., 0., 0.], [0., 128., 0.], "red"));
     assert_near(render(&draft, "--eye=0,0,128 --look=1000,0,100")[(48, 32)].0, [255, 0, 0]);
 }
@@ -209,13 +214,16 @@ fn deforms_move_surfaces_and_turn_sprites() {
     };
     let is_red = |draft: &Draft, options: &str| render(draft, options)[(48, 32)].0 == [255, 0, 0];
     let moving = card("move 0 64 0 sin 0 1 0 1");
-    assert!(is_red(&moving, LOOKING_EAST) && !is_red(&moving, &format!("{LOOKING_EAST} --time 0.25")));
+    assert!(is_red(&moving, LOOKING_EAST), "the card starts in the middle");
+    assert!(!is_red(&moving, &format!("{LOOKING_EAST} --time 0.25")), "the card moves away");
     let from_the_side = "--eye=98,-100,128 --look=90,0,128";
     let turned =
         ["normal 0 0", "autosprite", "autosprite2"].map(|deform| is_red(&card(deform), from_the_side));
     assert_eq!(turned, [false, true, true]);
-    // Pushed out along its normal, it covers more of the view.
+    // Pushed out along its normal, the card covers more of the view.
     let width =
         |deform| render(&card(deform), LOOKING_EAST).pixels().filter(|pixel| pixel.0 == [255, 0, 0]).count();
-    assert!(width("wave 100 sin 50 0 0 0") > 3 * width("bulge 0 0 0"));
+    let pushed_out = width("wave 100 sin 50 0 0 0");
+    let at_rest = width("bulge 0 0 0");
+    assert!(pushed_out > 3 * at_rest, "{pushed_out} pixels against {at_rest}");
 }

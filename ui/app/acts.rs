@@ -24,7 +24,7 @@ impl App {
             Action::Welcome => self.dialogs.welcome(),
             Action::WriteCompiled => self.exports.compiled(),
             Action::Screenshot => {
-                let picture = self.viewport.canvas().read(&self.gpu.0);
+                let picture = self.viewport.canvas().read(&self.gpu);
                 picture.into_iter().for_each(|picture| self.exports.screenshot(&self.document.map, picture));
             }
             Action::AddBookmark => {

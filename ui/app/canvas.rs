@@ -10,31 +10,40 @@ use glam::UVec2;
 use super::document::Shown;
 use crate::assets::Image;
 use crate::problem::Fallible;
-use crate::ui::render::{self, Extras, Gpu, Tally, Target, View};
+use crate::ui::render::{self, DrawCounts, Extras, Gpu, Target, View};
 
 /// Where egui keeps the pictures that it shows.
 pub type Textures = Arc<RwLock<Renderer>>;
 
 pub struct Canvas {
     textures: Textures,
-    target: Option<(Target, TextureId)>,
-    /// What the picture shows. It is drawn again only when that changes.
-    drawn: Option<View>,
-    pub tally: Tally,
+    picture: Option<Picture>,
+    /// Of the last frame of a scene that was drawn.
+    pub counts: DrawCounts,
+}
+
+struct Picture {
+    target: Target,
+    /// The name that egui knows the target by.
+    texture: TextureId,
+    /// What the target shows. It is drawn again only when that changes.
+    view: Option<View>,
 }
 
 impl Canvas {
     pub fn new(textures: &Textures) -> Self {
-        Self { textures: textures.clone(), target: None, drawn: None, tally: Tally::default() }
+        Self { textures: textures.clone(), picture: None, counts: DrawCounts::default() }
     }
 
-    /// For when the scene or the highlight has changed.
+    /// Makes the next frame draw again, for when something other than the view has changed.
     pub fn invalidate(&mut self) {
-        self.drawn = None;
+        if let Some(picture) = &mut self.picture {
+            picture.view = None;
+        }
     }
 
     pub fn read(&self, gpu: &Gpu) -> Option<Fallible<Image>> {
-        self.target.as_ref().map(|(target, _)| target.read(gpu))
+        self.picture.as_ref().map(|picture| picture.target.read(gpu))
     }
 
     pub fn paint(
@@ -44,58 +53,60 @@ impl Canvas {
         gpu: &Gpu,
         shown: &Shown,
         extras: Extras,
-        view: impl FnOnce(&Target) -> View,
+        make_view: impl FnOnce(&Target) -> View,
     ) {
-        let before = self.tally;
-        let tally = self.paint_with(ui, rect, gpu, view, |target, view| {
-            render::draw(gpu, target, &shown.scene, view, extras)
+        let mut counts = self.counts;
+        self.paint_with(ui, rect, gpu, make_view, |target, view| {
+            counts = render::draw(gpu, target, &shown.scene, view, extras);
         });
-        self.tally = tally.unwrap_or(before);
-        // The status line was laid out before this.
-        if self.tally != before {
+        if counts != self.counts {
+            self.counts = counts;
+            // The status line, which shows the counts, was laid out before this.
             ui.request_repaint();
         }
     }
 
-    /// Returns what `draw` does, if the picture had to be drawn again.
-    pub fn paint_with<T>(
+    /// Calls `draw` only if the picture is out of date.
+    pub fn paint_with(
         &mut self,
         ui: &egui::Ui,
         rect: Rect,
         gpu: &Gpu,
-        view: impl FnOnce(&Target) -> View,
-        draw: impl FnOnce(&Target, &View) -> T,
-    ) -> Option<T> {
+        make_view: impl FnOnce(&Target) -> View,
+        draw: impl FnOnce(&Target, &View),
+    ) {
         let pixels = (rect.size() * ui.pixels_per_point()).round();
-        let size = UVec2::new(pixels.x as u32, pixels.y as u32)
-            .clamp(UVec2::ONE, UVec2::splat(gpu.largest_picture()));
-        if let Some((_, stale)) = self.target.take_if(|(target, _)| target.size() != size) {
-            self.textures.write().free_texture(&stale);
-            self.drawn = None;
+        let picture = self.picture_of_size(gpu, UVec2::new(pixels.x as u32, pixels.y as u32));
+        let view = make_view(&picture.target);
+        if picture.view != Some(view) {
+            picture.view = Some(view);
+            draw(&picture.target, &view);
         }
-        let (target, texture) = self.target.get_or_insert_with(|| {
+        let whole = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
+        ui.painter().image(picture.texture, rect, whole, Color32::WHITE);
+    }
+
+    fn picture_of_size(&mut self, gpu: &Gpu, size: UVec2) -> &mut Picture {
+        let size = size.clamp(UVec2::ONE, UVec2::splat(gpu.max_picture_side()));
+        if self.picture.as_ref().is_some_and(|picture| picture.target.size() != size) {
+            self.free_picture();
+        }
+        self.picture.get_or_insert_with(|| {
             let target = Target::new(gpu, size);
-            let texture = self.textures.write().register_native_texture(
-                &gpu.device,
-                target.picture(),
-                wgpu::FilterMode::Nearest,
-            );
-            (target, texture)
-        });
-        let view = view(target);
-        let drawn = (self.drawn.replace(view) != Some(view)).then(|| draw(target, &view));
-        ui.painter().image(
-            *texture,
-            rect,
-            Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)),
-            Color32::WHITE,
-        );
-        drawn
+            let texture = target.register_with_egui(gpu, &mut self.textures.write());
+            Picture { target, texture, view: None }
+        })
+    }
+
+    fn free_picture(&mut self) {
+        if let Some(picture) = self.picture.take() {
+            self.textures.write().free_texture(&picture.texture);
+        }
     }
 }
 
 impl Drop for Canvas {
     fn drop(&mut self) {
-        self.target.iter().for_each(|(_, texture)| self.textures.write().free_texture(texture));
+        self.free_picture();
     }
 }

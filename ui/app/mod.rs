@@ -23,8 +23,6 @@ mod what_if;
 mod workbench;
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use egui::Panel;
 
@@ -108,19 +106,7 @@ pub struct App {
     /// The one that was last gone to.
     bookmark: usize,
     /// Dropped last, when the workers have been told to stop.
-    gpu: LastUser,
-}
-
-/// A graphics driver can crash if the process ends while another thread is calling it.
-struct LastUser(Arc<Gpu>);
-
-impl Drop for LastUser {
-    fn drop(&mut self) {
-        let start = Instant::now();
-        while Arc::strong_count(&self.0) > 1 && start.elapsed() < Duration::from_secs(2) {
-            std::thread::sleep(Duration::from_millis(2));
-        }
-    }
+    gpu: Gpu,
 }
 
 impl App {
@@ -131,7 +117,7 @@ impl App {
         settings: Settings,
     ) -> Self {
         let state = context.wgpu_render_state.as_ref().expect("eframe is built with wgpu alone");
-        let gpu = Arc::new(Gpu::new(&state.adapter, state.device.clone(), state.queue.clone()));
+        let gpu = Gpu::new(&state.adapter, state.device.clone(), state.queue.clone());
         theme::apply(&context.egui_ctx);
         let mut dialogs = Dialogs::default();
         if file.is_none() && settings.is_first_run() {
@@ -149,7 +135,7 @@ impl App {
             exports: Exports::default(),
             bookmark: 0,
             textures: state.renderer.clone(),
-            gpu: LastUser(gpu),
+            gpu,
             settings,
             given_games,
         }
@@ -165,7 +151,7 @@ impl App {
 
     fn open(&mut self, map: MapFile, ctx: &egui::Context) {
         self.remember();
-        let mut document = Document::open(self.settings.task(map, &self.given_games), &self.gpu.0, ctx);
+        let mut document = Document::open(self.settings.task(map, &self.given_games), &self.gpu, ctx);
         if document.map == self.document.map {
             document.shown = self.document.shown.take();
         } else {
@@ -246,7 +232,7 @@ impl App {
             });
         }
         egui::CentralPanel::default().frame(egui::Frame::NONE).show(ui, |ui| {
-            self.viewport.show(ui, &self.gpu.0, document, &self.settings, !self.dialogs.is_open());
+            self.viewport.show(ui, &self.gpu, document, &self.settings, !self.dialogs.is_open());
         });
     }
 
@@ -285,7 +271,7 @@ impl eframe::App for App {
             self.dialogs.confirm(Action::Quit);
         }
         let was_empty = self.document.shown.is_none();
-        if self.document.receive()
+        if self.document.receive(&self.gpu, ctx)
             && let Some(shown) = &self.document.shown
         {
             self.viewport.world_changed(shown);
@@ -325,7 +311,7 @@ impl eframe::App for App {
                 if !self.dialogs.is_open() {
                     classroom.take_keys(ui, &mut actions);
                 }
-                classroom.show(ui, &self.gpu.0, snapshot.filter(is_ready), &mut actions)
+                classroom.show(ui, &self.gpu, snapshot.filter(is_ready), &mut actions)
             }
             None => self.show_map(ui, frame, &mut actions),
         }

@@ -228,7 +228,7 @@ impl Selection {
         }
         match (self, &main[..]) {
             (Self::Surface { .. } | Self::Portal(..), [face]) => {
-                sketch.veil(face, HIGHLIGHT.alpha(0.18), Pattern::Plain)
+                sketch.translucent(face, HIGHLIGHT.alpha(0.18), Pattern::Plain)
             }
             // The leaks overlay has drawn it.
             (Self::Problem(problem), _) if problem.code == Code::Leak => {}

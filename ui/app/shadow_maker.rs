@@ -1,7 +1,6 @@
 //! Making a shadow volume: its settings, its live preview, and its export.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use egui::{RichText, Slider, Ui};
 use glam::DVec2;
@@ -13,7 +12,7 @@ use super::{Action, theme};
 use crate::analysis::shadows::{Caster, Design, VolumeSettings};
 use crate::edit::ShadowKit;
 use crate::problem::sentence;
-use crate::ui::render::{Gpu, Preview};
+use crate::ui::render::Preview;
 
 pub struct ShadowMaker {
     picked: Selection,
@@ -34,13 +33,13 @@ struct Made {
 }
 
 impl Made {
-    fn new(gpu: &Gpu, shown: Shown, picked: Selection, recipe: &VolumeSettings) -> Option<Self> {
+    fn new(shown: Shown, picked: Selection, recipe: &VolumeSettings) -> Option<Self> {
         let Selection::Surface { source, .. } = picked else { return None };
         let (level, world) = (&*shown.snapshot.level, &*shown.snapshot.world);
         let caster = Caster::of(world, source)?;
         let design = caster.design(world, &shown.scenery, recipe);
         let (volume, files) = ShadowKit { level, world, caster: &caster, design: &design }.compiled().ok()?;
-        Some(Self { preview: Preview::new(gpu, volume, &files), shown, caster, design })
+        Some(Self { preview: Preview::new(volume, &files), shown, caster, design })
     }
 
     fn kit(&self) -> ShadowKit<'_> {
@@ -61,11 +60,11 @@ impl ShadowMaker {
     }
 
     /// Returns whether the preview has changed.
-    pub fn update(&mut self, ctx: &egui::Context, gpu: &Arc<Gpu>, shown: &Shown) -> bool {
+    pub fn update(&mut self, ctx: &egui::Context, shown: &Shown) -> bool {
         let (picked, recipe) = (self.picked.clone(), self.recipe);
         self.job.ask(ctx, (recipe, self.compiles), || {
-            let (gpu, shown) = (gpu.clone(), shown.clone());
-            move || Made::new(&gpu, shown, picked, &recipe)
+            let shown = shown.clone();
+            move || Made::new(shown, picked, &recipe)
         })
     }
 

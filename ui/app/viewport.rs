@@ -22,7 +22,7 @@ use crate::assets::Level;
 use crate::problem::{Problem, Source};
 use crate::scene::{Camera, Vantage};
 use crate::ui::render::{
-    DIFFERENCE_LEGEND, Drawing, Extras, Gpu, Overlay, Overlays, ShadowView, Tally, View, WHY_LEGEND,
+    DIFFERENCE_LEGEND, DrawCounts, Drawing, Extras, Gpu, Overlay, Overlays, ShadowView, View, WHY_LEGEND,
 };
 use crate::world::{ClusterId, Moment};
 
@@ -147,8 +147,8 @@ impl Viewport {
         self.workbench.has_unsaved_changes() || self.what_if.has_changes()
     }
 
-    pub fn tally(&self) -> Tally {
-        self.canvases[0].tally
+    pub fn tally(&self) -> DrawCounts {
+        self.canvases[0].counts
     }
 
     pub fn ask_why(&mut self, shown: &Shown) {
@@ -198,7 +198,7 @@ impl Viewport {
     pub fn show(
         &mut self,
         ui: &mut egui::Ui,
-        gpu: &Arc<Gpu>,
+        gpu: &Gpu,
         document: &Document,
         settings: &Settings,
         takes_keys: bool,
@@ -215,9 +215,9 @@ impl Viewport {
             let vantage = Vantage::of(&self.controls.camera.unwrap_or_default(), 1.0);
             let has_new_levels = self.workbench.update(world, overlays.has(Overlay::Lod), &vantage, moment);
             let has_new_tint =
-                self.probe.update(ui, gpu, shown, (vantage.eye, moment), overlays.has(Overlay::Hidden));
-            if self.what_if.update(ui, gpu, shown)
-                | self.maker.as_mut().is_some_and(|maker| maker.update(ui, gpu, shown))
+                self.probe.update(ui, shown, (vantage.eye, moment), overlays.has(Overlay::Hidden));
+            if self.what_if.update(ui, shown)
+                | self.maker.as_mut().is_some_and(|maker| maker.update(ui, shown))
                 || has_new_levels
                 || has_new_tint
             {
@@ -312,12 +312,12 @@ impl Viewport {
         self.highlight.take_if(|(drawn, _)| *drawn != moment);
         let is_plain = self.maker.is_none() && !self.is_tuning(overlays);
         let highlight = self.selection.as_ref().filter(|_| is_plain).map(|selection| {
-            &self.highlight.get_or_insert_with(|| (moment, selection.sketch(shown, moment).finish(gpu))).1
+            &self.highlight.get_or_insert_with(|| (moment, selection.sketch(shown, moment).finish())).1
         });
         for (place, (&pane, canvas)) in panes.iter().zip(&mut self.canvases).enumerate() {
             let preview = self.maker.as_ref().and_then(ShadowMaker::preview);
             let extras = Extras {
-                board: self.workbench.boards().get(place),
+                lod: self.workbench.boards().get(place),
                 preview,
                 hidden: self.probe.drawing(),
                 highlight,

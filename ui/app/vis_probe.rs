@@ -1,14 +1,12 @@
 //! The switches that change what vis lets through, and the search for what it lets through in vain.
 
-use std::sync::Arc;
-
 use glam::DVec3;
 
 use super::document::Shown;
 use super::job::Job;
 use crate::geometry::Bounds;
 use crate::scene::Areaportals;
-use crate::ui::render::{Color, Drawing, Gpu, Sketch};
+use crate::ui::render::{Color, Drawing, Sketch};
 use crate::world::Moment;
 
 #[derive(Default)]
@@ -40,7 +38,6 @@ impl VisProbe {
     pub fn update(
         &mut self,
         ctx: &egui::Context,
-        gpu: &Arc<Gpu>,
         shown: &Shown,
         (eye, moment): (DVec3, Moment),
         tints: bool,
@@ -50,17 +47,17 @@ impl VisProbe {
             return std::mem::take(&mut self.job).answer.is_some();
         }
         self.job.ask(ctx, (spot, moment, areaportals, [tints, is_locked]), || {
-            let (gpu, shown) = (gpu.clone(), shown.clone());
+            let shown = shown.clone();
             move || {
                 let hidden =
                     tints.then(|| shown.scene.hidden_from(&shown.scenery, spot, moment, areaportals));
                 let (mut sketch, triangles) =
                     hidden.map_or((Sketch::default(), None), |(sketch, count)| (sketch, Some(count)));
-                sketch.ride(&shown.snapshot.world, &shown.snapshot.world.models[0]);
+                sketch.attach_to(&shown.snapshot.world, &shown.snapshot.world.models[0]);
                 for face in Bounds::point(spot).grown(3.0).faces().iter().filter(|_| is_locked) {
                     sketch.line_around(face, Color::WHITE, 3.0);
                 }
-                (sketch.finish(&gpu), triangles)
+                (sketch.finish(), triangles)
             }
         })
     }

@@ -1,7 +1,6 @@
 //! The options of a picture, and taking it.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use clap::Args;
 use glam::{DVec3, UVec2};
@@ -18,7 +17,8 @@ use crate::ui::render::{self, Extras, Gpu, Overlay, Preview, SceneBuilder, Shado
 use crate::worker::Snapshot;
 use crate::world::{Moment, Pose};
 
-const LARGEST_SIDE: u32 = 8192;
+/// In pixels. Every desktop graphics card can draw a picture this large.
+const MAX_SIDE: u32 = 8192;
 
 #[derive(Args)]
 #[command(next_help_heading = "The picture")]
@@ -51,10 +51,14 @@ pub struct Picture {
 }
 
 fn size(text: &str) -> Result<UVec2, String> {
-    let side = |side: &str| side.parse().ok().filter(|side| (1..=LARGEST_SIDE).contains(side));
-    let size =
-        text.split_once(['x', 'X']).and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
-    size.ok_or_else(|| format!("it takes two numbers from 1 to {LARGEST_SIDE}, such as 1280x720"))
+    let parse_side = |side: &str| side.parse().ok().filter(|side| (1..=MAX_SIDE).contains(side));
+    if let Some((width, height)) = text.split_once(['x', 'X'])
+        && let Some(width) = parse_side(width)
+        && let Some(height) = parse_side(height)
+    {
+        return Ok(UVec2::new(width, height));
+    }
+    Err(format!("it takes two numbers from 1 to {MAX_SIDE}, such as 1280x720"))
 }
 
 pub fn require_png(path: &Path) -> Fallible<()> {
@@ -66,10 +70,14 @@ pub fn require_png(path: &Path) -> Fallible<()> {
 
 impl Picture {
     fn overlays(&self) -> render::Overlays {
-        self.overlay.iter().copied().chain(self.shadows.map(|_| Overlay::Shadows)).collect()
+        let mut overlays = self.overlay.clone();
+        if self.shadows.is_some() {
+            overlays.push(Overlay::Shadows);
+        }
+        overlays.into_iter().collect()
     }
 
-    /// What must be worked out for it.
+    /// The checks and stages that the picture needs.
     pub fn work(&self) -> Work {
         let is_drawn =
             |code: &Code| Overlay::showing(*code).is_some_and(|overlay| self.overlays().has(overlay));
@@ -83,25 +91,25 @@ impl Picture {
     pub fn camera(&self, snapshot: &Snapshot) -> Camera {
         let start = Camera::start(&snapshot.world);
         let eye = self.eye.unwrap_or(start.eye);
-        self.look.map_or(Camera { eye, ..start }, |look| Camera {
-            scale: start.scale,
-            ..Camera::looking(eye, look)
-        })
+        match self.look {
+            Some(look) => Camera { scale: start.scale, ..Camera::looking(eye, look) },
+            None => Camera { eye, ..start },
+        }
     }
 
     pub fn moment(&self) -> Moment {
         Moment { time: self.time, pose: if self.moved { Pose::Moved } else { Pose::Rest } }
     }
 
-    /// Writes it, and returns the problems of images that cannot be read.
+    /// Writes the picture, and returns the problems of images that cannot be read.
     pub fn take(
         &self,
         snapshot: &Snapshot,
-        preview: impl FnOnce(&Gpu) -> Option<Preview>,
+        preview: Option<&Preview>,
         output: &Path,
     ) -> Fallible<Vec<Problem>> {
-        let gpu = Arc::new(Gpu::headless()?);
-        let mut builder = SceneBuilder::new(gpu.clone(), self.overlays());
+        let gpu = Gpu::headless()?;
+        let mut builder = SceneBuilder::new(gpu.limits(), self.overlays());
         let mut scene = builder.build(snapshot);
         builder.load_images(&mut scene, snapshot, &Progress::default()).expect("nothing cancels a command");
         let target = Target::new(&gpu, self.size);
@@ -112,18 +120,12 @@ impl Picture {
             ..View::new(&self.camera(snapshot), &target)
         };
         let hidden = view.overlays.has(Overlay::Hidden).then(|| {
-            scene
-                .hidden_from(&Scenery::live(&snapshot.world), view.vantage.eye, view.moment, view.areaportals)
-                .0
-                .finish(&gpu)
+            let scenery = Scenery::live(&snapshot.world);
+            let (sketch, _) = scene.hidden_from(&scenery, view.vantage.eye, view.moment, view.areaportals);
+            sketch.finish()
         });
-        render::draw(
-            &gpu,
-            &target,
-            &scene,
-            &view,
-            Extras { preview: preview(&gpu).as_ref(), hidden: hidden.as_ref(), ..Extras::default() },
-        );
+        let extras = Extras { preview, hidden: hidden.as_ref(), ..Extras::default() };
+        render::draw(&gpu, &target, &scene, &view, extras);
         write_png(output, &target.read(&gpu)?)?;
         Ok(scene.image_problems())
     }

@@ -23,7 +23,7 @@ impl Render {
     pub fn run(&self, options: &Options) -> Fallible<Verdict> {
         require_png(&self.output)?;
         let snapshot = options.compile(&self.file, self.picture.work())?;
-        let unreadable = self.picture.take(snapshot, |_| None, &self.output)?;
+        let unreadable = self.picture.take(snapshot, None, &self.output)?;
         let (world, eye) = (&snapshot.world, self.picture.camera(snapshot).eye);
         let in_volume = volumes(world).iter().any(|volume| volume.holds(world, self.picture.moment(), eye));
 

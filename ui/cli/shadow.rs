@@ -91,7 +91,7 @@ impl Shadow {
             .unwrap_or_default();
         if let Some(output) = &self.preview {
             let (volume, files) = kit.compiled()?;
-            self.picture.take(snapshot, |gpu| Some(Preview::new(gpu, volume, &files)), output)?;
+            self.picture.take(snapshot, Some(&Preview::new(volume, &files)), output)?;
             written.push(output.clone());
         }
         let written: Vec<String> = written.iter().map(|path| path.display().to_string()).collect();

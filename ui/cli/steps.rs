@@ -9,7 +9,6 @@ use super::{Options, Verdict, Work, progress_bar, report};
 use crate::analysis::replay::{Phase, Replay, StepKind};
 use crate::problem::Fallible;
 use crate::ui::app::Slides;
-use crate::ui::render::Gpu;
 use crate::world::CutKind;
 
 #[derive(Args)]
@@ -35,7 +34,7 @@ impl Steps {
         let replay = std::sync::Arc::new(replay.expect("nothing cancels a command"));
         let steps = self.from..=self.to.unwrap_or(usize::MAX).min(replay.steps.len());
         let slides = Slides { replay: replay.clone(), steps: steps.clone(), camera: None, height: None };
-        let written = self.output.as_ref().map(|path| slides.write(&Gpu::headless()?, path)).transpose()?;
+        let written = self.output.as_ref().map(|path| slides.write(path)).transpose()?;
         let written: Vec<String> = written.iter().flatten().map(|path| path.display().to_string()).collect();
 
         if options.json {

@@ -1,24 +1,31 @@
-//! The device, and what is made once for it.
+//! The device and its queue, and what is made once for them.
 
-use bytemuck::NoUninit;
-use wgpu::util::DeviceExt;
+use std::marker::PhantomData;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::pipelines::Pipelines;
 use crate::problem::{Code, Fallible, Problem};
 
-pub struct Gpu {
-    pub device: wgpu::Device,
-    pub queue: wgpu::Queue,
-    /// Repeating, and clamped.
-    pub(super) samplers: [wgpu::Sampler; 2],
-    pub(super) lightmap_sampler: wgpu::Sampler,
-    pub(super) pipelines: Pipelines,
-}
+/// Smoothing, for a real graphics card. It costs too much where the CPU does the drawing.
+const MULTISAMPLES: u32 = 4;
+const ANISOTROPY: u16 = 8;
 
-/// A buffer and how many items it holds.
-pub(super) struct Items {
-    buffer: wgpu::Buffer,
-    pub count: u32,
+/// How long quitting waits for other threads to leave the graphics driver, and how often it looks.
+const MAX_EXIT_WAIT: Duration = Duration::from_secs(2);
+const EXIT_POLL_INTERVAL: Duration = Duration::from_millis(2);
+
+/// This is neither `Send` nor `Sync`, so only the thread that made it can reach its queue. Resizing a
+/// window waits for the queue to be empty, and wgpu panics if another thread submits meanwhile.
+pub struct Gpu {
+    pub(super) device: wgpu::Device,
+    pub(super) queue: wgpu::Queue,
+    pub(super) repeating_sampler: wgpu::Sampler,
+    pub(super) clamping_sampler: wgpu::Sampler,
+    pub(super) lightmap_sampler: wgpu::Sampler,
+    pub(super) pipelines: Arc<Pipelines>,
+    stays_on_one_thread: PhantomData<Rc<()>>,
 }
 
 impl Gpu {
@@ -26,34 +33,35 @@ impl Gpu {
         `apt install mesa-vulkan-drivers` gives one that needs no graphics card.";
 
     pub fn new(adapter: &wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        // Smoothing is too dear where the CPU does the drawing.
-        let smooth = adapter.get_info().device_type != wgpu::DeviceType::Cpu;
-        let samplers = [wgpu::AddressMode::Repeat, wgpu::AddressMode::ClampToEdge].map(|mode| {
-            device.create_sampler(&wgpu::SamplerDescriptor {
-                address_mode_u: mode,
-                address_mode_v: mode,
-                mag_filter: wgpu::FilterMode::Linear,
-                min_filter: wgpu::FilterMode::Linear,
-                mipmap_filter: if smooth {
-                    wgpu::MipmapFilterMode::Linear
-                } else {
-                    wgpu::MipmapFilterMode::Nearest
-                },
-                anisotropy_clamp: if smooth { 8 } else { 1 },
-                ..Default::default()
-            })
-        });
-        // Anisotropy would reach into the neighbouring surfaces of a page.
-        let lightmap_sampler = device.create_sampler(&wgpu::SamplerDescriptor {
+        let is_software = adapter.get_info().device_type == wgpu::DeviceType::Cpu;
+        let bilinear = wgpu::SamplerDescriptor {
             mag_filter: wgpu::FilterMode::Linear,
             min_filter: wgpu::FilterMode::Linear,
             ..Default::default()
-        });
-        let pipelines = Pipelines::new(&device, if smooth { 4 } else { 1 });
-        Self { device, queue, samplers, lightmap_sampler, pipelines }
+        };
+        let image_sampler = |mode| {
+            let mut descriptor = bilinear.clone();
+            descriptor.address_mode_u = mode;
+            descriptor.address_mode_v = mode;
+            if !is_software {
+                descriptor.mipmap_filter = wgpu::MipmapFilterMode::Linear;
+                descriptor.anisotropy_clamp = ANISOTROPY;
+            }
+            device.create_sampler(&descriptor)
+        };
+        Self {
+            repeating_sampler: image_sampler(wgpu::AddressMode::Repeat),
+            clamping_sampler: image_sampler(wgpu::AddressMode::ClampToEdge),
+            // Anisotropy would reach into the neighbouring surfaces of a page.
+            lightmap_sampler: device.create_sampler(&bilinear),
+            pipelines: Arc::new(Pipelines::new(&device, if is_software { 1 } else { MULTISAMPLES })),
+            device,
+            queue,
+            stays_on_one_thread: PhantomData,
+        }
     }
 
-    /// One that needs no display.
+    /// Opens a device that needs no display, and shares nothing with the window's.
     pub fn headless() -> Fallible<Self> {
         let missing = |error: &dyn std::error::Error| {
             Problem::error(Code::Graphics, format!("There is nothing to draw with: {error}"))
@@ -62,57 +70,42 @@ impl Gpu {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let adapter = pollster::block_on(instance.request_adapter(&Default::default()))
             .map_err(|error| missing(&error))?;
-        let wanted = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
         let (device, queue) =
-            pollster::block_on(adapter.request_device(&wanted)).map_err(|error| missing(&error))?;
+            pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| missing(&error))?;
         Ok(Self::new(&adapter, device, queue))
     }
 
+    pub fn limits(&self) -> wgpu::Limits {
+        self.device.limits()
+    }
+
     /// The most pixels along a side of a picture.
-    pub fn largest_picture(&self) -> u32 {
+    pub fn max_picture_side(&self) -> u32 {
         self.device.limits().max_texture_dimension_2d
     }
 
-    /// `None` if there are none. What does not fit in one buffer is left off.
-    pub(super) fn upload<T: NoUninit>(&self, items: &[T], usage: wgpu::BufferUsages) -> Option<Items> {
-        let items = &items[..items.len().min(self.device.limits().max_buffer_size as usize / size_of::<T>())];
-        (!items.is_empty()).then(|| {
-            let buffer = self.buffer(size_of_val(items), usage);
-            self.fill(&buffer, bytemuck::cast_slice(items));
-            Items { buffer, count: items.len() as u32 }
-        })
+    /// Returns when all that has been submitted is drawn.
+    pub fn wait_until_idle(&self) -> Result<(), wgpu::PollError> {
+        self.device.poll(wgpu::PollType::wait_indefinitely()).map(drop)
     }
 
-    /// Large contents go a piece at a time. They share a queue with the window's frames, which would wait for all of them.
-    pub(super) fn fill(&self, buffer: &wgpu::Buffer, bytes: &[u8]) {
-        const PIECE: usize = 2 << 20;
-        for (offset, piece) in (0..).step_by(PIECE).zip(bytes.chunks(PIECE)) {
-            self.queue.write_buffer(buffer, offset, piece);
-            if bytes.len() > PIECE / 8 {
-                self.queue.submit([]);
-            }
-        }
+    /// For a thread that draws with a second device. While the guard lives, dropping this `Gpu` waits.
+    pub fn exit_guard(&self) -> impl Send + use<> {
+        self.pipelines.clone()
     }
 
-    /// `bytes` has each layer or level in turn. Likewise, it is not left for the next frame to send.
-    pub(super) fn texture(&self, descriptor: &wgpu::TextureDescriptor, bytes: &[u8]) -> wgpu::Texture {
-        let texture =
-            self.device.create_texture_with_data(&self.queue, descriptor, Default::default(), bytes);
-        self.queue.submit([]);
-        texture
-    }
-
-    pub(super) fn buffer(&self, size: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
-        let usage = usage | wgpu::BufferUsages::COPY_DST;
+    pub(super) fn create_buffer(&self, bytes: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
         self.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
-            size: size as u64,
-            usage,
+            size: bytes as u64,
+            usage: usage | wgpu::BufferUsages::COPY_DST,
             mapped_at_creation: false,
         })
     }
 
-    pub(super) fn bind(
+    /// The resources take the bindings from 0 up.
+    pub(super) fn create_bind_group(
         &self,
         layout: &wgpu::BindGroupLayout,
         resources: &[wgpu::BindingResource],
@@ -125,14 +118,19 @@ impl Gpu {
     }
 }
 
-impl Items {
-    pub fn all(&self) -> wgpu::BufferSlice<'_> {
-        self.buffer.slice(..)
+/// A graphics driver can crash if the process ends while another thread is calling it, for example to
+/// compile a pipeline.
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        let start = Instant::now();
+        while Arc::strong_count(&self.pipelines) > 1 && start.elapsed() < MAX_EXIT_WAIT {
+            std::thread::sleep(EXIT_POLL_INTERVAL);
+        }
     }
 }
 
 /// A plain 2D texture, to be adjusted where it is used.
-pub(super) fn texture_descriptor(
+pub fn texture_descriptor(
     size: glam::UVec2,
     format: wgpu::TextureFormat,
     usage: wgpu::TextureUsages,

@@ -1,25 +1,30 @@
-//! A world's light as the GPU takes it: lightmap pages, and the colours of vertices.
+//! The one place where the renderer reads baked light: lightmap pages, the colours and lightmap
+//! coordinates of vertices, and the light grid.
 
-use bytemuck::{Pod, Zeroable};
-use glam::{UVec2, Vec2, Vec3};
+use glam::Vec3;
+use image::Rgba;
 
-use super::gpu::{Gpu, texture_descriptor};
-use super::target::COLOR_FORMAT;
+use super::color::facing_brightness;
+use super::staging::StagedTexture;
+use super::vertex::SurfaceVertex;
+use crate::assets::Image;
 use crate::formats::shader::RgbGen;
 use crate::geometry::Mesh;
 use crate::scene::Batch;
-use crate::world::{GridLight, Moment, World, overbright};
+use crate::world::{GridLight, Moment, Surface, World, overbright};
 
+/// The side of a lightmap page, in texels.
 const PAGE: usize = 128;
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct SurfaceVertex {
-    position: Vec3,
-    uv: Vec2,
-    lightmap_uv: Vec3,
-    normal: Vec3,
-    color: [u8; 4],
+/// The engine's light for an entity in a map with no light grid.
+const LIGHT_WITHOUT_GRID: GridLight =
+    GridLight { ambient: Vec3::splat(250.0), directed: Vec3::splat(150.0), direction: Vec3::Z };
+/// The engine scales an entity's ambient light by `r_ambientScale`, and then adds a minimum, out of 255.
+const AMBIENT_SCALE: f32 = 0.6;
+const MIN_AMBIENT: f32 = 32.0;
+
+pub fn is_lit(world: &World) -> bool {
+    world.lighting.is_some()
 }
 
 /// Where a batch's light comes from.
@@ -28,77 +33,87 @@ pub enum Shading {
     Baked,
     /// `rgbGen lightingDiffuse`.
     Diffuse(GridLight),
-    /// Until a world is lit, each way that a face can point gets a brightness of its own.
-    Studio,
+    /// Until a world is lit, the brightness of a face depends on which way it points.
+    Unlit,
     White,
 }
 
 impl Shading {
     pub fn new(world: &World, batch: &Batch) -> Self {
-        let is_diffuse = batch.passes.iter().any(|pass| pass.stage.rgb_gen == Some(RgbGen::LightingDiffuse));
-        match &world.lighting {
-            None => Self::Studio,
-            Some(_) if !is_diffuse => Self::Baked,
-            // The engine lights only entities from the grid, so the world's own surfaces are black.
-            Some(_) if batch.model == 0 => Self::Diffuse(GridLight::default()),
-            Some(_) => {
-                let origin = world.models[batch.model].placement(Moment::default()).translation;
-                let no_grid = GridLight {
-                    ambient: Vec3::splat(250.0),
-                    directed: Vec3::splat(150.0),
-                    direction: Vec3::Z,
-                };
-                let light = world.light_at(origin).unwrap_or(no_grid);
-                Self::Diffuse(GridLight { ambient: light.ambient * 0.6 + 32.0, ..light })
-            }
+        if !is_lit(world) {
+            return Self::Unlit;
         }
+        if !batch.passes.iter().any(|pass| pass.stage.rgb_gen == Some(RgbGen::LightingDiffuse)) {
+            return Self::Baked;
+        }
+        // The engine lights only entities from the grid, so the surfaces of worldspawn are black.
+        if batch.model == 0 {
+            return Self::Diffuse(GridLight::default());
+        }
+        let origin = world.models[batch.model].placement(Moment::default()).translation;
+        let light = world.light_at(origin).unwrap_or(LIGHT_WITHOUT_GRID);
+        Self::Diffuse(GridLight { ambient: light.ambient * AMBIENT_SCALE + MIN_AMBIENT, ..light })
     }
 
-    pub fn vertices(self, mesh: &Mesh, lightmap: Option<u32>) -> impl Iterator<Item = SurfaceVertex> {
+    /// `mesh` is the surface's mesh, or a deformed copy of it.
+    pub fn surface_vertices(self, surface: &Surface, mesh: &Mesh) -> impl Iterator<Item = SurfaceVertex> {
+        self.vertices(mesh, surface.lightmap.unwrap_or(0))
+    }
+
+    fn vertices(self, mesh: &Mesh, page: u32) -> impl Iterator<Item = SurfaceVertex> {
+        let bytes = |color: Vec3| color.to_array().map(|channel| channel as u8);
         mesh.vertices.iter().map(move |vertex| {
-            let (normal, [red, green, blue, alpha]) = (vertex.normal, vertex.color);
-            let bytes = |color: Vec3| color.to_array().map(|channel| channel as u8);
-            let mut lightmap_uv = vertex.lightmap_uv.extend(lightmap.unwrap_or(0) as f32);
+            let normal = vertex.normal;
+            let [red, green, blue, alpha] = vertex.color;
+            let mut lightmap_uv = vertex.lightmap_uv.extend(page as f32);
             let [red, green, blue] = match self {
                 Self::Baked => overbright([red, green, blue]),
                 Self::Diffuse(light) => {
                     bytes(light.ambient + light.directed * normal.dot(light.direction).max(0.0))
                 }
-                Self::Studio => {
-                    lightmap_uv = Vec3::X * studio_light(normal);
-                    bytes(Vec3::from([red, green, blue].map(f32::from)) * lightmap_uv.x)
+                Self::Unlit => {
+                    let brightness = facing_brightness(normal);
+                    lightmap_uv = Vec3::X * brightness;
+                    bytes(Vec3::from([red, green, blue].map(f32::from)) * brightness)
                 }
                 Self::White => [255; 3],
             };
-            let (position, uv) = (vertex.position.as_vec3(), vertex.uv.as_vec2());
-            SurfaceVertex { position, uv, lightmap_uv, normal, color: [red, green, blue, alpha] }
+            SurfaceVertex {
+                position: vertex.position.as_vec3(),
+                uv: vertex.uv.as_vec2(),
+                lightmap_uv,
+                normal,
+                color: [red, green, blue, alpha],
+            }
         })
     }
 }
 
-pub fn studio_light(normal: Vec3) -> f32 {
-    0.78 + normal.dot(Vec3::new(0.07, 0.14, 0.22))
+pub fn sky_vertices(mesh: &Mesh) -> impl Iterator<Item = SurfaceVertex> {
+    Shading::White.vertices(mesh, 0)
 }
 
-/// All pages, as layers of one texture. A world that is not lit gets a ramp for [`Shading::Studio`].
-pub fn lightmaps(gpu: &Gpu, world: &World) -> wgpu::TextureView {
-    let mut texels: Vec<[u8; 4]> = match &world.lighting {
-        Some(lighting) => {
-            let pages = lighting.lightmaps.iter().take(gpu.device.limits().max_texture_array_layers as usize);
-            let shown = pages.flat_map(|page| page.texels.as_flattened()).map(|&texel| overbright(texel));
-            shown.map(|[red, green, blue]| [red, green, blue, 255]).collect()
+/// All pages, as the layers of one texture.
+pub fn lightmap_texture(world: &World, limits: &wgpu::Limits) -> StagedTexture {
+    let mut layers = Vec::new();
+    if let Some(lighting) = &world.lighting {
+        for page in lighting.lightmaps.iter().take(limits.max_texture_array_layers as usize) {
+            layers.push(page_image(|x, y| overbright(page.texels[y][x])));
         }
-        None => {
-            (0..PAGE * PAGE).map(|i| (i % PAGE * 2 + 1) as u8).map(|grey| [grey, grey, grey, 255]).collect()
-        }
-    };
+    } else {
+        // `Shading::Unlit` looks up its brightness in a ramp from black to white.
+        layers.push(page_image(|x, _| [(x * 2 + 1) as u8; 3]));
+    }
     // OpenGL would take one square layer for a plain texture, and each six for a cube.
-    let pages = (texels.len() / (PAGE * PAGE)).max(2);
-    let pages = pages + usize::from(pages.is_multiple_of(6));
-    texels.resize(pages * PAGE * PAGE, [255; 4]);
-    let mut descriptor =
-        texture_descriptor(UVec2::splat(PAGE as u32), COLOR_FORMAT, wgpu::TextureUsages::TEXTURE_BINDING);
-    descriptor.size.depth_or_array_layers = pages as u32;
-    let texture = gpu.texture(&descriptor, texels.as_flattened());
-    texture.create_view(&Default::default())
+    while layers.len() < 2 || layers.len().is_multiple_of(6) {
+        layers.push(page_image(|_, _| [255; 3]));
+    }
+    StagedTexture::of_layers(layers)
+}
+
+fn page_image(color_at: impl Fn(usize, usize) -> [u8; 3]) -> Image {
+    Image::from_fn(PAGE as u32, PAGE as u32, |x, y| {
+        let [red, green, blue] = color_at(x as usize, y as usize);
+        Rgba([red, green, blue, 255])
+    })
 }

@@ -1,87 +1,114 @@
-//! A shader's pass as the GPU takes it: a pipeline's state, and a block of numbers.
+//! A shader's pass as the GPU takes it: a pipeline state, and a block of uniforms.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, Mat2, Mat4, Vec2, Vec3, Vec4};
 use wgpu::CompareFunction;
 
-use super::pipelines::{Program, State};
-use super::surfaces::Shot;
+use super::pipelines::{PipelineState, Program, SurfaceFeatures};
 use crate::formats::shader::{AlphaGen, Blend, TcGen};
 use crate::geometry::Plane;
 use crate::scene::{Pass, Texels, Vantage};
 use crate::world::World;
 
-/// Writes depth and no colour.
-pub fn mask_state(is_clipped: bool) -> State {
-    let program =
-        Program::Surface { texels: Texels::None, tinted: false, effects: false, discards: is_clipped };
-    State { blend: Some(Blend::KEEP), depth_write: true, ..State::overlay(program) }
+/// The values of `tc_gen` in `surface.wgsl`.
+const TC_GEN_BASE: u32 = 0;
+const TC_GEN_LIGHTMAP: u32 = 1;
+const TC_GEN_ENVIRONMENT: u32 = 2;
+const TC_GEN_VECTOR: u32 = 3;
+
+/// The facts about a view that change which pipelines it needs.
+#[derive(Clone, Copy, Default)]
+pub struct ViewKind {
+    /// Whether it has a clip plane.
+    pub is_clipped: bool,
+    pub is_reflected: bool,
 }
 
-/// Draws only where a mask has been written.
-pub fn masked(state: State) -> State {
-    State { depth_test: CompareFunction::Equal, ..state }
-}
+impl PipelineState {
+    pub fn of_pass(pass: &Pass, view: ViewKind) -> Self {
+        Self {
+            program: Program::Surface(SurfaceFeatures {
+                texels: pass.texels,
+                tinted: pass.is_tinted(),
+                effects: pass.has_effects(),
+                discards: view.is_clipped || pass.stage.alpha_test.is_some(),
+            }),
+            blend: pass.stage.blend,
+            cull: if view.is_reflected { pass.cull.reversed() } else { pass.cull },
+            depth_test: if pass.stage.depth_equal {
+                CompareFunction::Equal
+            } else {
+                CompareFunction::GreaterEqual
+            },
+            depth_write: pass.stage.writes_depth(),
+            polygon_offset: pass.polygon_offset,
+        }
+    }
 
-pub fn state(pass: &Pass, is_clipped: bool, is_reflected: bool) -> State {
-    let discards = is_clipped || pass.stage.alpha_test.is_some();
-    State {
-        program: Program::Surface {
-            texels: pass.texels,
-            tinted: pass.is_tinted(),
-            effects: pass.has_effects(),
-            discards,
-        },
-        blend: pass.stage.blend,
-        cull: if is_reflected { pass.cull.reversed() } else { pass.cull },
-        depth_test: if pass.stage.depth_equal {
-            CompareFunction::Equal
-        } else {
-            CompareFunction::GreaterEqual
-        },
-        depth_write: pass.stage.writes_depth(),
-        polygon_offset: pass.polygon_offset,
+    /// Writes depth and no colour.
+    pub fn depth_mask(view: ViewKind) -> Self {
+        let features = SurfaceFeatures {
+            texels: Texels::None,
+            tinted: false,
+            effects: false,
+            discards: view.is_clipped,
+        };
+        Self { blend: Some(Blend::KEEP), depth_write: true, ..Self::overlay(Program::Surface(features)) }
+    }
+
+    /// Draws only where a depth mask has been written.
+    pub fn within_mask(self) -> Self {
+        Self { depth_test: CompareFunction::Equal, ..self }
+    }
+
+    /// Makes the pass use its colour uniforms, even if its shader gives it no colour.
+    pub fn tinted(mut self) -> Self {
+        if let Program::Surface(features) = &mut self.program {
+            features.tinted = true;
+        }
+        self
+    }
+
+    /// Adds a flat colour wherever the pass would have drawn.
+    pub fn counting(self) -> Self {
+        let features = SurfaceFeatures { texels: Texels::None, tinted: true, effects: false, discards: true };
+        Self { program: Program::Surface(features), blend: Some(Blend::ADD), ..self }
     }
 }
 
-/// For a pass whose colour is made black.
-pub fn tinted(state: State) -> State {
-    let Program::Surface { texels, effects, discards, .. } = state.program else { return state };
-    State { program: Program::Surface { texels, tinted: true, effects, discards }, ..state }
-}
-
-/// Adds where a pass would have drawn.
-pub fn counting_state(state: State) -> State {
-    let program = Program::Surface { texels: Texels::None, tinted: true, effects: false, discards: true };
-    State { program, blend: Some(Blend::ADD), ..state }
-}
-
-/// What all the passes of a batch share, in its model's coordinates.
-pub struct Setting {
+/// The view and the fog of a batch, in the coordinates of its model. All its passes share them.
+pub struct ModelSpace {
     pub vantage: Vantage,
-    keep: Vec4,
+    clip_plane: Vec4,
     fog_surface: Vec4,
     fog_per_unit: f32,
 }
 
-impl Setting {
-    pub fn new(world: &World, shot: &Shot, placement: DAffine3, fog: Option<u32>) -> Self {
-        // With no plane, every place is in front.
-        let own = |plane: Option<Plane>| {
-            plane.map_or(Vec4::W, |plane| {
-                let normal = placement.matrix3.transpose() * plane.normal;
-                normal.extend(plane.distance(placement.translation)).as_vec4()
-            })
-        };
+impl ModelSpace {
+    pub fn new(
+        world: &World,
+        vantage: &Vantage,
+        clip_plane: Option<Plane>,
+        world_from_model: DAffine3,
+        fog: Option<u32>,
+    ) -> Self {
         let fog = fog.map(|fog| &world.fogs[fog as usize]);
-        let parms = fog.and_then(|fog| world.material(fog.shader).drawn().fog);
+        let fog_surface = fog.and_then(|fog| fog.visible_side).map(Plane::flipped);
+        let fog_parms = fog.and_then(|fog| world.material(fog.shader).drawn().fog);
         Self {
-            vantage: shot.vantage.within(placement),
-            keep: own(shot.keep),
-            fog_surface: own(fog.and_then(|fog| fog.visible_side).map(Plane::flipped)),
-            fog_per_unit: parms.map_or(0.0, |parms| parms.depth.max(1.0).recip()),
+            vantage: vantage.within(world_from_model),
+            clip_plane: plane_in_model(clip_plane, world_from_model),
+            fog_surface: plane_in_model(fog_surface, world_from_model),
+            fog_per_unit: fog_parms.map_or(0.0, |parms| parms.depth.max(1.0).recip()),
         }
     }
+}
+
+/// With no plane, it gives an equation that has every point in front.
+fn plane_in_model(plane: Option<Plane>, world_from_model: DAffine3) -> Vec4 {
+    let Some(plane) = plane else { return Vec4::W };
+    let normal = world_from_model.matrix3.transpose() * plane.normal;
+    normal.extend(plane.distance(world_from_model.translation)).as_vec4()
 }
 
 /// `Pass` in `surface.wgsl`. Its size is the alignment of a dynamic offset.
@@ -89,7 +116,7 @@ impl Setting {
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct PassUniform {
     clip_from_model: Mat4,
-    keep: Vec4,
+    clip_plane: Vec4,
     pub color: Vec4,
     color_per_vertex: Vec4,
     uv_matrix: Mat2,
@@ -98,7 +125,7 @@ pub struct PassUniform {
     turbulence_sine: Mat2,
     turbulence_cosine: Mat2,
     s_axis: Vec3,
-    coordinates: u32,
+    tc_gen: u32,
     t_axis: Vec3,
     specular: u32,
     eye: Vec3,
@@ -112,17 +139,18 @@ pub struct PassUniform {
 const _: () = assert!(size_of::<PassUniform>() == 256);
 
 impl PassUniform {
-    pub fn new(pass: &Pass, setting: &Setting, time: f64) -> Self {
-        let (paint, motion) = (pass.paint(time), pass.texture_motion(time));
-        let (coordinates, s_axis, t_axis) = match pass.coordinates() {
-            TcGen::Base => (0, Vec3::ZERO, Vec3::ZERO),
-            TcGen::Lightmap => (1, Vec3::ZERO, Vec3::ZERO),
-            TcGen::Environment => (2, Vec3::ZERO, Vec3::ZERO),
-            TcGen::Vector(s, t) => (3, s, t),
+    pub fn new(pass: &Pass, space: &ModelSpace, time: f64) -> Self {
+        let paint = pass.paint(time);
+        let motion = pass.texture_motion(time);
+        let (tc_gen, s_axis, t_axis) = match pass.coordinates() {
+            TcGen::Base => (TC_GEN_BASE, Vec3::ZERO, Vec3::ZERO),
+            TcGen::Lightmap => (TC_GEN_LIGHTMAP, Vec3::ZERO, Vec3::ZERO),
+            TcGen::Environment => (TC_GEN_ENVIRONMENT, Vec3::ZERO, Vec3::ZERO),
+            TcGen::Vector(s, t) => (TC_GEN_VECTOR, s, t),
         };
         Self {
-            clip_from_model: setting.vantage.clip_from_world.as_mat4(),
-            keep: setting.keep,
+            clip_from_model: space.vantage.clip_from_world.as_mat4(),
+            clip_plane: space.clip_plane,
             color: paint.constant,
             color_per_vertex: paint.per_vertex,
             uv_matrix: motion.transform.matrix2,
@@ -131,19 +159,19 @@ impl PassUniform {
             turbulence_sine: motion.sine,
             turbulence_cosine: motion.cosine,
             s_axis,
-            coordinates,
+            tc_gen,
             t_axis,
             specular: (pass.stage.alpha_gen == Some(AlphaGen::LightingSpecular)).into(),
-            eye: setting.vantage.eye.as_vec3(),
+            eye: space.vantage.eye.as_vec3(),
             portal_range: pass.stage.portal_range().map_or(0.0, |range| range.max(1.0)),
-            fog_surface: setting.fog_surface,
+            fog_surface: space.fog_surface,
             fog_fade: pass.fades.map(f32::from).into(),
-            fog_per_unit: setting.fog_per_unit,
+            fog_per_unit: space.fog_per_unit,
             padding: 0.0,
         }
     }
 
-    /// Keeps its alpha, and so what it hides.
+    /// Alpha is kept, so the pass still hides what it hid.
     pub fn blacken(&mut self) {
         self.color *= Vec4::W;
         self.color_per_vertex *= Vec4::W;

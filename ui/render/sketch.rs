@@ -1,228 +1,182 @@
-//! The shapes that overlays are made of.
+//! Collects the shapes that overlays are made of.
 
-use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, Vec3};
-use wgpu::{BufferUsages, CompareFunction};
+use glam::DVec3;
+use wgpu::CompareFunction;
 
-use super::gpu::{Gpu, Items};
-use super::lighting::studio_light;
-use super::pipelines::{Program, State};
+use super::color::{Color, Pattern};
+use super::drawing::Drawing;
+use super::pipelines::{PipelineState, Program};
+use super::vertex::{FillVertex, ThickLine, add_polygon, model_tag};
 use crate::formats::shader::Cull;
-use crate::geometry::{Winding, rim};
+use crate::geometry::{Bounds, Winding, rim};
 use crate::world::{Model, World, along_path, length_of};
 
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
-pub struct Color(pub [u8; 4]);
+const TINT: PipelineState = PipelineState { cull: Cull::ShowFront, ..PipelineState::overlay(Program::Fill) };
+const SOLID: PipelineState = PipelineState { depth_write: true, ..TINT };
+const TRANSLUCENT: PipelineState = PipelineState::overlay(Program::TranslucentFill);
+const TINT_THROUGH_WALLS: PipelineState = TINT.through_walls();
+const HAIRLINE: PipelineState = PipelineState::overlay(Program::Hairline);
+const HAIRLINE_THROUGH_WALLS: PipelineState = HAIRLINE.through_walls();
+const NEARBY_HAIRLINE: PipelineState = PipelineState::overlay(Program::NearbyHairline).through_walls();
+const LINE: PipelineState = PipelineState::overlay(Program::Line);
+const LINE_BEHIND_WALLS: PipelineState =
+    PipelineState { depth_test: CompareFunction::Less, ..PipelineState::overlay(Program::LineBehindWalls) };
 
-impl Color {
-    pub const WHITE: Self = Self::rgb(255, 255, 255);
+/// Every state that a sketch can be drawn with.
+pub const SKETCH_STATES: [PipelineState; 9] = [
+    SOLID,
+    TINT,
+    TRANSLUCENT,
+    TINT_THROUGH_WALLS,
+    HAIRLINE,
+    HAIRLINE_THROUGH_WALLS,
+    NEARBY_HAIRLINE,
+    LINE,
+    LINE_BEHIND_WALLS,
+];
 
-    pub const fn rgb(red: u8, green: u8, blue: u8) -> Self {
-        Self([red, green, blue, 255])
-    }
+/// The widths of a path's line and of its arrowheads, in points.
+const PATH_WIDTH: f32 = 4.0;
+const ARROWHEAD_WIDTH: f32 = 17.0;
+/// The map units between a path's arrowheads, while their number stays within the two limits.
+const ARROWHEAD_SPACING: f64 = 128.0;
+const MIN_ARROWHEADS: f64 = 2.0;
+const MAX_ARROWHEADS: f64 = 64.0;
+/// An arrowhead is aimed at a point this many map units ahead. Its size on the screen is fixed.
+const ARROWHEAD_AIM_DISTANCE: f64 = 4.0;
 
-    pub const fn alpha(mut self, alpha: f32) -> Self {
-        self.0[3] = (alpha * 255.0) as u8;
-        self
-    }
-
-    /// Darker on sides and undersides, so that a flat colour shows its shape.
-    pub fn shaded(self, normal: DVec3) -> Self {
-        self.dimmed(studio_light(normal.as_vec3()))
-    }
-
-    pub fn dimmed(self, to: f32) -> Self {
-        let [red, green, blue, alpha] = self.0;
-        let [red, green, blue] = [red, green, blue].map(|channel| (f32::from(channel) * to) as u8);
-        Self([red, green, blue, alpha])
-    }
-}
-
-/// Tells fills apart without colour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pattern {
-    Plain,
-    Striped,
-    Dotted,
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct FillVertex {
-    position: Vec3,
-    color: Color,
-    /// A model, and a pattern or a cluster.
-    tag: u32,
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct Line {
-    start: Vec3,
-    end: Vec3,
-    color: Color,
-    width: f32,
-    tag: u32,
-}
-
-/// Shapes being collected.
 #[derive(Default)]
 pub struct Sketch {
     solids: Vec<FillVertex>,
     tints: Vec<FillVertex>,
-    veils: Vec<FillVertex>,
-    x_rays: Vec<FillVertex>,
+    translucent: Vec<FillVertex>,
+    tints_through_walls: Vec<FillVertex>,
     hairlines: Vec<FillVertex>,
-    ghosts: Vec<FillVertex>,
-    nearby_ghosts: Vec<FillVertex>,
-    lines: Vec<Line>,
-    visible_lines: Vec<Line>,
-    /// The model that new shapes move with.
-    tag: u32,
-}
-
-/// Shapes on the GPU.
-pub struct Drawing(Vec<(State, Items)>);
-
-pub(super) fn add_polygon(vertices: &mut Vec<FillVertex>, corners: &[DVec3], color: Color, tag: u32) {
-    let fan = corners.windows(2).skip(1).flat_map(|pair| [corners[0], pair[0], pair[1]]);
-    vertices.extend(fan.map(|corner| FillVertex { position: corner.as_vec3(), color, tag }));
+    hairlines_through_walls: Vec<FillVertex>,
+    nearby_hairlines: Vec<FillVertex>,
+    lines: Vec<ThickLine>,
+    lines_hidden_by_walls: Vec<ThickLine>,
+    /// Names the model that new shapes move with.
+    model_tag: u32,
 }
 
 fn add_outline(vertices: &mut Vec<FillVertex>, corners: &[DVec3], color: Color, tag: u32) {
-    let ends = around(corners).flat_map(|(from, to)| [from, to]);
-    vertices.extend(ends.map(|end| FillVertex { position: end.as_vec3(), color, tag }));
+    for edge in edges(corners) {
+        vertices.extend(edge.map(|end| FillVertex::new(end, color, tag)));
+    }
 }
 
-fn around(corners: &[DVec3]) -> impl Iterator<Item = (DVec3, DVec3)> {
-    (0..corners.len()).map(|i| (corners[i], corners[(i + 1) % corners.len()]))
+fn edges(corners: &[DVec3]) -> impl Iterator<Item = [DVec3; 2]> {
+    (0..corners.len()).map(|i| [corners[i], corners[(i + 1) % corners.len()]])
 }
-
-const SOLID: State = State { cull: Cull::ShowFront, depth_write: true, ..State::overlay(Program::Fill) };
-const TINT: State = State { cull: Cull::ShowFront, ..State::overlay(Program::Fill) };
-const VEIL: State = State::overlay(Program::Veil);
-const HAIRLINE: State = State::overlay(Program::Hairline);
-const GHOST: State = State { depth_test: CompareFunction::Always, ..HAIRLINE };
-const LINE: State = State::overlay(Program::Line);
-const HIDDEN_LINE: State =
-    State { depth_test: CompareFunction::Less, ..State::overlay(Program::LineBehindWalls) };
 
 impl Sketch {
     /// Makes the shapes that follow move with a model.
-    pub fn ride(&mut self, world: &World, model: &Model) {
-        self.tag = super::frame::model_tag(world, model);
+    pub fn attach_to(&mut self, world: &World, model: &Model) {
+        self.model_tag = model_tag(world, model);
     }
 
-    /// A face of an object that hides what is behind it.
+    /// Adds a face of an object that hides what is behind it.
     pub fn solid(&mut self, corners: &[DVec3], color: Color) {
-        add_polygon(&mut self.solids, corners, color, self.tag);
+        add_polygon(&mut self.solids, corners, color, self.model_tag);
     }
 
-    /// A wash over a face of the world, seen from its front.
+    /// Colours a face of the world, as seen from its front.
     pub fn tint(&mut self, corners: &[DVec3], color: Color, pattern: Pattern) {
-        add_polygon(&mut self.tints, corners, color, self.tag | pattern as u32);
+        add_polygon(&mut self.tints, corners, color, self.model_tag | pattern as u32);
     }
 
-    /// The same, through walls.
-    pub fn x_ray(&mut self, corners: &[DVec3], color: Color, pattern: Pattern) {
-        add_polygon(&mut self.x_rays, corners, color, self.tag | pattern as u32);
+    pub fn tint_through_walls(&mut self, corners: &[DVec3], color: Color, pattern: Pattern) {
+        add_polygon(&mut self.tints_through_walls, corners, color, self.model_tag | pattern as u32);
     }
 
-    /// A see-through polygon, seen from both sides.
-    pub fn veil(&mut self, corners: &[DVec3], color: Color, pattern: Pattern) {
-        add_polygon(&mut self.veils, corners, color, self.tag | pattern as u32);
+    /// Adds a see-through polygon that shows from both sides.
+    pub fn translucent(&mut self, corners: &[DVec3], color: Color, pattern: Pattern) {
+        add_polygon(&mut self.translucent, corners, color, self.model_tag | pattern as u32);
     }
 
-    /// One pixel wide, and hidden by walls.
+    /// A hairline is one pixel wide, and is hidden by walls.
     pub fn hairline(&mut self, from: DVec3, to: DVec3, color: Color) {
-        self.hairlines.extend([from, to].map(|end| FillVertex {
-            position: end.as_vec3(),
-            color,
-            tag: self.tag,
-        }));
+        self.hairlines.push(FillVertex::new(from, color, self.model_tag));
+        self.hairlines.push(FillVertex::new(to, color, self.model_tag));
     }
 
     pub fn hairline_around(&mut self, corners: &[DVec3], color: Color) {
-        add_outline(&mut self.hairlines, corners, color, self.tag);
+        add_outline(&mut self.hairlines, corners, color, self.model_tag);
     }
 
-    /// A hairline outline that no wall hides.
-    pub fn ghost(&mut self, corners: &[DVec3], color: Color) {
-        add_outline(&mut self.ghosts, corners, color, self.tag);
+    /// Adds a hairline round a polygon that no wall hides.
+    pub fn outline_through_walls(&mut self, corners: &[DVec3], color: Color) {
+        add_outline(&mut self.hairlines_through_walls, corners, color, self.model_tag);
     }
 
-    /// The same, fading with distance.
-    pub fn nearby_ghost(&mut self, corners: &[DVec3], color: Color) {
-        add_outline(&mut self.nearby_ghosts, corners, color, self.tag);
+    /// As [`Sketch::outline_through_walls`], but it fades with distance.
+    pub fn nearby_outline(&mut self, corners: &[DVec3], color: Color) {
+        add_outline(&mut self.nearby_hairlines, corners, color, self.model_tag);
     }
 
-    /// As [`Sketch::line`], but hidden by walls.
-    pub fn visible_line(&mut self, from: DVec3, to: DVec3, color: Color, width: f32) {
-        self.line(from, to, color, width);
-        self.visible_lines.extend(self.lines.pop());
-    }
-
-    /// A line round the outside of some polygons.
-    pub fn rim(&mut self, polygons: &[Winding], color: Color, width: f32) {
-        rim(polygons).for_each(|(from, to)| self.line(from, to, color, width));
-    }
-
-    /// As wide as asked, in points, and dimmer but still seen through walls.
+    /// `width` is in points. The line is dimmer behind walls, but still shows.
     pub fn line(&mut self, from: DVec3, to: DVec3, color: Color, width: f32) {
-        self.lines.push(Line { start: from.as_vec3(), end: to.as_vec3(), color, width, tag: self.tag });
+        self.lines.push(self.thick_line(from, to, color, width));
+    }
+
+    pub fn line_hidden_by_walls(&mut self, from: DVec3, to: DVec3, color: Color, width: f32) {
+        self.lines_hidden_by_walls.push(self.thick_line(from, to, color, width));
+    }
+
+    fn thick_line(&self, from: DVec3, to: DVec3, color: Color, width: f32) -> ThickLine {
+        ThickLine { start: from.as_vec3(), end: to.as_vec3(), color, width, tag: self.model_tag }
     }
 
     pub fn line_around(&mut self, corners: &[DVec3], color: Color, width: f32) {
-        around(corners).for_each(|(from, to)| self.line(from, to, color, width));
+        for [from, to] in edges(corners) {
+            self.line(from, to, color, width);
+        }
+    }
+
+    /// Adds a line round the outside of some polygons.
+    pub fn rim(&mut self, polygons: &[Winding], color: Color, width: f32) {
+        for (from, to) in rim(polygons) {
+            self.line(from, to, color, width);
+        }
+    }
+
+    pub fn wire_cube(&mut self, center: DVec3, half_side: f64, color: Color, width: f32) {
+        for face in &Bounds::point(center).grown(half_side).faces() {
+            self.line_around(face, color, width);
+        }
     }
 
     pub fn arrowhead(&mut self, at: DVec3, direction: DVec3, color: Color, width: f32) {
-        self.line(at, at + direction * 4.0, color, -width);
+        self.line(at, at + direction * ARROWHEAD_AIM_DISTANCE, color, -width);
     }
 
-    /// A line with arrowheads along it.
+    /// Adds a line with arrowheads along it.
     pub fn path(&mut self, points: &[DVec3], color: Color) {
-        const SPACING: f64 = 128.0;
-        points.windows(2).for_each(|pair| self.line(pair[0], pair[1], color, 4.0));
-        let length = length_of(points);
-        let count = (length / SPACING).round().clamp(2.0, 64.0);
-        for (at, direction) in (0..count as u32)
-            .map(|arrow| along_path(points, (f64::from(arrow) + 0.5) / count * length))
-            .filter(|_| length > 0.0)
-        {
-            self.arrowhead(at, direction, color, 17.0);
+        for pair in points.windows(2) {
+            self.line(pair[0], pair[1], color, PATH_WIDTH);
         }
-    }
-
-    pub fn finish(&self, gpu: &Gpu) -> Drawing {
-        let fills = [
-            (SOLID, &self.solids),
-            (TINT, &self.tints),
-            (VEIL, &self.veils),
-            (State { depth_test: CompareFunction::Always, ..TINT }, &self.x_rays),
-            (HAIRLINE, &self.hairlines),
-            (GHOST, &self.ghosts),
-            (State { program: Program::NearbyHairline, ..GHOST }, &self.nearby_ghosts),
-        ];
-        let fills = fills.map(|(state, vertices)| (state, gpu.upload(vertices, BufferUsages::VERTEX)));
-        let lines = [(HIDDEN_LINE, &self.lines), (LINE, &self.lines), (LINE, &self.visible_lines)]
-            .map(|(state, lines)| (state, gpu.upload(lines, BufferUsages::VERTEX)));
-        // Every pipeline is made now, so that a later highlight does not stall a frame.
-        let all = fills.into_iter().chain(lines).inspect(|(state, _)| drop(gpu.pipelines.get(*state)));
-        Drawing(all.filter_map(|(state, items)| Some((state, items?))).collect())
-    }
-}
-
-impl Drawing {
-    pub(super) fn draw(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass) {
-        for (state, items) in &self.0 {
-            pass.set_pipeline(&gpu.pipelines.get(*state));
-            pass.set_vertex_buffer(0, items.all());
-            match state.program {
-                Program::Line | Program::LineBehindWalls => pass.draw(0..4, 0..items.count),
-                _ => pass.draw(0..items.count, 0..1),
+        let length = length_of(points);
+        if length > 0.0 {
+            let count = (length / ARROWHEAD_SPACING).round().clamp(MIN_ARROWHEADS, MAX_ARROWHEADS);
+            for arrow in 0..count as u32 {
+                let (at, direction) = along_path(points, (f64::from(arrow) + 0.5) / count * length);
+                self.arrowhead(at, direction, color, ARROWHEAD_WIDTH);
             }
         }
+    }
+
+    pub fn finish(self) -> Drawing {
+        let mut drawing = Drawing::default();
+        drawing.add_layer(&self.solids, &[SOLID]);
+        drawing.add_layer(&self.tints, &[TINT]);
+        drawing.add_layer(&self.translucent, &[TRANSLUCENT]);
+        drawing.add_layer(&self.tints_through_walls, &[TINT_THROUGH_WALLS]);
+        drawing.add_layer(&self.hairlines, &[HAIRLINE]);
+        drawing.add_layer(&self.hairlines_through_walls, &[HAIRLINE_THROUGH_WALLS]);
+        drawing.add_layer(&self.nearby_hairlines, &[NEARBY_HAIRLINE]);
+        drawing.add_layer(&self.lines, &[LINE_BEHIND_WALLS, LINE]);
+        drawing.add_layer(&self.lines_hidden_by_walls, &[LINE]);
+        drawing
     }
 }

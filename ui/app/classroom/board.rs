@@ -148,13 +148,13 @@ impl Board {
             self.canvas.invalidate();
             let mut picture = Picture::new(&replay, pose);
             picture.labels.extend(self.label.map(|(at, words)| (at, words.into())));
-            let marks = model_view::marks(&picture).finish(gpu);
+            let marks = model_view::marks(&picture).finish();
             (pose, picture, marks)
         });
         let build = model_view::build(&replay, done, self.height);
         self.model.take_if(|own| own.0 != build);
         let (_, solids) =
-            self.model.get_or_insert_with(|| (build, model_view::model(&replay, build).finish(gpu)));
+            self.model.get_or_insert_with(|| (build, model_view::model(&replay, build).finish()));
 
         let in_3d = ui.interact(model, ui.scope_id().with("model"), Sense::CLICK | Sense::DRAG);
         in_3d.widget_info(|| WidgetInfo::labeled(Role::Image, true, "3D view"));
@@ -173,7 +173,7 @@ impl Board {
         let view =
             |target: &_| View { pixels_per_point: ui.pixels_per_point(), ..View::new(&camera, target) };
         self.canvas.paint_with(ui, model, gpu, view, |target, view| {
-            render::draw_alone(gpu, target, &replay.world, view, &[solids, marks])
+            render::draw_without_surfaces(gpu, target, &replay.world, view, &[solids, marks])
         });
 
         let (flat, under) = self.slice.show(

@@ -1,7 +1,6 @@
 //! The menu that writes slides.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use egui::{Button, DragValue, Ui};
 
@@ -21,7 +20,7 @@ pub struct Export {
 }
 
 impl Export {
-    pub fn menu(&mut self, ui: &mut Ui, gpu: &Arc<Gpu>, board: &Board, done: usize) {
+    pub fn menu(&mut self, ui: &mut Ui, gpu: &Gpu, board: &Board, done: usize) {
         let (button, replay) = (ui.button("Export…"), &board.replay);
         self.job.receive();
         if button.clicked() {
@@ -51,10 +50,13 @@ impl Export {
             let verb = if files.iter().any(|file| file.exists()) { "Replace it" } else { "Write" };
             if ui.add_enabled(!self.job.is_running(), Button::new(verb).frame(true).selected(true)).clicked()
             {
-                let (slides, gpu, path) = (slides(self.steps), gpu.clone(), PathBuf::from(self.path.trim()));
+                let slides = slides(self.steps);
+                let path = PathBuf::from(self.path.trim());
+                let exit_guard = gpu.exit_guard();
                 self.job.start(ui, move || {
+                    let _exit_guard = exit_guard;
                     slides
-                        .write(&gpu, &path)
+                        .write(&path)
                         .map(|files| format!("Wrote {}", counted(files.len(), "file")))
                         .map_err(|problem| problem.to_string())
                 });

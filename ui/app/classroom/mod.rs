@@ -20,8 +20,10 @@ use self::lessons::Lesson;
 pub use self::slides::Slides;
 use super::canvas::Textures;
 use super::job::Job;
+use super::same::Same;
 use super::{Action, theme};
 use crate::analysis::replay::{Phase, Replay};
+use crate::assets::Level;
 use crate::problem::{counted, grouped};
 use crate::progress::Progress;
 use crate::ui::render::Gpu;
@@ -41,7 +43,7 @@ pub struct Classroom {
     textures: Textures,
     guide: Option<Guide>,
     /// For a lesson, with its switch off and on.
-    recording: Job<usize, Vec<Arc<Replay>>>,
+    recording: Job<Option<Same<Level>>, Vec<Arc<Replay>>>,
     board: Option<Board>,
     /// How many steps. The fraction is how far play has got toward the next.
     done: f64,
@@ -90,8 +92,8 @@ impl Classroom {
     /// Records the replay, and again after each save.
     fn record(&mut self, ui: &Ui, snapshot: Option<&Snapshot>) {
         let has_arrived = match (self.lesson(), snapshot) {
-            (Some(lesson), _) => self.recording.ask(ui, 0, || || lesson.replays().into()),
-            (None, Some(snapshot)) => self.recording.ask(ui, Arc::as_ptr(&snapshot.level).addr(), || {
+            (Some(lesson), _) => self.recording.ask(ui, None, || || lesson.replays().into()),
+            (None, Some(snapshot)) => self.recording.ask(ui, Some(Same(snapshot.level.clone())), || {
                 let Snapshot { level, world, pvs, .. } = snapshot.clone();
                 move || {
                     Replay::record(level, pvs.as_ref().map(|pvs| (&*world, pvs)), &Progress::default())
@@ -126,13 +128,7 @@ impl Classroom {
         }
     }
 
-    pub fn show(
-        &mut self,
-        ui: &mut Ui,
-        gpu: &Arc<Gpu>,
-        snapshot: Option<&Snapshot>,
-        actions: &mut Vec<Action>,
-    ) {
+    pub fn show(&mut self, ui: &mut Ui, gpu: &Gpu, snapshot: Option<&Snapshot>, actions: &mut Vec<Action>) {
         self.record(ui, snapshot);
 
         let Some(replay) = self.board.as_ref().map(|board| board.replay.clone()) else {
@@ -264,7 +260,7 @@ impl Classroom {
         self.turn_by(ui, turn);
     }
 
-    fn transport(&mut self, ui: &mut Ui, gpu: &Arc<Gpu>, replay: &Arc<Replay>, actions: &mut Vec<Action>) {
+    fn transport(&mut self, ui: &mut Ui, gpu: &Gpu, replay: &Arc<Replay>, actions: &mut Vec<Action>) {
         let (before, all) = (self.done as usize, replay.steps.len());
         let mut done = before;
         ui.add_space(3.0);

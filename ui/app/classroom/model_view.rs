@@ -39,7 +39,7 @@ pub fn model(replay: &Replay, (height, is_culled, detail): Build) -> Sketch {
 pub fn marks(picture: &Picture) -> Sketch {
     let mut sketch = Sketch::default();
     for (polygon, color) in picture.fills.iter().filter(|(_, color)| ![SOLID, AIR].contains(color)) {
-        sketch.veil(polygon, color.alpha(f32::from(color.0[3]) / 255.0 * 0.4), Pattern::Plain);
+        sketch.translucent(polygon, color.alpha(f32::from(color.0[3]) / 255.0 * 0.4), Pattern::Plain);
     }
     for &([from, to], color, width) in &picture.lines {
         if width.abs() > 2.0 {
@@ -49,7 +49,7 @@ pub fn marks(picture: &Picture) -> Sketch {
         }
     }
     for (polygon, color, stands_out) in &picture.raised {
-        sketch.veil(polygon, color.alpha(if *stands_out { 0.35 } else { 0.1 }), Pattern::Plain);
+        sketch.translucent(polygon, color.alpha(if *stands_out { 0.35 } else { 0.1 }), Pattern::Plain);
         if *stands_out {
             sketch.line_around(polygon, *color, 2.0)
         } else {
@@ -59,7 +59,11 @@ pub fn marks(picture: &Picture) -> Sketch {
     for &(at, color) in &picture.dots {
         let faces = Bounds::point(at).grown(7.0).faces();
         faces.iter().for_each(|face| {
-            sketch.x_ray(face, color.shaded((face.center() - at).normalize_or(DVec3::Z)), Pattern::Plain)
+            sketch.tint_through_walls(
+                face,
+                color.shaded((face.center() - at).normalize_or(DVec3::Z)),
+                Pattern::Plain,
+            )
         });
     }
     sketch

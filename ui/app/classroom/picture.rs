@@ -5,7 +5,7 @@ use glam::DVec3;
 use crate::analysis::replay::{LeafState, Phase, PortalChain, Replay, ShownBrush, StepKind, TreePass};
 use crate::formats::shader::Parms;
 use crate::geometry::{Bounds, Plane, Winding, tolerance};
-use crate::ui::render::{Color, Key, Pattern, Swatch, cluster_color};
+use crate::ui::render::{Color, LegendRow, Pattern, Swatch, cluster_color};
 use crate::world::{Child, CutKind, LeafId, NodeId, PortalKind, Seal};
 
 pub const NOW: Color = Color::rgb(255, 225, 60);
@@ -49,7 +49,7 @@ pub struct Picture {
     pub labels: Vec<(DVec3, String)>,
     /// Polygons in the round, and whether each is to stand out.
     pub raised: Vec<(Winding, Color, bool)>,
-    pub legend: Vec<Key>,
+    pub legend: Vec<LegendRow>,
     /// On what the slice cannot show.
     pub remark: &'static str,
 }
@@ -128,13 +128,13 @@ impl Picture {
 
 impl Painter<'_> {
     fn key(&mut self, swatch: Swatch, color: Color, text: &'static str) {
-        if self.picture.legend.iter().all(|key| key.2 != text) {
+        if self.picture.legend.iter().all(|key| key.text != text) {
             let swatch = if matches!(text, "Cluster" | "Drawn") && color.0[3] < 200 {
                 Swatch::Rainbow(Pattern::Plain)
             } else {
                 swatch
             };
-            self.picture.legend.push(Key(swatch, color, text));
+            self.picture.legend.push(LegendRow { swatch, color, text });
         }
     }
 

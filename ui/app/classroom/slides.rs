@@ -17,7 +17,7 @@ use crate::problem::{Code, Fallible, Problem, grouped};
 use crate::scene::Camera;
 use crate::ui::app::canvas::Textures;
 use crate::ui::app::theme;
-use crate::ui::render::{Gpu, Target};
+use crate::ui::render::{self, Gpu, Target};
 
 const SIZE: UVec2 = UVec2::new(1280, 600);
 const MOST_SLIDES: usize = 500;
@@ -46,13 +46,14 @@ impl Slides {
     }
 
     /// Returns the files.
-    pub fn write(&self, gpu: &Gpu, path: &Path) -> Fallible<Vec<PathBuf>> {
+    pub fn write(&self, path: &Path) -> Fallible<Vec<PathBuf>> {
         let (all, count) = (self.replay.steps.len(), self.steps.clone().count());
         if !(1..=MOST_SLIDES).contains(&count) || *self.steps.end() > all {
             let message = format!("Choose from 1 to {MOST_SLIDES} of the {} steps", grouped(all));
             return Err(Problem::error(Code::Limit, message).into());
         }
-        let mut camera = SlideCamera::new(gpu, self);
+        let gpu = Gpu::headless()?;
+        let mut camera = SlideCamera::new(&gpu, self);
         if has_extension(path, "gif") {
             write_file(path, |out| {
                 let mut encoder = GifEncoder::new_with_speed(out, 15);
@@ -90,7 +91,7 @@ struct SlideCamera<'a> {
 impl<'a> SlideCamera<'a> {
     fn new(gpu: &'a Gpu, slides: &Slides) -> Self {
         let (ctx, textures) =
-            (egui::Context::default(), Arc::new(egui::mutex::RwLock::new(Target::egui_renderer(gpu))));
+            (egui::Context::default(), Arc::new(egui::mutex::RwLock::new(render::egui_renderer(gpu))));
         theme::apply(&ctx);
         let mut board = Board::new(&textures, slides.replay.clone());
         board.height = slides.height.unwrap_or(board.height);
@@ -113,12 +114,7 @@ impl<'a> SlideCamera<'a> {
                     .frame(egui::Frame::NONE)
                     .show(ui, |ui| board.show(ui, gpu, done));
             });
-            for (id, deltas) in output.textures_delta.set.drain() {
-                deltas
-                    .iter()
-                    .for_each(|own| textures.write().update_texture(&gpu.device, &gpu.queue, id, own));
-            }
-            output.textures_delta.free.drain().for_each(|id| textures.write().free_texture(&id));
+            render::update_egui_textures(gpu, &mut textures.write(), &mut output.textures_delta);
             shapes = std::mem::take(&mut output.shapes);
         }
         target.paint_egui(gpu, &mut textures.write(), &ctx.tessellate(shapes, 1.0));

@@ -4,20 +4,20 @@ use egui::{Color32, Rect, RichText, Sense, Shape, Stroke, StrokeKind, Ui, pos2, 
 
 use crate::ui::app::document::Shown;
 use crate::ui::app::theme;
-use crate::ui::render::{Key, Overlay, Overlays, Pattern, ShadowView, Swatch};
+use crate::ui::render::{LegendRow, Overlay, Overlays, Pattern, ShadowView, Swatch};
 
 const RAINBOW: [Color32; 3] =
     [Color32::from_rgb(220, 90, 90), Color32::from_rgb(90, 190, 110), Color32::from_rgb(100, 130, 230)];
 
 /// `ui` lays out from the bottom up.
-pub fn show(ui: &mut Ui, shown: &Shown, overlays: Overlays, shadows: ShadowView, more: &[&[Key]]) {
+pub fn show(ui: &mut Ui, shown: &Shown, overlays: Overlays, shadows: ShadowView, more: &[&[LegendRow]]) {
     let has_content = |overlay: &Overlay| match overlay {
         Overlay::Leaks | Overlay::Caulk => shown.problems.iter().any(|problem| overlay.draws(problem)),
         Overlay::Lod => !shown.snapshot.world.instances.is_empty(),
         Overlay::Clusters => !overlays.has(Overlay::Cost) || shown.scene.costs.is_none(),
         _ => true,
     };
-    let keys: Vec<&Key> = overlays
+    let keys: Vec<&LegendRow> = overlays
         .iter()
         .filter(has_content)
         .flat_map(|overlay| overlay.legend(shadows))
@@ -27,14 +27,14 @@ pub fn show(ui: &mut Ui, shown: &Shown, overlays: Overlays, shadows: ShadowView,
 }
 
 /// Likewise from the bottom up.
-pub fn list(ui: &mut Ui, keys: Vec<&Key>) {
+pub fn list(ui: &mut Ui, keys: Vec<&LegendRow>) {
     if keys.is_empty() {
         return;
     }
     theme::floating().show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 1.0;
         ui.spacing_mut().interact_size.y = 15.0;
-        for Key(shape, color, text) in keys.into_iter().rev() {
+        for LegendRow { swatch: shape, color, text } in keys.into_iter().rev() {
             ui.horizontal(|ui| {
                 let (rect, _) = ui.allocate_exact_size(vec2(21.0, 11.0), Sense::hover());
                 swatch(&ui.painter_at(rect), rect, *shape, theme::opaque(*color));

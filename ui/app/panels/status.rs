@@ -6,7 +6,7 @@ use crate::problem::{coordinates, counted, grouped};
 use crate::ui::app::exports::Exports;
 use crate::ui::app::viewport::Viewport;
 use crate::ui::app::{Document, Settings, theme};
-use crate::ui::render::Tally;
+use crate::ui::render::DrawCounts;
 use crate::world::Seal;
 
 pub fn show(
@@ -35,7 +35,7 @@ pub fn show(
                 ui.label(RichText::new("provisional").color(theme::WARNING));
             }
             ui.separator();
-            let Tally { surfaces, triangles, .. } = viewport.tally();
+            let DrawCounts { surfaces, triangles, .. } = viewport.tally();
             ui.label(format!(
                 "{} and {} drawn",
                 counted(surfaces, "surface"),

@@ -14,7 +14,7 @@ use crate::formats::map::{Changes, Primitive};
 use crate::formats::shader::Parms;
 use crate::problem::{BrushId, Source};
 use crate::progress::Progress;
-use crate::ui::render::{Drawing, Gpu, sketch_difference};
+use crate::ui::render::{Drawing, sketch_difference};
 use crate::worker::Trial;
 use crate::world::Pvs;
 
@@ -124,12 +124,12 @@ impl WhatIf {
     }
 
     /// To be called every frame. Returns whether the heat map has changed.
-    pub fn update(&mut self, ctx: &egui::Context, gpu: &Arc<Gpu>, now: &Shown) -> bool {
-        let (is_new, shows_heat) = (self.ask(ctx, gpu, now), self.heat().is_some());
+    pub fn update(&mut self, ctx: &egui::Context, now: &Shown) -> bool {
+        let (is_new, shows_heat) = (self.ask(ctx, now), self.heat().is_some());
         is_new | (std::mem::replace(&mut self.showed_heat, shows_heat) != shows_heat)
     }
 
-    fn ask(&mut self, ctx: &egui::Context, gpu: &Arc<Gpu>, now: &Shown) -> bool {
+    fn ask(&mut self, ctx: &egui::Context, now: &Shown) -> bool {
         let Some(before) = self.before.as_ref().filter(|_| self.is_open) else { return false };
         if let Some((progress, count)) = &self.adviser {
             self.advice.ask(ctx, *count, || {
@@ -141,17 +141,18 @@ impl WhatIf {
             return std::mem::take(&mut self.comparison).answer.is_some();
         };
         self.comparison.ask(ctx, (Same(now.snapshot.level.clone()), Same(pvs.clone())), || {
-            let (gpu, both) = (gpu.clone(), [before.clone(), now.clone()]);
+            let both = [before.clone(), now.clone()];
             move || Comparison {
                 figures: both
                     .each_ref()
                     .map(|own| Figures::of(&own.snapshot.world, own.snapshot.pvs.as_deref())),
                 ranking: both[1].snapshot.world.portal_makers(),
                 heat: sketch_difference(
-                    both.each_ref().map(|own| &own.scene),
+                    &both[0].scene,
+                    &both[1].scene,
                     &both[1].snapshot.level.changes.hints,
                 )
-                .finish(&gpu),
+                .finish(),
             }
         })
     }

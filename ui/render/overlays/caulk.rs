@@ -1,58 +1,73 @@
-//! Caulk that can be seen, and a ghost of all the rest.
+//! Caulk that can be seen, and the outlines of all caulk.
 
-use super::{Key, Overlay, Swatch, as_built};
+use super::kind::Overlay;
+use super::outline::{culprit_model, outline_as_built};
 use crate::analysis::is_caulk;
+use crate::geometry::rim;
 use crate::problem::Severity;
-use crate::ui::render::sketch::{Color, Pattern, Sketch};
+use crate::ui::render::color::{Color, Fill};
+use crate::ui::render::legend::{LegendRow, Swatch};
+use crate::ui::render::sketch::Sketch;
 use crate::worker::Snapshot;
 
-const SMEARS: (Color, Pattern) = (Color::rgb(255, 40, 200), Pattern::Striped);
-const SEEN_THROUGH: (Color, Pattern) = (Color::rgb(255, 190, 40), Pattern::Striped);
-const OUT_OF_REACH: (Color, Pattern) = (Color::rgb(110, 170, 255), Pattern::Dotted);
-const GHOST: Color = Color::rgb(255, 170, 215);
+const HALL_OF_MIRRORS: Fill = Fill::striped(Color::rgb(255, 40, 200));
+const SEEN_THROUGH: Fill = Fill::striped(Color::rgb(255, 190, 40));
+const OUT_OF_REACH: Fill = Fill::dotted(Color::rgb(110, 170, 255));
+const ALL_CAULK: Color = Color::rgb(255, 170, 215);
 
-pub const LEGEND: &[Key] = &[
-    Key(Swatch::Fill(SMEARS.1), SMEARS.0, "Hall of mirrors (thick rim)"),
-    Key(Swatch::Fill(SEEN_THROUGH.1), SEEN_THROUGH.0, "Players see through"),
-    Key(Swatch::Fill(OUT_OF_REACH.1), OUT_OF_REACH.0, "Only spectators see it"),
-    Key(Swatch::Outline, SMEARS.0, "Shows once a door has moved"),
+const FILL_ALPHA: f32 = 0.9;
+const BEHIND_DOOR_ALPHA: f32 = 0.8;
+/// Faint, since thousands of faces show at once.
+const ALL_CAULK_ALPHA: f32 = 0.14;
+/// In points.
+const ERROR_RIM_WIDTH: f32 = 2.5;
+
+pub const LEGEND: &[LegendRow] = &[
+    LegendRow::filled(HALL_OF_MIRRORS, "Hall of mirrors (thick rim)"),
+    LegendRow::filled(SEEN_THROUGH, "Players see through"),
+    LegendRow::filled(OUT_OF_REACH, "Only spectators see it"),
+    LegendRow::new(Swatch::Outline, HALL_OF_MIRRORS.color, "Shows once a door has moved"),
 ];
-pub const GHOST_LEGEND: &[Key] = &[Key(Swatch::Outline, GHOST, "All caulk, through walls")];
+pub const ALL_CAULK_LEGEND: &[LegendRow] =
+    &[LegendRow::new(Swatch::Outline, ALL_CAULK, "All caulk, through walls")];
 
 pub fn sketch(sketch: &mut Sketch, snapshot: &Snapshot) {
     let world = &snapshot.world;
     for problem in snapshot.problems.iter().filter(|problem| Overlay::Caulk.draws(problem)) {
-        let (color, pattern) = match problem.severity {
-            Severity::Error => SMEARS,
+        let Fill { color, pattern } = match problem.severity {
+            Severity::Error => HALL_OF_MIRRORS,
             Severity::Warning => SEEN_THROUGH,
             Severity::Note => OUT_OF_REACH,
         };
-        let model = problem.culprit.map_or(&world.models[0], |side| world.model_of(side));
-
-        let outline: Vec<_> = problem.outline.iter().map(|piece| as_built(piece, model, problem)).collect();
         if problem.moved {
-            // A shut door hides it, so the place where it will show is marked through that.
-            sketch.ride(world, &world.models[0]);
-            problem.outline.iter().for_each(|piece| sketch.nearby_ghost(piece, color.alpha(0.8)));
+            // A shut door hides the caulk, so the place where it will show is marked through the door.
+            sketch.attach_to(world, &world.models[0]);
+            for piece in &problem.outline {
+                sketch.nearby_outline(piece, color.alpha(BEHIND_DOOR_ALPHA));
+            }
         }
-        sketch.ride(world, model);
-        outline.iter().for_each(|piece| sketch.tint(piece, color.alpha(0.9), pattern));
-        // A sliver has no room for stripes.
-        for (from, to) in crate::geometry::rim(&outline) {
+        let model = culprit_model(world, problem);
+        let outline = outline_as_built(problem, model);
+        sketch.attach_to(world, model);
+        for piece in &outline {
+            sketch.tint(piece, color.alpha(FILL_ALPHA), pattern);
+        }
+        // A sliver has no room for stripes, so it needs a rim to be seen.
+        for (from, to) in rim(&outline) {
             match problem.severity {
-                Severity::Error => sketch.visible_line(from, to, color, 2.5),
+                Severity::Error => sketch.line_hidden_by_walls(from, to, color, ERROR_RIM_WIDTH),
                 Severity::Warning | Severity::Note => sketch.hairline(from, to, color),
             }
         }
     }
 }
 
-pub fn sketch_ghost(sketch: &mut Sketch, snapshot: &Snapshot) {
+pub fn sketch_all(sketch: &mut Sketch, snapshot: &Snapshot) {
     let world = &snapshot.world;
     for (brush, model) in world.standing_brushes() {
-        sketch.ride(world, model);
+        sketch.attach_to(world, model);
         for side in brush.sides.iter().filter(|side| is_caulk(brush, world.material(side.shader))) {
-            sketch.ghost(&side.winding.moved(model.origin), GHOST.alpha(0.14));
+            sketch.outline_through_walls(&side.winding.moved(model.origin), ALL_CAULK.alpha(ALL_CAULK_ALPHA));
         }
     }
 }

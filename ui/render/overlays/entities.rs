@@ -2,10 +2,11 @@
 
 use glam::DVec3;
 
-use super::{Key, Swatch};
 use crate::geometry::{Bounds, triangle_normal};
 use crate::scene::{Marker, MarkerKind};
-use crate::ui::render::sketch::{Color, Pattern, Sketch};
+use crate::ui::render::color::{Color, Fill};
+use crate::ui::render::legend::{LegendRow, Swatch};
+use crate::ui::render::sketch::Sketch;
 use crate::world::World;
 
 const PLAYER: Color = Color::rgb(90, 225, 120);
@@ -14,70 +15,98 @@ const LIGHT: Color = Color::rgb(255, 235, 150);
 const BRUSHES: Color = Color::rgb(255, 160, 70);
 const OTHER: Color = Color::rgb(205, 140, 255);
 
-pub const LEGEND: &[Key] = &[
-    Key(Swatch::Arrow, PLAYER, "Spawn point"),
-    Key(Swatch::Fill(Pattern::Plain), PICKUP, "Pickup"),
-    Key(Swatch::Diamond, LIGHT, "Light"),
-    Key(Swatch::Outline, BRUSHES, "Mover or trigger"),
-    Key(Swatch::Fill(Pattern::Plain), OTHER, "Other entity (small)"),
+/// The arrow in a spawn point's box, in map units. Its base is set back so that it fits in the box.
+const ARROW_SETBACK: f64 = 10.0;
+const ARROW_RADIUS: f64 = 8.0;
+const ARROW_TIP_LENGTH: f64 = 24.0;
+const ARROW_TAIL_LENGTH: f64 = 2.0;
+
+pub const LEGEND: &[LegendRow] = &[
+    LegendRow::new(Swatch::Arrow, PLAYER, "Spawn point"),
+    LegendRow::filled(Fill::plain(PICKUP), "Pickup"),
+    LegendRow::new(Swatch::Diamond, LIGHT, "Light"),
+    LegendRow::new(Swatch::Outline, BRUSHES, "Mover or trigger"),
+    LegendRow::filled(Fill::plain(OTHER), "Other entity (small)"),
 ];
 
 pub fn sketch(sketch: &mut Sketch, world: &World) {
     for entity in &world.entities[1..] {
         let Marker { kind, bounds, facing } = Marker::of(entity, world);
         match kind {
-            MarkerKind::Player => {
-                bounds.faces().iter().for_each(|face| sketch.hairline_around(face, PLAYER));
-                pointer(sketch, bounds.center(), facing.unwrap_or(DVec3::X));
-            }
-            MarkerKind::Pickup => cube(sketch, bounds, PICKUP),
-            MarkerKind::Other => cube(sketch, bounds, OTHER),
-            MarkerKind::Light => diamond(sketch, bounds),
+            MarkerKind::Player => add_spawn_point(sketch, bounds, facing.unwrap_or(DVec3::X)),
+            MarkerKind::Pickup => add_box(sketch, bounds, PICKUP),
+            MarkerKind::Other => add_box(sketch, bounds, OTHER),
+            MarkerKind::Light => add_light(sketch, bounds),
             MarkerKind::Brushes => {}
         }
     }
-    for (brush, model) in
-        world.placed_brushes().filter(|(brush, model)| model.entity > 0 && brush.source.brush().is_some())
-    {
-        sketch.ride(world, model);
-        brush
-            .sides
-            .iter()
-            .for_each(|side| sketch.hairline_around(&side.winding.moved(model.origin), BRUSHES));
+    for (brush, model) in world.placed_brushes() {
+        if model.entity > 0 && brush.source.brush().is_some() {
+            sketch.attach_to(world, model);
+            for side in &brush.sides {
+                sketch.hairline_around(&side.winding.moved(model.origin), BRUSHES);
+            }
+        }
     }
 }
 
-fn facet(sketch: &mut Sketch, corners: &[DVec3], color: Color) {
-    sketch.solid(
-        corners,
-        color.shaded(triangle_normal([corners[0], corners[1], corners[2]]).normalize_or_zero()),
-    );
+fn add_shaded_face(sketch: &mut Sketch, corners: &[DVec3], color: Color) {
+    let normal = triangle_normal([corners[0], corners[1], corners[2]]).normalize_or_zero();
+    sketch.solid(corners, color.shaded(normal));
 }
 
-fn cube(sketch: &mut Sketch, bounds: Bounds, color: Color) {
-    bounds.faces().iter().for_each(|face| facet(sketch, face, color));
+fn add_box(sketch: &mut Sketch, bounds: Bounds, color: Color) {
+    for face in &bounds.faces() {
+        add_shaded_face(sketch, face, color);
+    }
+}
+
+fn add_light(sketch: &mut Sketch, bounds: Bounds) {
+    let radius = bounds.size().x / 2.0;
+    let shape = Octahedron {
+        center: bounds.center(),
+        side: DVec3::X * radius,
+        up: DVec3::Y * radius,
+        tip_length: radius,
+        tail_length: radius,
+    };
+    shape.add_to(sketch, LIGHT);
+}
+
+fn add_spawn_point(sketch: &mut Sketch, bounds: Bounds, facing: DVec3) {
+    for face in &bounds.faces() {
+        sketch.hairline_around(face, PLAYER);
+    }
+    let arrow = Octahedron {
+        center: bounds.center() - facing * ARROW_SETBACK,
+        side: facing.cross(DVec3::Z) * ARROW_RADIUS,
+        up: DVec3::Z * ARROW_RADIUS,
+        tip_length: ARROW_TIP_LENGTH,
+        tail_length: ARROW_TAIL_LENGTH,
+    };
+    arrow.add_to(sketch, PLAYER);
 }
 
 /// Two four-sided pyramids that share a base.
-fn spindle(
-    sketch: &mut Sketch,
-    base: DVec3,
-    [side, up]: [DVec3; 2],
-    [ahead, behind]: [f64; 2],
-    color: Color,
-) {
-    let (axis, rim) = (up.cross(side).normalize(), [side, up, -side, -up, side].map(|offset| base + offset));
-    for pair in rim.windows(2) {
-        facet(sketch, &[pair[0], pair[1], base + axis * ahead], color);
-        facet(sketch, &[pair[1], pair[0], base - axis * behind], color);
+struct Octahedron {
+    /// The middle of the base, and the ways from there to two of its corners.
+    center: DVec3,
+    side: DVec3,
+    up: DVec3,
+    tip_length: f64,
+    tail_length: f64,
+}
+
+impl Octahedron {
+    fn add_to(&self, sketch: &mut Sketch, color: Color) {
+        let Self { center, side, up, .. } = *self;
+        let axis = up.cross(side).normalize();
+        let tip = center + axis * self.tip_length;
+        let tail = center - axis * self.tail_length;
+        let base = [side, up, -side, -up, side].map(|offset| center + offset);
+        for edge in base.windows(2) {
+            add_shaded_face(sketch, &[edge[0], edge[1], tip], color);
+            add_shaded_face(sketch, &[edge[1], edge[0], tail], color);
+        }
     }
-}
-
-fn diamond(sketch: &mut Sketch, bounds: Bounds) {
-    let reach = bounds.size().x / 2.0;
-    spindle(sketch, bounds.center(), [DVec3::X * reach, DVec3::Y * reach], [reach; 2], LIGHT);
-}
-
-fn pointer(sketch: &mut Sketch, at: DVec3, facing: DVec3) {
-    spindle(sketch, at - facing * 10.0, [facing.cross(DVec3::Z) * 8.0, DVec3::Z * 8.0], [24.0, 2.0], PLAYER);
 }

@@ -1,29 +1,34 @@
 //! Each hole, and the way out through it.
 
-use super::{Key, Swatch};
-use crate::geometry::Bounds;
-use crate::ui::render::sketch::{Color, Pattern, Sketch};
+use crate::ui::render::color::{Color, Fill};
+use crate::ui::render::legend::{LegendRow, Swatch};
+use crate::ui::render::sketch::Sketch;
 use crate::worker::Snapshot;
 
 const PATH: Color = Color::rgb(255, 60, 50);
-const HOLE: Color = Color::rgb(255, 150, 40);
+const HOLE: Fill = Fill::striped(Color::rgb(255, 150, 40));
+const HOLE_ALPHA: f32 = 0.55;
+/// In points.
+const HOLE_RIM_WIDTH: f32 = 3.0;
+const STRAY_BOX_WIDTH: f32 = 2.0;
+/// In map units.
+const STRAY_BOX_HALF_SIDE: f64 = 12.0;
 
-pub const LEGEND: &[Key] = &[
-    Key(Swatch::Arrow, PATH, "From an entity to the void"),
-    Key(Swatch::Fill(Pattern::Striped), HOLE, "The hole"),
-];
+pub const LEGEND: &[LegendRow] =
+    &[LegendRow::new(Swatch::Arrow, PATH, "From an entity to the void"), LegendRow::filled(HOLE, "The hole")];
 
 pub fn sketch(sketch: &mut Sketch, snapshot: &Snapshot) {
     for leak in snapshot.leaks() {
         sketch.path(&leak.path, PATH);
-        leak.outline.iter().for_each(|pane| sketch.veil(pane, HOLE.alpha(0.55), Pattern::Striped));
-        sketch.rim(&leak.outline, HOLE, 3.0);
-        if let Some(stray) = leak.at.filter(|_| leak.outline.is_empty()) {
-            Bounds::point(stray)
-                .grown(12.0)
-                .faces()
-                .iter()
-                .for_each(|face| sketch.line_around(face, HOLE, 2.0));
+        for polygon in &leak.outline {
+            sketch.translucent(polygon, HOLE.color.alpha(HOLE_ALPHA), HOLE.pattern);
+        }
+        sketch.rim(&leak.outline, HOLE.color, HOLE_RIM_WIDTH);
+        // A leak with no hole is an entity that stands outside the map.
+        if leak.outline.is_empty()
+            && let Some(stray) = leak.at
+        {
+            sketch.wire_cube(stray, STRAY_BOX_HALF_SIDE, HOLE.color, STRAY_BOX_WIDTH);
         }
     }
 }

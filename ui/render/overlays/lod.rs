@@ -1,10 +1,12 @@
 //! LOD dummies, and the planes at which one container switches. Levels are tinted as they are drawn.
 
 use glam::DVec3;
+use rustc_hash::FxHashMap;
 
-use super::{Key, Swatch};
 use crate::scene::{Focus, Vantage, view_distance};
-use crate::ui::render::sketch::{Color, Pattern, Sketch};
+use crate::ui::render::color::{Color, Fill};
+use crate::ui::render::legend::{LegendRow, Swatch};
+use crate::ui::render::sketch::Sketch;
 use crate::world::World;
 
 /// By level, the nearest first. Further levels start again.
@@ -16,51 +18,68 @@ pub const LEVEL_COLORS: [Color; 5] = [
     Color::rgb(70, 170, 255),
 ];
 
-pub const LEGEND: &[Key] = &[
-    Key(Swatch::Fill(Pattern::Plain), LEVEL_COLORS[0], "Level 1, the nearest"),
-    Key(Swatch::Fill(Pattern::Plain), LEVEL_COLORS[1], "Level 2"),
-    Key(Swatch::Fill(Pattern::Plain), LEVEL_COLORS[2], "Level 3"),
-    Key(Swatch::Outline, Color::WHITE, "Where a level ends"),
-    Key(Swatch::Diamond, Color::WHITE, "Dummy"),
+/// A dummy's marker is in proportion to its model, up to a radius in map units.
+const MARKER_RADII_PER_DIAGONAL: f64 = 32.0;
+const MAX_MARKER_RADIUS: f64 = 6.0;
+/// The chosen container's marker is larger.
+const FOCUS_MARKER_RADII_PER_RADIUS: f64 = 12.0;
+const MAX_FOCUS_MARKER_RADIUS: f64 = 8.0;
+/// In points.
+const FOCUS_MARKER_WIDTH: f32 = 2.0;
+const PLANE_FRAME_WIDTH: f32 = 1.5;
+
+pub const LEGEND: &[LegendRow] = &[
+    LegendRow::filled(Fill::plain(LEVEL_COLORS[0]), "Level 1, the nearest"),
+    LegendRow::filled(Fill::plain(LEVEL_COLORS[1]), "Level 2"),
+    LegendRow::filled(Fill::plain(LEVEL_COLORS[2]), "Level 3"),
+    LegendRow::new(Swatch::Outline, Color::WHITE, "Where a level ends"),
+    LegendRow::new(Swatch::Diamond, Color::WHITE, "Dummy"),
 ];
 
 pub fn level_color(level: usize) -> Color {
     LEVEL_COLORS[level % LEVEL_COLORS.len()]
 }
 
-fn diamond(at: DVec3, reach: f64) -> [[DVec3; 4]; 2] {
-    [DVec3::X, DVec3::Y].map(|side| [side, DVec3::Z, -side, DVec3::NEG_Z].map(|corner| at + corner * reach))
+/// Two upright diamonds that cross.
+fn marker_outlines(center: DVec3, radius: f64) -> [[DVec3; 4]; 2] {
+    let diamond = |side: DVec3| [side, DVec3::Z, -side, DVec3::NEG_Z].map(|corner| center + corner * radius);
+    [diamond(DVec3::X), diamond(DVec3::Y)]
 }
 
 pub fn sketch(sketch: &mut Sketch, world: &World) {
-    let mut sizes = rustc_hash::FxHashMap::default();
+    let mut diagonals = FxHashMap::default();
     for instance in &world.instances {
+        let asset = &instance.asset;
+        let diagonal = *diagonals.entry(&asset.path).or_insert_with(|| asset.model.bounds().size().length());
+        let radius = (diagonal / MARKER_RADII_PER_DIAGONAL).min(MAX_MARKER_RADIUS) * instance.scale();
         let model = &world.models[instance.model];
-        let size = *sizes
-            .entry(&instance.asset.path)
-            .or_insert_with(|| instance.asset.model.bounds().size().length());
-        sketch.ride(world, model);
-        for container in &instance.asset.containers {
-            let at = instance.placement.transform_point3(container.at) + model.origin;
-            diamond(at, (size / 32.0).min(6.0) * instance.scale())
-                .iter()
-                .for_each(|ring| sketch.nearby_ghost(ring, Color::WHITE));
+        sketch.attach_to(world, model);
+        for container in &asset.containers {
+            let center = instance.placement.transform_point3(container.at) + model.origin;
+            for outline in marker_outlines(center, radius) {
+                sketch.nearby_outline(&outline, Color::WHITE);
+            }
         }
     }
 }
 
 /// Each plane is across the view axis, and is framed where the line of sight to the dummy crosses it.
 pub fn sketch_focus(focus: &Focus, vantage: &Vantage) -> Sketch {
-    let (mut sketch, Vantage { eye, forward, up, .. }) = (Sketch::default(), *vantage);
+    let mut sketch = Sketch::default();
+    let radius = (focus.radius / FOCUS_MARKER_RADII_PER_RADIUS).min(MAX_FOCUS_MARKER_RADIUS);
+    for outline in marker_outlines(focus.at, radius) {
+        sketch.line_around(&outline, Color::WHITE, FOCUS_MARKER_WIDTH);
+    }
+    let Vantage { eye, forward, up, .. } = *vantage;
+    let right = forward.cross(up);
     let distance = view_distance(eye, forward, focus.at);
-    diamond(focus.at, (focus.radius / 12.0).min(8.0))
-        .iter()
-        .for_each(|ring| sketch.line_around(ring, Color::WHITE, 2.0));
-    for (level, range) in focus.ranges.iter().enumerate().filter(|_| distance > 0.0) {
-        let (middle, right) = (eye.lerp(focus.at, range.end / distance), forward.cross(up));
-        let corners =
-            [right + up, right - up, -right - up, up - right].map(|corner| middle + corner * focus.radius);
-        sketch.line_around(&corners, level_color(level), 1.5);
+    if distance > 0.0 {
+        for (level, range) in focus.ranges.iter().enumerate() {
+            let center = eye.lerp(focus.at, range.end / distance);
+            let corners = [right + up, right - up, -right - up, up - right]
+                .map(|corner| center + corner * focus.radius);
+            sketch.line_around(&corners, level_color(level), PLANE_FRAME_WIDTH);
+        }
     }
     sketch
 }

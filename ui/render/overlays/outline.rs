@@ -1,37 +1,62 @@
 //! The shape of any part of a map, for highlighting and framing it.
 
 use crate::geometry::{Bounds, Winding};
-use crate::problem::Source;
+use crate::problem::{BrushId, Problem, Source};
 use crate::scene::Marker;
-use crate::world::{Shape, Surface, World};
+use crate::world::{Model, Moment, Shape, Surface, World};
 
 /// Polygons whose edges outline a source, where the editor shows it. Curved things get their box.
 pub fn outline_of(world: &World, source: Source) -> Vec<Winding> {
-    let boxed = |bounds: Bounds| if bounds.is_empty() { Vec::new() } else { bounds.faces().into() };
     match source {
         Source::Block | Source::Plug | Source::Node(_) | Source::Entity(0) => Vec::new(),
-        Source::Entity(id) => {
-            world.entity(id).map_or_else(Vec::new, |entity| boxed(Marker::of(entity, world).bounds))
-        }
-        Source::Brush(id) | Source::Side(id, _) => {
-            let brush = world.placed_brushes().filter(|(brush, _)| brush.source == Source::Brush(id));
-            let sides = brush.flat_map(|(brush, model)| brush.sides.iter().map(move |side| (side, model)));
-            let sides = sides.filter(|(side, _)| source == Source::Brush(id) || source == side.source);
-            sides.map(|(side, model)| side.winding.moved(model.origin)).collect()
-        }
+        Source::Entity(id) => match world.entity(id) {
+            Some(entity) => box_faces(Marker::of(entity, world).bounds),
+            None => Vec::new(),
+        },
+        Source::Brush(id) => brush_sides(world, id, None),
+        Source::Side(id, _) => brush_sides(world, id, Some(source)),
         Source::Surface(index)
             if let Some(Surface { shape: Shape::Planar(plane), mesh, .. }) =
                 world.surfaces.get(index as usize) =>
         {
-            let triangles = mesh
-                .all_corners()
-                .map(|corners| Winding::from_iter(corners).moved(world.model_of(source).origin));
+            let origin = world.model_of(source).origin;
+            let triangles = mesh.all_corners().map(|corners| Winding::from_iter(corners).moved(origin));
             Winding::merge(triangles.collect(), plane.normal)
         }
         Source::Patch(_) | Source::Model { .. } | Source::Surface(_) => {
-            let own =
+            let surfaces =
                 world.live_surfaces().filter(|(_, surface, _)| surface.sources.first() == Some(&source));
-            boxed(own.map(|(_, surface, model)| surface.mesh.bounds().moved(model.origin)).collect())
+            box_faces(surfaces.map(|(_, surface, model)| surface.mesh.bounds().moved(model.origin)).collect())
         }
     }
+}
+
+fn box_faces(bounds: Bounds) -> Vec<Winding> {
+    if bounds.is_empty() { Vec::new() } else { bounds.faces().into() }
+}
+
+fn brush_sides(world: &World, id: BrushId, only_side: Option<Source>) -> Vec<Winding> {
+    let mut windings = Vec::new();
+    for (brush, model) in world.placed_brushes().filter(|(brush, _)| brush.source == Source::Brush(id)) {
+        for side in &brush.sides {
+            if only_side.is_none_or(|wanted| wanted == side.source) {
+                windings.push(side.winding.moved(model.origin));
+            }
+        }
+    }
+    windings
+}
+
+/// The model that a problem's culprit is part of. With no culprit, that is the world.
+pub fn culprit_model<'a>(world: &'a World, problem: &Problem) -> &'a Model {
+    problem.culprit.map_or(&world.models[0], |culprit| world.model_of(culprit))
+}
+
+/// A problem's outline, taken back to where the editor shows the model that it is on.
+pub fn outline_as_built(problem: &Problem, model: &Model) -> Vec<Winding> {
+    let model_from_world = model.placement(Moment::of(problem)).inverse();
+    let as_built = |piece: &Winding| -> Winding {
+        piece.iter().map(|&corner| model_from_world.transform_point3(corner) + model.origin).collect()
+    };
+    problem.outline.iter().map(as_built).collect()
 }

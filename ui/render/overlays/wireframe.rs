@@ -1,30 +1,30 @@
 //! The edges of every drawn triangle.
 
-use super::{Key, Swatch};
-use crate::ui::render::sketch::{Color, Sketch};
+use crate::ui::render::color::Color;
+use crate::ui::render::legend::{LegendRow, Swatch};
+use crate::ui::render::sketch::Sketch;
 use crate::world::World;
 
 /// Neither light nor dark, so that it shows on any texture.
 const EDGE: Color = Color::rgb(0, 215, 160).alpha(0.8);
 
-pub const LEGEND: &[Key] = &[Key(Swatch::Outline, EDGE, "Triangle edges")];
+pub const LEGEND: &[LegendRow] = &[LegendRow::new(Swatch::Outline, EDGE, "Triangle edges")];
 
 pub fn sketch(sketch: &mut Sketch, world: &World) {
     let mut edges = Vec::new();
     for (_, surface, model) in world.drawn_surfaces() {
-        sketch.ride(world, model);
+        // An edge that two triangles share is drawn once.
         edges.clear();
-        edges.extend(
-            surface
-                .mesh
-                .triangles
-                .iter()
-                .flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)])
-                .map(|(a, b)| (a.min(b), a.max(b))),
-        );
+        for &[a, b, c] in &surface.mesh.triangles {
+            edges.extend([(a, b), (b, c), (c, a)].map(|(from, to)| (from.min(to), from.max(to))));
+        }
         edges.sort_unstable();
         edges.dedup();
-        let place = |vertex: u32| surface.mesh.vertices[vertex as usize].position + model.origin;
-        edges.iter().for_each(|&(a, b)| sketch.hairline(place(a), place(b), EDGE));
+
+        sketch.attach_to(world, model);
+        let position = |vertex: u32| surface.mesh.vertices[vertex as usize].position + model.origin;
+        for &(from, to) in &edges {
+            sketch.hairline(position(from), position(to), EDGE);
+        }
     }
 }
