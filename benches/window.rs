@@ -14,26 +14,33 @@ use portalscope::ui::app::{App, Document, Settings, Status};
 use portalscope::worker::{Event, Task, Worker};
 use portalscope::world::Seal;
 
-const STRAY: &[u8] = b"{\n\"classname\" \"item_health\"\n\"origin\" \"65000 65000 65000\"\n}\n";
+/// An entity in the void, which makes any map leak.
+const STRAY_ENTITY: &[u8] = b"{\n\"classname\" \"item_health\"\n\"origin\" \"65000 65000 65000\"\n}\n";
+/// How many saves are made to see whether memory grows.
 const SAVES: usize = 500;
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+/// Compiles are cancelled at this many moments, each this share as far in as the last. So the moments are closer
+/// together near the start, where the stages are short.
+const CANCELS: i32 = 16;
+const CANCEL_MOMENT_RATIO: f64 = 0.72;
 
 struct Window {
     harness: Harness<'static, App>,
-    /// Since it was last reported.
-    longest: Duration,
+    /// Since the last report.
+    longest_frame: Duration,
 }
 
 impl Window {
     fn frame(&mut self) {
         let start = Instant::now();
         self.harness.step();
-        self.longest = self.longest.max(start.elapsed());
+        self.longest_frame = self.longest_frame.max(start.elapsed());
     }
 
     fn wait(&mut self, is_done: impl Fn(&Document) -> bool) {
         self.frame();
         while !is_done(self.harness.state().document()) {
-            std::thread::sleep(Duration::from_millis(5));
+            std::thread::sleep(POLL_INTERVAL);
             self.frame();
         }
     }
@@ -48,7 +55,7 @@ impl Window {
 
     fn report(&mut self, what: &str, since: Option<Instant>) {
         let took = since.map(|since| since.elapsed().as_millis().to_string()).unwrap_or_default();
-        println!("{what:<34}{took:>9}{:>18.1}", std::mem::take(&mut self.longest).as_secs_f64() * 1e3);
+        println!("{what:<34}{took:>9}{:>18.1}", std::mem::take(&mut self.longest_frame).as_secs_f64() * 1e3);
     }
 }
 
@@ -64,7 +71,9 @@ fn resident_mebibytes() -> Option<u64> {
 
 fn main() -> std::io::Result<()> {
     for map in std::env::args().skip(1).filter(|word| !word.starts_with('-')).map(PathBuf::from) {
-        let (folder, text, games) = (tempfile::tempdir()?, std::fs::read(&map)?, game_folders(&map, &[]));
+        let folder = tempfile::tempdir()?;
+        let text = std::fs::read(&map)?;
+        let games = game_folders(&map, &[]);
         let copy = folder.path().join("copy.map");
         std::fs::write(&copy, &text)?;
         println!(
@@ -73,27 +82,39 @@ fn main() -> std::io::Result<()> {
             "ms",
             "longest frame, ms"
         );
-        let whole = in_the_window(&copy, &text, &games)?;
-        cancelling(&copy, &games, whole);
+        let compile_time = time_window(&copy, &text, &games)?;
+        time_cancels(&copy, &games, compile_time);
     }
     Ok(())
 }
 
 /// Returns how long a whole compile takes.
-fn in_the_window(map: &Path, text: &[u8], games: &[PathBuf]) -> std::io::Result<Duration> {
-    let (start, builder) = (Instant::now(), Harness::builder().with_size([1280.0, 720.0]).wgpu());
+fn time_window(map: &Path, text: &[u8], games: &[PathBuf]) -> std::io::Result<Duration> {
+    let start = Instant::now();
+    let builder = Harness::builder().with_size([1280.0, 720.0]).wgpu();
     let harness = builder
         .build_eframe(|context| App::new(context, Some(map.into()), games.into(), Settings::load(None)));
-    let mut window = Window { harness, longest: Duration::ZERO };
+    let mut window = Window { harness, longest_frame: Duration::ZERO };
     window.report("start", Some(start));
     window.wait(|document| document.shown.is_some());
     window.report("start to picture", Some(start));
     window.wait(|document| is_finished_with(document, text));
     window.report("start to finished", Some(start));
-    let whole = start.elapsed();
+    let compile_time = start.elapsed();
 
+    time_saves(&mut window, map, text)?;
+    time_tools(&mut window);
+    time_replay(&mut window);
+    if compile_time < Duration::from_secs(1) {
+        measure_memory(&mut window, map, text)?;
+    }
+    std::fs::write(map, text)?;
+    Ok(compile_time)
+}
+
+fn time_saves(window: &mut Window, map: &Path, text: &[u8]) -> std::io::Result<()> {
     for (text, seal, name) in
-        [(&[text, STRAY].concat()[..], Seal::Leaks, "leaks"), (text, Seal::Sealed, "sealed")]
+        [(&[text, STRAY_ENTITY].concat()[..], Seal::Leaks, "leaks"), (text, Seal::Sealed, "sealed")]
     {
         window.settle();
         let start = Instant::now();
@@ -101,12 +122,16 @@ fn in_the_window(map: &Path, text: &[u8], games: &[PathBuf]) -> std::io::Result<
         window.wait(|document| document.verdict == Some(seal));
         window.report(&format!("save to verdict: {name}"), Some(start));
         window.wait(|document| {
-            document.shown.as_ref().is_some_and(|own| own.snapshot.level.file.bytes == text)
+            document.shown.as_ref().is_some_and(|shown| shown.snapshot.level.file.bytes == text)
         });
         window.report("save to picture", Some(start));
         window.wait(|document| is_finished_with(document, text));
         window.report("save to finished", Some(start));
     }
+    Ok(())
+}
+
+fn time_tools(window: &mut Window) {
     let digits = (0..10).filter_map(|digit| Key::from_name(&digit.to_string()));
     for key in digits.chain([Key::X, Key::H, Key::G, Key::K, Key::U]).flat_map(|key| [key; 2]) {
         window.harness.key_press(key);
@@ -119,11 +144,13 @@ fn in_the_window(map: &Path, text: &[u8], games: &[PathBuf]) -> std::io::Result<
     window.harness.key_press(Key::Y);
     window.settle();
     window.report("why is it drawn", None);
+}
 
+fn time_replay(window: &mut Window) {
     let start = Instant::now();
     window.harness.key_press(Key::R);
     while window.harness.query_by_label("Steps done").is_none() {
-        std::thread::sleep(Duration::from_millis(5));
+        std::thread::sleep(POLL_INTERVAL);
         window.frame();
     }
     window.report("replay", Some(start));
@@ -137,23 +164,28 @@ fn in_the_window(map: &Path, text: &[u8], games: &[PathBuf]) -> std::io::Result<
     window.harness.drop_at(slider.right_center());
     window.report("scrub", None);
     window.harness.key_press(Key::Escape);
+}
 
-    for save in (1..=SAVES).filter(|_| whole < Duration::from_secs(1)) {
+fn measure_memory(window: &mut Window, map: &Path, text: &[u8]) -> std::io::Result<()> {
+    for save in 1..=SAVES {
         let text =
             [text, format!("{{\n\"classname\" \"target_print\"\n\"message\" \"{save}\"\n}}\n").as_bytes()]
                 .concat();
         std::fs::write(map, &text)?;
         window.wait(|document| is_finished_with(document, &text));
-        if let Some(size) = resident_mebibytes().filter(|_| save % 100 == 0) {
+        if save % 100 == 0
+            && let Some(size) = resident_mebibytes()
+        {
             window.report(&format!("{save} saves: {size} MiB"), None);
         }
     }
-    std::fs::write(map, text).map(|()| whole)
+    Ok(())
 }
 
-/// At moments that are closer together near the start, where the stages are short.
-fn cancelling(map: &Path, games: &[PathBuf], whole: Duration) {
-    let waits = (0..16).map(|turn| {
+fn time_cancels(map: &Path, games: &[PathBuf], compile_time: Duration) {
+    let mut longest_wait = Duration::ZERO;
+    let mut worst_moment = Duration::ZERO;
+    for turn in 1..=CANCELS {
         let task = Task {
             map: MapFile::at(map),
             games: games.into(),
@@ -166,16 +198,19 @@ fn cancelling(map: &Path, games: &[PathBuf], whole: Duration) {
                 sender.send(()).ok();
             }
         });
-        let moment = whole.mul_f64(0.72f64.powi(turn + 1));
+        let moment = compile_time.mul_f64(CANCEL_MOMENT_RATIO.powi(turn));
         std::thread::sleep(moment);
         let start = Instant::now();
         worker.cancel();
         ends.recv().ok();
         let wait = start.elapsed();
-        // So that what it has left running does not slow the next.
-        std::thread::sleep(whole / 20);
-        (wait.as_millis(), moment.as_millis())
-    });
-    let (longest, moment) = waits.max().unwrap_or_default();
-    println!("{:<34}{longest:>9}", format!("slowest cancel, {moment} ms in"));
+        // So that what the compile has left running does not slow the next.
+        std::thread::sleep(compile_time / 20);
+        if wait > longest_wait {
+            longest_wait = wait;
+            worst_moment = moment;
+        }
+    }
+    let title = format!("slowest cancel, {} ms in", worst_moment.as_millis());
+    println!("{title:<34}{:>9}", longest_wait.as_millis());
 }

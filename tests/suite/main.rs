@@ -24,6 +24,8 @@ mod surfaces;
 mod vis;
 mod window;
 mod window_jobs;
+mod window_saving;
+mod window_settings;
 mod worker;
 
 use proptest::test_runner::{Config, RngSeed};

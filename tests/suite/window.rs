@@ -1,5 +1,7 @@
 //! The window, driven as a user would.
 
+use std::fmt::Debug;
+use std::ops::RangeBounds;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,20 +13,46 @@ use portalscope::ui::app::{App, Settings, Status};
 
 use crate::draft::*;
 
+pub const TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Asserts that a value is in a range, and shows the value if it is not.
+#[track_caller]
+fn assert_in<T: PartialOrd + Debug>(value: T, range: impl RangeBounds<T> + Debug) {
+    assert!(range.contains(&value), "{value:?} is not in {range:?}");
+}
+
 pub struct Window(pub Harness<'static, App>);
 
 impl Window {
     pub fn open(file: Option<PathBuf>, settings: Option<PathBuf>) -> Self {
+        Self::open_with(file, Vec::new(), Settings::load(settings))
+    }
+
+    pub fn open_with(file: Option<PathBuf>, games: Vec<PathBuf>, settings: Settings) -> Self {
         let harness = Harness::builder().with_size([1100.0, 560.0]).with_step_dt(0.1).wgpu();
-        let mut window = Self(
-            harness.build_eframe(|context| App::new(context, file, Vec::new(), Settings::load(settings))),
-        );
+        let mut window = Self(harness.build_eframe(|context| App::new(context, file, games, settings)));
         window.wait_for("Sealed|Not sealed|Compiled, with|A model by itself");
         window
     }
 
+    /// Whether any of some texts, which `|` separates, is shown.
     pub fn shows(&self, texts: &str) -> bool {
         texts.split('|').any(|text| self.0.query_all_by_label_contains(text).next().is_some())
+    }
+
+    #[track_caller]
+    pub fn assert_shows(&self, text: &str) {
+        assert!(self.shows(text), "`{text}` is not in {:#?}", self.0.root());
+    }
+
+    #[track_caller]
+    pub fn assert_hides(&self, text: &str) {
+        assert!(!self.shows(text), "`{text}` is in {:#?}", self.0.root());
+    }
+
+    /// The file arrives in the next frame.
+    pub fn drop_file(&mut self, path: PathBuf) {
+        self.0.input_mut().dropped_files.push(Arc::new(Dropped(path)));
     }
 
     /// Runs until the compile is over and one of some texts is shown.
@@ -38,11 +66,7 @@ impl Window {
         let start = Instant::now();
         self.0.run_steps(2);
         while !is_done(self) || matches!(self.0.state().document().status, Status::Running(_)) {
-            assert!(
-                start.elapsed() < Duration::from_secs(60),
-                "`{texts}` never appeared in {:#?}",
-                self.0.root()
-            );
+            assert!(start.elapsed() < TIMEOUT, "`{texts}` never appeared in {:#?}", self.0.root());
             std::thread::sleep(Duration::from_millis(10));
             self.0.step();
         }
@@ -112,19 +136,25 @@ fn overlays_toggle_and_a_saved_leak_appears() {
         ("Wireframe", "Triangle edges"),
     ] {
         window.click(overlay);
-        assert!(window.shows(legend) && window.picture() != plain, "{overlay}");
+        window.assert_shows(legend);
+        assert!(window.picture() != plain, "{overlay}");
         window.click(overlay);
-        assert!(!window.shows(legend) && window.picture() == plain, "{overlay}");
+        window.assert_hides(legend);
+        assert!(window.picture() == plain, "{overlay}");
     }
 
     window.press(Key::S);
     let eye = window.eye();
-    assert!(eye.x < -150.0 && window.red_pixels() == 0);
+    assert_in(eye.x, ..-150.0);
+    assert_eq!(window.red_pixels(), 0);
     let draft = draft.change(EAST, detail);
     draft.save();
     window.wait_for("Not sealed");
-    assert!(window.shows("Leaks (1)") && window.red_pixels() > 50 && window.eye() == eye);
-    assert!(window.shows("provisional") && window.shows("sees"));
+    window.assert_shows("Leaks (1)");
+    assert_in(window.red_pixels(), 50..);
+    assert_eq!(window.eye(), eye);
+    window.assert_shows("provisional");
+    window.assert_shows("sees");
     window.press(Key::Num3);
     assert_eq!(window.red_pixels(), 0);
 }
@@ -136,12 +166,11 @@ fn a_half_saved_file_shows_its_line_and_keeps_the_picture() {
     let good = window.picture();
     draft.save_bytes(draft.text().lines().take(14).collect::<Vec<_>>().join("\n"));
     window.wait_for("test.map, line 14");
-    assert!(
-        window.shows("last good picture") && window.picture()[good.len() / 2..] == good[good.len() / 2..]
-    );
+    window.assert_shows("last good picture");
+    assert!(window.picture()[good.len() / 2..] == good[good.len() / 2..]);
     draft.save();
     window.wait_for("✔ load");
-    assert!(!window.shows("cannot be read"));
+    window.assert_hides("cannot be read");
 }
 
 #[test]
@@ -150,17 +179,13 @@ fn a_click_inspects_a_surface_and_a_problem_flies_there() {
     let mut window = Window::open(Some(draft.save()), None);
     window.click("3D view");
     let line = 4 + 8 * EAST + 1 + WEST;
-    assert!(
-        ["Brush 1", "wall, structural", "test/wall", &line.to_string(), "( 256 -256 0 )"]
-            .iter()
-            .all(|text| window.shows(text))
-    );
+    for text in ["Brush 1", "wall, structural", "test/wall", &line.to_string(), "( 256 -256 0 )"] {
+        window.assert_shows(text);
+    }
     window.click("is inside a solid");
-    assert!(
-        window.eye().distance(glam::DVec3::new(100., 100., -8.)) < 200.0
-            && window.eye().z > 0.0
-            && window.shows("Move it into open space")
-    );
+    assert_in(window.eye().distance(glam::DVec3::new(100., 100., -8.)), ..200.0);
+    assert!(window.eye().z > 0.0, "{}", window.eye().z);
+    window.assert_shows("Move it into open space");
 }
 
 #[test]
@@ -170,12 +195,13 @@ fn vis_is_locked_switched_off_costed_and_explained() {
     window.click("Why is it drawn");
     window.wait_for("a sight line joins the two clusters, through 2 portals");
     window.click("Stand on the sight line");
-    assert!(window.eye().x < -8.0);
+    assert_in(window.eye().x, ..-8.0);
     window.press(Key::Escape);
 
     window.click("Portals");
     window.click("3D view");
-    assert!(window.shows("the plane of") && window.shows("64"));
+    window.assert_shows("the plane of");
+    window.assert_shows("64");
     window.press(Key::Escape);
     window.click("Portals");
 
@@ -186,11 +212,12 @@ fn vis_is_locked_switched_off_costed_and_explained() {
     window.press(Key::L);
     window.click("Go to cluster 0");
     window.wait_until("the flight", |window| window.eye().x > 8.0);
-    assert!(window.shows("PVS locked") && window.shows("Cluster 2 sees"));
+    window.assert_shows("PVS locked");
+    window.assert_shows("Cluster 2 sees");
     window.press(Key::L);
     window.press(Key::H);
     window.wait_for("hidden all round");
-    assert!(window.shows("Cluster 0 sees"));
+    window.assert_shows("Cluster 0 sees");
 }
 
 #[test]
@@ -209,13 +236,15 @@ fn a_shut_areaportal_hides_the_next_room_unless_vis_is_off() {
 #[test]
 fn a_map_with_a_light_is_lit_unless_fullbright_is_asked_for() {
     let mut draft = hall().script("textures/test/lit { { map $lightmap } }");
-    draft.brushes.iter_mut().for_each(|brush| *brush = brush.replace(WALL, "test/lit"));
+    for brush in &mut draft.brushes {
+        *brush = brush.replace(WALL, "test/lit");
+    }
     let mut window = Window::open(Some(draft.save()), None);
     let plain = window.picture();
     let draft = draft.entity("light", &[("origin", "-100 0 64"), ("_color", "1 0 0")], &[]);
     draft.save();
     window.wait_for("✔ light");
-    assert!(window.red_pixels() > 5000);
+    assert_in(window.red_pixels(), 5000..);
     window.press(Key::B);
     window.wait_until("the unlit map", |window| !window.shows("✔ light"));
     assert!(window.picture() == plain);
@@ -236,13 +265,14 @@ impl egui::DroppedFile for Dropped {
 
 #[test]
 fn maps_open_from_a_drop_a_typed_path_and_the_recent_list() {
-    let (first, second) = (hall(), Draft::room().change(UP, detail));
+    let first = hall();
+    let second = Draft::room().change(UP, detail);
     let renamed = second.folder.path().join("second.map");
     std::fs::rename(second.save(), &renamed).unwrap();
     let mut window = Window::open(None, None);
-    assert!(window.shows("courtyard.map (sample)"));
+    window.assert_shows("courtyard.map (sample)");
 
-    window.0.input_mut().dropped_files.push(Arc::new(Dropped(first.save())));
+    window.drop_file(first.save());
     window.wait_for("sees 3 of 3");
     window.click("File");
     window.click("Open a typed path…");
@@ -256,64 +286,31 @@ fn maps_open_from_a_drop_a_typed_path_and_the_recent_list() {
 }
 
 #[test]
-fn game_folders_overlays_and_the_camera_are_remembered() {
-    let draft = hall().change(DOWN, |brush| brush.replace(WALL, "other"));
-    let game = Draft::empty().script("textures/other { { map $whiteimage } }");
-    let draft = draft.file("settings.json", r#"{ "from_a_later_release": 7 }"#);
-    let (map, settings) = (draft.save(), draft.folder.path().join("settings.json"));
-    let mut window = Window::open(Some(map.clone()), Some(settings.clone()));
-    assert!(window.shows("Missing assets (1)"));
-    window.press(Key::Num1);
-    window.press(Key::E);
-    window.click("File");
-    window.click("Game folders…");
-    window.0.event(egui::Event::Text(game.folder.path().display().to_string()));
-    window.press(Key::Enter);
-    window.wait_for("No problems");
-
-    let again = Window::open(Some(map), Some(settings.clone()));
-    assert!(
-        again.shows("No problems")
-            && again.shows("Hidden by vis")
-            && again.eye().distance(window.eye()) < 1e-6
-            && again.eye().z > 64.0
-    );
-    assert!(std::fs::read_to_string(settings).unwrap().contains("from_a_later_release"));
-}
-
-#[test]
-fn settings_that_cannot_be_read_are_not_overwritten() {
-    let draft = hall().file("settings.json", "{ \"games\": [");
-    let settings = draft.folder.path().join("settings.json");
-    let mut window = Window::open(Some(draft.save()), Some(settings.clone()));
-    window.press(Key::Num1);
-    assert!(
-        window.shows("Settings are not being stored")
-            && std::fs::read_to_string(settings).unwrap() == "{ \"games\": ["
-    );
-}
-
-#[test]
-fn one_steps_from_hole_to_hole_and_flies_along_a_leak() {
+fn the_camera_steps_from_hole_to_hole_and_flies_along_a_leak() {
     let draft =
         hall().change(EAST, detail).change(WEST, |_| block([-272., -256., 2.], [-256., 256., 256.], WALL));
     let mut window = Window::open(Some(draft.save()), None);
     window.click("Next hole");
-    assert!(window.shows("Leak 1 of 2") && window.shows("Make brush 1 structural") && window.eye().x > 0.0);
+    window.assert_shows("Leak 1 of 2");
+    window.assert_shows("Make brush 1 structural");
+    assert!(window.eye().x > 0.0, "{}", window.eye().x);
     window.click("Next hole");
-    assert!(window.shows("Leak 2 of 2") && window.eye().x < 0.0);
+    window.assert_shows("Leak 2 of 2");
+    assert_in(window.eye().x, ..0.0);
     window.click("Previous hole");
     window.click("Fly along the leak");
     let early = window.eye();
     window.0.run_steps(40);
-    assert!(early.x < 0.0 && (100.0..256.0).contains(&window.eye().x), "{early} to {}", window.eye());
+    assert_in(early.x, ..0.0);
+    assert_in(window.eye().x, 100.0..256.0);
 }
 
 #[test]
 fn caulk_is_striped_smears_and_can_be_marked_as_intended() {
     let draft = hall().change(EAST, |brush| brush.replace(WALL, CAULK)).point("light", [0., 0., -8.]);
     let mut window = Window::open(Some(draft.save()), None);
-    assert!(window.shows("Hall of mirrors") && window.red_pixels() > 500);
+    window.assert_shows("Hall of mirrors");
+    assert_in(window.red_pixels(), 500..);
 
     let dark = |window: &mut Window| window.picture().iter().filter(|pixel| pixel[1] < 40).count();
     window.click("Caulk");
@@ -321,14 +318,19 @@ fn caulk_is_striped_smears_and_can_be_marked_as_intended() {
     let hole = dark(&mut window);
     window.press(Key::E);
     window.press(Key::Q);
-    assert!(hole > 1000 && dark(&mut window) < hole / 2, "the wall above the doorway has smeared into it");
+    assert_in(hole, 1000..);
+    // The wall above the doorway has smeared into the hole.
+    assert_in(dark(&mut window), ..hole / 2);
     window.press(Key::M);
 
     window.click("Filter");
     window.0.event(egui::Event::Text("LIGHT".into()));
     window.0.run_steps(2);
-    assert!(window.shows("is inside a solid") && !window.shows("players see caulk"));
-    (0..5).for_each(|_| window.press(Key::Backspace));
+    window.assert_shows("is inside a solid");
+    window.assert_hides("players see caulk");
+    for _ in "LIGHT".chars() {
+        window.press(Key::Backspace);
+    }
     window.click("players see caulk");
     window.click("Mark as intended");
     window.wait_for("1 intended");
@@ -343,11 +345,12 @@ fn a_path_is_traced_between_two_clicks() {
     let mut window = Window::open(Some(draft.save()), None);
     window.click("3D view");
     window.click("Trace a path from here");
-    (0..2).for_each(|_| window.press(Key::A));
+    window.press(Key::A);
+    window.press(Key::A);
     window.click("3D view");
-    assert!(window.shows("Path of"));
+    window.assert_shows("Path of");
     window.click("Areaportals shut");
-    assert!(window.shows("There is no way"));
+    window.assert_shows("There is no way");
 }
 
 #[test]
@@ -361,17 +364,20 @@ fn the_timeline_plays_and_pauses_and_the_camera_is_warned_inside_a_volume() {
     window.click("⏸ Pause");
     let later = window.picture();
     window.0.run_steps(4);
-    assert!(later != start && window.picture() == later && !window.shows("0.00 s"));
+    assert!(later != start);
+    assert!(window.picture() == later);
+    window.assert_hides("0.00 s");
     window.click("⏮");
     assert!(window.picture() == start);
 
     window.click("Shadows");
     window.click("Layers");
-    assert!(window.shows("4 or more") && !window.shows("inside a shadow volume, so"));
+    window.assert_shows("4 or more");
+    window.assert_hides("inside a shadow volume, so");
     while window.eye().x < -30.0 {
         window.press(Key::W);
     }
-    assert!(window.shows("inside a shadow volume, so"));
+    window.assert_shows("inside a shadow volume, so");
 }
 
 #[test]
@@ -385,23 +391,21 @@ fn a_shadow_is_previewed_and_exported() {
     let mut window = Window::open(Some(draft.save()), None);
     let shaded =
         |window: &mut Window| window.picture().iter().filter(|pixel| pixel[0].abs_diff(80) < 3).count();
-    assert!(shaded(&mut window) < 20);
+    assert_in(shaded(&mut window), ..20);
     window.click("3D view");
     window.click("Make a shadow");
     window.wait_for("texels 64 and 254");
-    assert!(shaded(&mut window) > 500);
+    assert_in(shaded(&mut window), 500..);
     window.click("Export");
-    assert!(
-        window.shows("Paste the brushes")
-            && draft.folder.path().join("textures/shadows/light_64_254.tga").exists()
-    );
+    window.assert_shows("Paste the brushes");
+    assert!(draft.folder.path().join("textures/shadows/light_64_254.tga").exists());
 }
 
 #[test]
 fn an_archive_offers_its_maps() {
     let draft = crate::compiled::packed(&[("one", &Draft::room()), ("two", &Draft::two_rooms())]);
     let mut window = Window::open(Some(draft.folder.path().join("pack.pk3")), None);
-    assert!(window.shows("sees 1 of 1"));
+    window.assert_shows("sees 1 of 1");
     window.0.get_by_role(egui::accesskit::Role::ComboBox).click();
     window.0.run_steps(4);
     window.click("two.bsp");
@@ -415,31 +419,31 @@ fn a_dragged_edge_switches_the_level_and_is_saved() {
     let mut window = Window::open(Some(path.clone()), None);
     window.click("Tint");
     window.wait_for("At 300: ");
-    assert!(window.red_pixels() > 500);
+    assert_in(window.red_pixels(), 500..);
     window.drag("End of level 1", -110.0);
-    assert!(window.red_pixels() == 0 && window.shows("not saved"));
+    assert_eq!(window.red_pixels(), 0);
+    window.assert_shows("not saved");
     window.click("Undo");
-    assert!(window.red_pixels() > 500 && !window.shows("not saved"));
+    assert_in(window.red_pixels(), 500..);
+    window.assert_hides("not saved");
     window.click("Redo");
     window.click("Save");
     window.wait_until("the save", |window| !window.shows("not saved"));
-    assert!(window.shows("Saved pot.lod") && std::fs::read(&path).unwrap() == crate::lod::BLENDER_FBX);
+    window.assert_shows("Saved pot.lod");
+    assert!(std::fs::read(&path).unwrap() == crate::lod::BLENDER_FBX);
 
     let mut window = Window::open(Some(path), None);
     window.click("Tint");
     let world = window.0.state().document().shown.as_ref().unwrap().snapshot.world.clone();
     let levels = &world.instances[0].asset.containers[0].block.levels;
-    assert!(
-        (40.0..120.0).contains(&levels[0].end)
-            && levels[1].start == levels[0].end
-            && window.red_pixels() == 0,
-        "{levels:?}"
-    );
+    assert_in(levels[0].end, 40.0..120.0);
+    assert_eq!(levels[1].start, levels[0].end);
+    assert_eq!(window.red_pixels(), 0);
     window.click("Force");
-    assert!(window.red_pixels() > 500);
+    assert_in(window.red_pixels(), 500..);
     let eye = window.eye();
     window.drag("Camera: ", 100.0);
-    assert!(window.eye().distance(eye) > 300.0);
+    assert!(window.eye().distance(eye) > 300.0, "{}", window.eye().distance(eye));
 }
 
 #[test]
@@ -456,10 +460,8 @@ fn a_container_is_made_for_a_model_that_has_none() {
     window.click("Save");
     let found = crate::cli::run(&draft, "lod models/plain.obj --json --pop").json();
     let levels = &found["containers"][0]["levels"];
-    assert!(
-        levels[1]["meshes"][0] == "Near" && (190..=200).contains(&levels[0]["pop"].as_u64().unwrap()),
-        "{found}"
-    );
+    assert_eq!(levels[1]["meshes"][0], "Near");
+    assert_in(levels[0]["pop"].as_u64().unwrap(), 190..=200);
 }
 
 #[test]
@@ -469,87 +471,12 @@ fn light_has_its_views_and_a_click_lists_the_lights() {
     window.wait_for("✔ light");
     window.press(Key::K);
     let is_green = |pixel: &[u8; 4]| pixel[1] > pixel[0].saturating_add(20);
-    assert!(window.shows("12 to 24 units") && window.picture().iter().all(is_green));
+    window.assert_shows("12 to 24 units");
+    assert!(window.picture().iter().all(is_green));
     window.press(Key::K);
     window.press(Key::G);
-    assert!(window.shows("Light alone") && !window.picture().iter().any(is_green));
+    window.assert_shows("Light alone");
+    assert!(!window.picture().iter().any(is_green));
     window.click("3D view");
     window.wait_for("Light, entity 4");
-}
-
-#[test]
-fn a_first_run_is_welcomed_and_bookmarks_are_kept() {
-    let folder = tempfile::tempdir().unwrap();
-    let settings = folder.path().join("settings.json");
-    let mut window = Window::open(None, Some(settings.clone()));
-    window.click("Sample: leaky");
-    window.wait_for("Not sealed");
-    assert!(!window.shows("Welcome to"));
-    window.press(Key::S);
-    let eye = window.eye();
-    window.0.key_press_modifiers(egui::Modifiers::COMMAND, Key::B);
-    window.0.run_steps(2);
-
-    let mut window = Window::open(None, Some(settings));
-    assert!(!window.shows("Welcome to"));
-    for label in ["File", "Samples", "leaky"] {
-        window.click(label);
-    }
-    window.wait_for("Not sealed");
-    assert_ne!(window.eye(), eye);
-    window.press(Key::J);
-    assert!(window.eye().distance(eye) < 1e-6);
-}
-
-#[test]
-fn the_window_writes_what_compile_does_and_a_screenshot() {
-    let draft = hall().point("light", [-100., 0., 128.]);
-    let (path, read) =
-        (draft.save(), |name: &str| std::fs::read(draft.folder.path().join("maps").join(name)).unwrap());
-    crate::cli::run_in(draft.folder.path(), "compile maps/test.map -o maps/other.bsp");
-    let mut window = Window::open(Some(path), None);
-    // Fullbright is only a view, and its compile is still under way.
-    window.0.key_press(Key::B);
-    window.0.step();
-    window.0.key_press_modifiers(egui::Modifiers::COMMAND, Key::E);
-    window.wait_for("test.bsp");
-    assert!(read("test.bsp") == read("other.bsp") && read("test.prt") == read("other.prt"));
-    for name in ["test-screenshot-1.png", "test-screenshot-2.png"] {
-        window.press(Key::F12);
-        window.wait_for(name);
-        assert!(image::load_from_memory(&read(name)).unwrap().width() > 500);
-    }
-    draft.save_bytes(draft.text().replace("-100 0 128", "900 0 128"));
-    window.wait_for("Leaks (1)");
-    window.0.key_press_modifiers(egui::Modifiers::COMMAND, Key::E);
-    window.wait_for("test.lin");
-    assert!(!read("test.lin").is_empty() && read("test.bsp") == read("other.bsp"));
-}
-
-#[test]
-fn changes_that_are_not_saved_are_not_dropped_without_asking() {
-    let draft = hall();
-    let mut window = Window::open(Some(draft.save()), None);
-    window.press(Key::U);
-    window.click("Level");
-    window.0.key_press_modifiers(egui::Modifiers::COMMAND, Key::E);
-    window.wait_for("Nothing is written");
-    assert!(!draft.folder.path().join("maps/test.bsp").exists());
-    for (answer, then) in [("Keep them", "not as in the file"), ("Drop them and go on", "leaky.map")] {
-        for label in ["File", "Samples", "leaky", answer] {
-            window.click(label);
-        }
-        window.wait_for(then);
-    }
-}
-
-#[test]
-fn two_windows_keep_each_others_bookmarks_and_folders() {
-    let folder = tempfile::tempdir().unwrap();
-    let load = || Settings::load(Some(folder.path().join("settings.json")));
-    let (mut first, mut second, map) = (load(), load(), portalscope::assets::MapFile::Disk("a.map".into()));
-    first.change_bookmarks(&map, |all| all.push(Default::default()));
-    second.add_game(folder.path().into());
-    first.save();
-    assert_eq!((load().bookmarks(&map).len(), load().games.len()), (1, 1));
 }

@@ -208,12 +208,6 @@ impl Document {
         }
     }
 
-    /// The snapshot that is shown, if it has a source file and every stage has run.
-    pub fn finished_source(&self) -> Option<&Snapshot> {
-        let snapshot = &self.shown.as_ref()?.snapshot;
-        (snapshot.has_source() && matches!(self.status, Status::Finished)).then_some(snapshot)
-    }
-
     pub(super) fn try_out(&mut self, trial: Option<Trial>) {
         if trial != self.trial {
             self.worker.try_out(trial.clone());

@@ -1,4 +1,7 @@
 //! What the window writes when asked: the compiled files, and screenshots.
+//!
+//! An export owns all that it needs from the moment that it is asked for. Nothing that happens in the window
+//! afterwards, such as opening another map, can change what is written or where.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -6,94 +9,164 @@ use std::path::{Path, PathBuf};
 use egui::RichText;
 
 use super::job::Job;
-use super::{Document, Status, theme};
+use super::theme;
 use crate::assets::{Image, MapFile};
-use crate::compile::light::Quality;
 use crate::edit::write_png;
 use crate::problem::{Code, Fallible, Problem};
 use crate::progress::Progress;
-use crate::worker::{SCREENSHOT, Snapshot};
+use crate::worker::{SCREENSHOT, Snapshot, Stopped, Task, VisCache};
 
+/// Returns the files that it wrote.
 type Work = Box<dyn FnOnce() -> Fallible<Vec<PathBuf>> + Send>;
 
+/// Exports run one at a time, in the order in which they were asked for.
 #[derive(Default)]
 pub struct Exports {
-    /// Whether to write the compile under way when it ends.
-    wants_compiled: bool,
-    waiting: VecDeque<Work>,
+    /// The work of each, with the title of its map.
+    waiting: VecDeque<(String, Work)>,
     job: Job<(), Fallible<Vec<PathBuf>>>,
-}
-
-/// Beside the map, or in the home folder for one that has no place of its own.
-fn place(map: &MapFile, extension: &str) -> PathBuf {
-    let home = || dirs::home_dir().unwrap_or_default().join(map.title().trim_end_matches(" (sample)"));
-    if let MapFile::Disk(path) = map { path.clone() } else { home() }.with_extension(extension)
-}
-
-/// As `compile` would, whatever the window has left out.
-fn write_compiled(snapshot: Option<Snapshot>, quality: Quality, path: &Path) -> Fallible<Vec<PathBuf>> {
-    let refusal = |why: &str| Problem::error(Code::File, format!("Nothing is written: {why}"));
-    let mut snapshot = snapshot.ok_or_else(|| refusal("there is no finished compile"))?;
-    if !snapshot.level.changes.is_empty() {
-        return Err(refusal("save or undo the changes in What if first").into());
-    }
-    if snapshot.world.lighting.is_none() && snapshot.world.is_sealed() {
-        snapshot = snapshot.with_light(quality, &Progress::default()).expect("nothing cancels it");
-    }
-    let written = snapshot.write(path)?;
-    if written.is_empty() { Err(refusal("the map has no inside").into()) } else { Ok(written) }
+    /// The title of the map that `job` is for.
+    running_for: String,
+    last_written: Option<PathBuf>,
+    /// Why exports have failed, by their map's title. A failure stays until it is dismissed, or until the user
+    /// exports that map again.
+    failures: Vec<(String, String)>,
 }
 
 impl Exports {
-    fn start(&mut self, work: impl FnOnce() -> Fallible<Vec<PathBuf>> + Send + 'static) {
-        self.waiting.push_back(Box::new(work));
+    /// Compiles a map from its file, and writes what `compile` would.
+    pub fn compile(&mut self, task: Task) {
+        let bsp = output_path(&task.map, "bsp");
+        self.failures.retain(|(title, _)| *title != task.map.title());
+        self.enqueue(task.map.title(), move || compile_and_write(&task, &bsp));
     }
 
-    pub fn compiled(&mut self) {
-        self.wants_compiled = true;
+    /// Reports that a map cannot be exported as things stand.
+    pub fn refuse(&mut self, map: &MapFile, reason: &str) {
+        self.add_failure(map.title(), nothing_written(reason).to_string());
     }
 
-    /// Under the first number that is free.
     pub fn screenshot(&mut self, map: &MapFile, picture: Fallible<Image>) {
-        let path = place(map, "png");
-        self.start(move || {
-            let numbered = |number: u32| {
-                path.with_file_name(format!(
-                    "{}{SCREENSHOT}{number}.png",
-                    path.file_stem().unwrap_or_default().display()
-                ))
-            };
-            let path = (1..).map(numbered).find(|path| !path.exists()).unwrap_or_default();
-            write_png(&path, &picture?).map(|()| vec![path])
+        let unnumbered = output_path(map, "png");
+        self.enqueue(map.title(), move || {
+            let path = free_screenshot_path(&unnumbered);
+            write_png(&path, &picture?)?;
+            Ok(vec![path])
         });
     }
 
-    /// To be called every frame.
-    pub fn update(&mut self, ctx: &egui::Context, document: &Document, quality: Quality) {
-        if !matches!(document.status, Status::Running(_)) && std::mem::take(&mut self.wants_compiled) {
-            let (snapshot, path) = (document.finished_source().cloned(), place(&document.map, "bsp"));
-            self.start(move || write_compiled(snapshot, quality, &path));
+    fn enqueue(&mut self, title: String, work: impl FnOnce() -> Fallible<Vec<PathBuf>> + Send + 'static) {
+        self.waiting.push_back((title, Box::new(work)));
+    }
+
+    fn add_failure(&mut self, title: String, reason: String) {
+        let failure = (title, reason);
+        if !self.failures.contains(&failure) {
+            self.failures.push(failure);
         }
+    }
+
+    /// To be called every frame.
+    pub fn update(&mut self, ctx: &egui::Context) {
         if self.job.receive() {
-            ctx.request_repaint();
+            let title = std::mem::take(&mut self.running_for);
+            match self.job.answer.take() {
+                Some(Ok(paths)) => self.last_written = paths.into_iter().next(),
+                Some(Err(problem)) => self.add_failure(title, problem.to_string()),
+                None => {
+                    let message = self.job.fault().unwrap_or_default();
+                    self.add_failure(title, format!("A fault in Portalscope stopped the export: {message}"));
+                }
+            }
         }
         if !self.job.is_running()
-            && let Some(work) = self.waiting.pop_front()
+            && let Some((title, work)) = self.waiting.pop_front()
         {
+            self.running_for = title;
             self.job.start(ctx, work);
         }
     }
 
-    /// Says what came of the last, until that is clicked.
+    pub fn is_pending(&self) -> bool {
+        self.job.is_running() || !self.waiting.is_empty()
+    }
+
+    /// Whether quitting now would lose no export, and hide no failure.
+    pub fn have_all_succeeded(&self) -> bool {
+        !self.is_pending() && self.failures.is_empty()
+    }
+
+    /// A sentence for each export that has failed.
+    pub fn failures(&self) -> impl Iterator<Item = String> {
+        self.failures.iter().map(|(title, reason)| format!("{title}: {reason}"))
+    }
+
+    /// Says in the status line what has come of the exports, until that is clicked.
     pub fn show(&mut self, ui: &mut egui::Ui) {
-        let (text, color) = match &self.job.answer {
-            _ if self.job.is_running() || self.wants_compiled => ("Writing…".into(), theme::NOTE),
-            Some(Ok(paths)) => (format!("Wrote {}", paths[0].display()), theme::GOOD),
-            Some(Err(problem)) => (problem.to_string(), theme::ERROR),
-            None => return,
+        let text = if self.is_pending() {
+            RichText::new("Writing…").color(theme::NOTE)
+        } else if !self.failures.is_empty() {
+            RichText::new(self.failures().collect::<Vec<_>>().join("; ")).color(theme::ERROR)
+        } else if let Some(path) = &self.last_written {
+            RichText::new(format!("Wrote {}", path.display())).color(theme::GOOD)
+        } else {
+            return;
         };
-        if ui.add(egui::Button::new(RichText::new(text).color(color)).frame(false).truncate()).clicked() {
-            self.job.answer = None;
+        if ui.add(egui::Button::new(text).frame(false).truncate()).clicked() && !self.is_pending() {
+            self.last_written = None;
+            self.failures.clear();
         }
     }
+}
+
+/// Does what `portalscope compile` does, and returns the files that were written.
+fn compile_and_write(task: &Task, bsp: &Path) -> Fallible<Vec<PathBuf>> {
+    let snapshot = match compile(task, &Progress::default()) {
+        Ok(snapshot) => snapshot,
+        Err(Stopped::Failed(problem)) => return Err(problem),
+        Err(Stopped::Cancelled) => unreachable!("nothing cancels an export"),
+    };
+    if !snapshot.has_source() {
+        return Err(nothing_written("only a .map can be compiled").into());
+    }
+    let written = snapshot.write(bsp)?;
+    if written.is_empty() {
+        return Err(nothing_written("the map has no inside").into());
+    }
+    Ok(written)
+}
+
+fn compile(task: &Task, progress: &Progress) -> Result<Snapshot, Stopped> {
+    let mut snapshot = Snapshot::compile(&task.map, &task.games, progress)?;
+    if !snapshot.world.is_sealed() {
+        return Ok(snapshot);
+    }
+    snapshot = snapshot.with_vis(&mut VisCache::default(), progress)?;
+    if task.best_tree {
+        snapshot = snapshot.with_best_tree(progress)?;
+    }
+    if let Some(quality) = task.light {
+        snapshot = snapshot.with_light(quality, progress)?;
+    }
+    Ok(snapshot)
+}
+
+fn nothing_written(reason: &str) -> Problem {
+    Problem::error(Code::File, format!("Nothing is written: {reason}"))
+}
+
+/// Beside the map, or in the home folder for a sample or a packed map.
+fn output_path(map: &MapFile, extension: &str) -> PathBuf {
+    if let MapFile::Disk(path) = map {
+        return path.with_extension(extension);
+    }
+    let home = dirs::home_dir().unwrap_or_default();
+    home.join(map.title().trim_end_matches(" (sample)")).with_extension(extension)
+}
+
+/// The path with the first number that no file has yet.
+fn free_screenshot_path(unnumbered: &Path) -> PathBuf {
+    let stem = unnumbered.file_stem().unwrap_or_default().display();
+    let numbered = |number: u32| unnumbered.with_file_name(format!("{stem}{SCREENSHOT}{number}.png"));
+    (1..).map(numbered).find(|path| !path.exists()).unwrap_or_default()
 }

@@ -1,21 +1,35 @@
 //! What the user has pointed out, and how it is highlighted.
 
-use glam::DVec3;
+use std::f64::consts::FRAC_PI_4;
+
+use glam::{DVec2, DVec3};
 
 use super::document::Shown;
-use super::sight::Sight;
+use super::picking::PickRay;
 use crate::analysis::why::{Why, explain};
 use crate::compile::vis::Graph;
-use crate::formats::map::{Entity, Map, ShaderId};
+use crate::formats::map::{Map, ShaderId};
 use crate::geometry::{Bounds, Winding};
 use crate::problem::{BrushId, Cause, Code, EntityId, Problem, Source};
 use crate::scene::{Areaportals, Camera, PvsQuery};
 use crate::ui::render::{Color, Overlays, Pattern, Sketch, outline_of, sketch_why};
-use crate::world::{Moment, Portal, World, length_of};
+use crate::world::{Moment, World, length_of};
 
 const HIGHLIGHT: Color = Color::rgb(255, 235, 90);
-/// How far one stands from a thing that has no size.
-const STAND_OFF: f64 = 160.0;
+const HIGHLIGHT_FILL_ALPHA: f32 = 0.18;
+/// In points, as is the next.
+const MAIN_LINE_WIDTH: f32 = 2.5;
+const RELATED_LINE_WIDTH: f32 = 1.2;
+/// Half the side, in units, of the box that marks each end of a path.
+const PATH_END_RADIUS: f64 = 4.0;
+/// How many units the camera stands from a thing that is small, or has no size.
+const VIEWING_DISTANCE: f64 = 160.0;
+/// Units that take a point just off a plane, into the leaf on that side.
+pub const OFF_PLANE: f64 = 0.5;
+/// A path starts this many units from a surface if there is room, so that it does not graze the surface.
+const PATH_CLEARANCE: f64 = 16.0;
+/// A surface that is within this many units of its old place after a compile has not moved.
+const SAME_SURFACE_TOLERANCE: f64 = 0.5;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Selection {
@@ -24,16 +38,28 @@ pub enum Selection {
         source: Source,
         shader: ShaderId,
         at: DVec3,
-        front: DVec3,
+        /// Of the side that was clicked.
+        normal: DVec3,
     },
-    /// One of the world's, and its middle.
-    Portal(usize, DVec3),
-    /// The answer for two places, and whether a shut areaportal hides the second anyway.
-    Why(Box<Why>, [DVec3; 2], bool),
+    Portal {
+        index: usize,
+        center: DVec3,
+    },
+    Visibility(Box<Visibility>),
     Entity(EntityId),
     Brush(BrushId),
     Problem(Box<Problem>),
     Trace(Trace),
+}
+
+/// Why one place is drawn from another, or is not.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Visibility {
+    pub why: Why,
+    pub from: DVec3,
+    pub to: DVec3,
+    /// Whether the PVS has the place, but a shut areaportal hides it anyway.
+    pub is_behind_areaportal: bool,
 }
 
 /// The way between two picked points.
@@ -64,229 +90,282 @@ impl Selection {
         }
     }
 
-    /// Why it is drawn from where vis is asked about, or is not.
-    pub fn why(&self, shown: &Shown, lookout: PvsQuery, moment: Moment) -> Option<Self> {
+    /// A selection that explains why this one is drawn from where the query is made, or is not.
+    pub fn explain_visibility(&self, shown: &Shown, query: PvsQuery, moment: Moment) -> Option<Self> {
         let world = &shown.snapshot.world;
-        let reaches = shown.scene.culler.leaf_filter(world, lookout, moment)?;
-        let is_drawn = |place: &DVec3| reaches(world.tree.leaf(world.tree.leaf_at(*place)));
-        let own = if let Self::Why(_, [_, to], _) = self { Some(*to) } else { self.point(world) };
-        // A surface is drawn whole if any cluster that it touches is.
-        let touched = || {
-            let Self::Surface { index, .. } = self else { return None };
-            let leaf = world
-                .tree
-                .leaves
-                .iter()
-                .find(|leaf| reaches(leaf) && leaf.surfaces.contains(&(*index as u32)))?;
-            Some(world.middle_of(leaf.cluster?))
+        let is_leaf_drawn = shown.scene.culler.leaf_filter(world, query, moment)?;
+        let is_drawn = |point: DVec3| is_leaf_drawn(world.tree.leaf(world.tree.leaf_at(point)));
+        let mut target = match self {
+            Self::Visibility(visibility) => Some(visibility.to),
+            _ => self.open_point(world),
         };
-        let ends = [lookout.from, own.filter(is_drawn).or_else(touched).or(own)?];
-        let why = explain(world, &Graph::of(world), lookout.pvs, ends)?;
-        let is_shut_off = why.visible && !is_drawn(&ends[1]);
-        Some(Self::Why(why.into(), ends, is_shut_off))
+        // A surface is drawn whole if any cluster that it touches is, so that cluster is then the reason.
+        if !target.is_some_and(is_drawn)
+            && let Self::Surface { index, .. } = *self
+        {
+            let mut drawn_leaves = world.tree.leaves.iter().filter(|leaf| is_leaf_drawn(leaf));
+            let touched = drawn_leaves.find(|leaf| leaf.surfaces.contains(&(index as u32)));
+            if let Some(cluster) = touched.and_then(|leaf| leaf.cluster) {
+                target = Some(world.middle_of(cluster));
+            }
+        }
+        let from = query.from;
+        let to = target?;
+        let why = explain(world, &Graph::of(world), query.pvs, [from, to])?;
+        let is_behind_areaportal = why.visible && !is_drawn(to);
+        Some(Self::Visibility(Visibility { why, from, to, is_behind_areaportal }.into()))
     }
 
-    /// The same thing in a newer compile, if it is still there. Numbers may have changed.
-    pub fn carried_to(
+    /// The same thing in a newer compile, if it is still there. Its numbers may have changed.
+    pub fn find_again(
         self,
-        old: &Map,
+        old_map: &Map,
         shown: &Shown,
         moment: Moment,
         areaportals: Areaportals,
     ) -> Option<Self> {
+        let world = &shown.snapshot.world;
         let map = &shown.snapshot.level.map;
         match self {
-            Self::Surface { at, front, .. } => {
-                let again = Sight {
-                    from: at + front,
-                    direction: -front,
-                    cut: f64::INFINITY,
-                    moment,
-                    sees_volumes: false,
-                    showing: &[],
-                }
-                .pick(shown, Overlays::default());
-                again.filter(
-                    |again| matches!(again, Self::Surface { at: found, .. } if found.distance(at) < 0.5),
-                )
+            Self::Surface { at, normal, .. } => surface_at(shown, at, normal, moment),
+            Self::Portal { index, center } => {
+                let is_same = world.portals.get(index)?.winding.center() == center;
+                is_same.then_some(self)
             }
-            Self::Portal(index, middle) => shown
-                .snapshot
-                .world
-                .portals
-                .get(index)
-                .filter(|own| own.winding.center() == middle)
-                .map(|_| self),
-            Self::Why(..) if !shown.is_measured() => Some(self),
-            Self::Why(_, [from, _], _) => self.why(shown, shown.scene.lookout(from, areaportals)?, moment),
-            Self::Entity(id) => {
-                // One that is edited keeps its number. Others can be renumbered.
-                let is_same = |&(_, new): &(EntityId, &Entity)| new.keys == old.entity(id).keys;
-                let id = if map.entities.len() == old.entities.len() {
-                    id
-                } else {
-                    map.numbered().find(is_same)?.0
-                };
-                shown.snapshot.world.entity(id).map(|_| Self::Entity(id))
+            // It is explained again once vis has run.
+            Self::Visibility(_) if !shown.is_measured() => Some(self),
+            Self::Visibility(ref old) => {
+                self.explain_visibility(shown, shown.scene.lookout(old.from, areaportals)?, moment)
             }
-            Self::Brush(id) => map.renumbering(old)(id).map(Self::Brush),
+            Self::Entity(old_id) => {
+                let id = renumbered_entity(old_id, old_map, map)?;
+                world.entity(id).map(|_| Self::Entity(id))
+            }
+            Self::Brush(id) => map.renumbering(old_map)(id).map(Self::Brush),
             // Caulk is not searched for until after the geometry is shown.
             Self::Problem(ref old) if shown.snapshot.seconds.check.is_none() && old.mark.is_some() => {
                 Some(self)
             }
             Self::Problem(old) => {
-                let same = shown.problems.iter().find(|new| {
-                    (new.code, &new.mark) == (old.code, &old.mark) && (new.mark.is_some() || new.at == old.at)
-                });
-                same.map(|problem| Self::Problem(problem.clone().into()))
+                let same = shown.problems.iter().find(|new| is_same_problem(&old, new))?;
+                Some(Self::Problem(same.clone().into()))
             }
-            Self::Trace(old) => {
-                Some(Self::Trace(Trace::new(&shown.snapshot.world, old.ends, old.areaportals_shut)))
-            }
+            Self::Trace(old) => Some(Self::Trace(Trace::new(world, old.ends, old.areaportals_shut))),
         }
     }
 
-    /// A place in open space that stands for it, for a path to start or end at.
-    pub fn point(&self, world: &World) -> Option<DVec3> {
-        let near = match self {
-            Self::Surface { at, front, .. } => [16.0, 0.5].map(|off| at + front * off),
-            Self::Entity(id) => [world.entity(*id)?.keys.origin() + DVec3::Z; 2],
-            Self::Problem(problem) => [problem.at?, problem.eye.or(problem.at)?],
-            Self::Portal(index, middle) => {
-                [0.5, -0.5].map(|off| middle + world.portals[*index].plane.normal * off)
+    /// A point in open space that stands for the selection, for a path to start or end at.
+    pub fn open_point(&self, world: &World) -> Option<DVec3> {
+        let candidates = match self {
+            Self::Surface { at, normal, .. } => vec![at + normal * PATH_CLEARANCE, at + normal * OFF_PLANE],
+            Self::Entity(id) => vec![world.entity(*id)?.keys.origin() + DVec3::Z],
+            Self::Problem(problem) => vec![problem.at?, problem.eye.or(problem.at)?],
+            Self::Portal { index, center } => {
+                let offset = world.portals[*index].plane.normal * OFF_PLANE;
+                vec![center + offset, center - offset]
             }
-            Self::Trace(_) | Self::Why(..) | Self::Brush(_) => return None,
+            Self::Trace(_) | Self::Visibility(_) | Self::Brush(_) => return None,
         };
-        near.into_iter().find(|&point| world.cluster_at(point).is_some())
+        candidates.into_iter().find(|&point| world.cluster_at(point).is_some())
     }
 
     /// The way that the camera can fly along. That of a leak ends at the hole.
     pub fn path(&self) -> Option<&[DVec3]> {
         let path = match self {
-            Self::Problem(problem) => {
-                let hole = problem
-                    .path
-                    .iter()
-                    .rposition(|&point| Some(point) == problem.at)
-                    .filter(|&hole| hole > 0);
-                hole.map_or(&problem.path[..], |hole| &problem.path[..=hole])
-            }
+            Self::Problem(problem) => match problem.path.iter().rposition(|&point| Some(point) == problem.at)
+            {
+                Some(hole) if hole > 0 => &problem.path[..=hole],
+                _ => &problem.path[..],
+            },
             Self::Trace(trace) => trace.path.as_deref()?,
-            Self::Why(why, ..) => why.sight_line.as_ref()?,
-            Self::Surface { .. } | Self::Entity(_) | Self::Brush(_) | Self::Portal(..) => return None,
+            Self::Visibility(visibility) => visibility.why.sight_line.as_ref()?,
+            Self::Surface { .. } | Self::Entity(_) | Self::Brush(_) | Self::Portal { .. } => return None,
         };
         (path.len() > 1).then_some(path)
     }
 
-    /// The outline of the thing itself, and of what it is part of or involves.
-    fn outlines(&self, shown: &Shown, moment: Moment) -> (Vec<Winding>, Vec<Winding>) {
+    /// The faces of the selected thing itself.
+    fn main_outline(&self, shown: &Shown, moment: Moment) -> Vec<Winding> {
         let world = &shown.snapshot.world;
-        let of = |source| -> Vec<Winding> {
-            let model = world.model_of(source);
-            let placed = |&corner: &DVec3| model.placement(moment).transform_point3(corner - model.origin);
-            outline_of(world, source).iter().map(|face| face.iter().map(placed).collect()).collect()
-        };
         match self {
-            Self::Surface { source, .. } => {
-                (of(*source), source.brush().map(Source::Brush).map(of).unwrap_or_default())
+            Self::Surface { source, .. } => placed_outline(world, *source, moment),
+            Self::Portal { index, .. } => vec![world.portals[*index].winding.clone()],
+            Self::Visibility(visibility) => {
+                visibility.why.portals.iter().chain(&visibility.why.missed).cloned().collect()
             }
-            Self::Portal(index, _) => {
-                let Portal { winding, cut, .. } = &world.portals[*index];
-                (vec![winding.clone()], cut.map(|cut| of(cut.source)).unwrap_or_default())
-            }
-            Self::Why(why, ..) => (why.portals.iter().chain(&why.missed).cloned().collect(), Vec::new()),
-            Self::Brush(id) => (of(Source::Brush(*id)), Vec::new()),
-            Self::Entity(id) => (of(Source::Entity(*id)), Vec::new()),
+            Self::Brush(id) => placed_outline(world, Source::Brush(*id), moment),
+            Self::Entity(id) => placed_outline(world, Source::Entity(*id), moment),
             Self::Problem(problem) => {
-                let own: Vec<Winding> = row_of(problem, &shown.problems)
-                    .into_iter()
-                    .flat_map(|member| member.outline.clone())
-                    .filter(|_| problem.code != Code::ShadowPair)
-                    .collect();
-                // Only the likeliest brushes, since the rest are in the way.
-                let brushes =
-                    problem.brushes.iter().take(if problem.cause == Some(Cause::Gap) { 2 } else { 1 });
-                let brushes = brushes.flat_map(|brush| of(Source::Brush(brush.id))).collect();
-                (if own.is_empty() { problem.culprit.map(of).unwrap_or_default() } else { own }, brushes)
+                let row = row_of(problem, &shown.problems);
+                let faces: Vec<Winding> = row.iter().flat_map(|member| member.outline.clone()).collect();
+                if !faces.is_empty() && problem.code != Code::ShadowPair {
+                    return faces;
+                }
+                problem.culprit.map(|culprit| placed_outline(world, culprit, moment)).unwrap_or_default()
             }
-            Self::Trace(trace) => (
-                trace.ends.into_iter().flat_map(|end| Bounds::point(end).grown(4.0).faces()).collect(),
-                Vec::new(),
-            ),
+            Self::Trace(trace) => trace
+                .ends
+                .into_iter()
+                .flat_map(|end| Bounds::point(end).grown(PATH_END_RADIUS).faces())
+                .collect(),
+        }
+    }
+
+    /// What the selected thing is part of, or involves.
+    fn related_sources(&self, world: &World) -> Vec<Source> {
+        match self {
+            Self::Surface { source, .. } => source.brush().map(Source::Brush).into_iter().collect(),
+            Self::Portal { index, .. } => world.portals[*index].cut.iter().map(|cut| cut.source).collect(),
+            Self::Problem(problem) => {
+                // Only the likeliest brushes, since the rest are in the way. A gap lies between two.
+                let count = if problem.cause == Some(Cause::Gap) { 2 } else { 1 };
+                problem.brushes.iter().take(count).map(|brush| Source::Brush(brush.id)).collect()
+            }
+            Self::Visibility(_) | Self::Brush(_) | Self::Entity(_) | Self::Trace(_) => Vec::new(),
         }
     }
 
     pub fn sketch(&self, shown: &Shown, moment: Moment) -> Sketch {
-        if let Self::Why(why, ..) = self {
-            return sketch_why(why);
+        if let Self::Visibility(visibility) = self {
+            return sketch_why(&visibility.why);
         }
-        let (mut sketch, (main, around)) = (Sketch::default(), self.outlines(shown, moment));
-        around.iter().for_each(|face| sketch.line_around(face, Color::WHITE, 1.2));
-        match self {
-            Self::Problem(problem) if !problem.outline.is_empty() => sketch.rim(&main, HIGHLIGHT, 2.5),
-            _ => main.iter().for_each(|face| sketch.line_around(face, HIGHLIGHT, 2.5)),
-        }
-        match (self, &main[..]) {
-            (Self::Surface { .. } | Self::Portal(..), [face]) => {
-                sketch.translucent(face, HIGHLIGHT.alpha(0.18), Pattern::Plain)
+        let world = &shown.snapshot.world;
+        let mut sketch = Sketch::default();
+        for source in self.related_sources(world) {
+            for face in placed_outline(world, source, moment) {
+                sketch.line_around(&face, Color::WHITE, RELATED_LINE_WIDTH);
             }
-            // The leaks overlay has drawn it.
+        }
+        let faces = self.main_outline(shown, moment);
+        if matches!(self, Self::Problem(problem) if !problem.outline.is_empty()) {
+            sketch.rim(&faces, HIGHLIGHT, MAIN_LINE_WIDTH);
+        } else {
+            for face in &faces {
+                sketch.line_around(face, HIGHLIGHT, MAIN_LINE_WIDTH);
+            }
+        }
+        match (self, &faces[..]) {
+            (Self::Surface { .. } | Self::Portal { .. }, [face]) => {
+                sketch.translucent(face, HIGHLIGHT.alpha(HIGHLIGHT_FILL_ALPHA), Pattern::Plain)
+            }
+            // The leaks overlay has drawn the path.
             (Self::Problem(problem), _) if problem.code == Code::Leak => {}
             _ => sketch.path(self.path().unwrap_or_default(), HIGHLIGHT),
         }
         sketch
     }
 
-    /// Where to stand to see it, if it has a place.
-    pub fn viewpoint(&self, shown: &Shown, moment: Moment, now: Camera) -> Option<Camera> {
-        let outline: Bounds = self.outlines(shown, moment).0.iter().map(Winding::bounds).collect();
-        match self {
-            Self::Problem(problem) => {
-                let at = problem.at.or((!outline.is_empty()).then(|| outline.center()))?;
-                if !shown.snapshot.world.seal.has_inside() && problem.eye.is_none() && problem.code.is_lod() {
-                    return Some(now.framing(shown.snapshot.world.bounds()));
-                }
-                Some(Camera::looking(
-                    problem.eye.unwrap_or_else(|| clear_view(shown, moment, at, now.eye)),
-                    at,
-                ))
+    /// Where to stand to see the selection, if it has a place.
+    pub fn viewpoint(&self, shown: &Shown, moment: Moment, camera: Camera) -> Option<Camera> {
+        let world = &shown.snapshot.world;
+        let bounds: Bounds = self.main_outline(shown, moment).iter().map(Winding::bounds).collect();
+        let center = (!bounds.is_empty()).then(|| bounds.center());
+        if let Self::Problem(problem) = self {
+            let target = problem.at.or(center)?;
+            if !world.seal.has_inside() && problem.eye.is_none() && problem.code.is_lod() {
+                return Some(camera.framing(world.bounds()));
             }
-            Self::Brush(_) if !outline.is_empty() && outline.size().length() < STAND_OFF * 2.0 => {
-                Some(Camera::looking(clear_view(shown, moment, outline.center(), now.eye), outline.center()))
-            }
-            _ => (!outline.is_empty()).then(|| now.framing(outline)),
+            let eye = problem.eye.unwrap_or_else(|| eye_with_clear_view(shown, moment, target, camera.eye));
+            return Some(Camera::looking(eye, target));
         }
+        let center = center?;
+        let is_small = bounds.size().length() < VIEWING_DISTANCE * 2.0;
+        if matches!(self, Self::Brush(_)) && is_small {
+            return Some(Camera::looking(eye_with_clear_view(shown, moment, center, camera.eye), center));
+        }
+        Some(camera.framing(bounds))
     }
 }
 
 /// A problem, and the others that are listed with it.
 pub fn row_of<'a>(problem: &'a Problem, all: &'a [Problem]) -> Vec<&'a Problem> {
-    let others = all.iter().filter(|other| {
-        problem.group.is_some() && (other.group, other.intended) == (problem.group, problem.intended)
-    });
-    [problem].into_iter().chain(others.filter(|other| other.culprit != problem.culprit)).collect()
+    let mut row = vec![problem];
+    if problem.group.is_some() {
+        row.extend(all.iter().filter(|other| {
+            other.group == problem.group
+                && other.intended == problem.intended
+                && other.culprit != problem.culprit
+        }));
+    }
+    row
 }
 
-/// A place near `at` that is in open space and, if it can be, has nothing in the way.
-fn clear_view(shown: &Shown, moment: Moment, at: DVec3, coming_from: DVec3) -> DVec3 {
+fn is_same_problem(old: &Problem, new: &Problem) -> bool {
+    new.code == old.code && new.mark == old.mark && (new.mark.is_some() || new.at == old.at)
+}
+
+/// An entity that is edited keeps its number. When entities are added or removed, it is found by its keys.
+fn renumbered_entity(id: EntityId, old_map: &Map, map: &Map) -> Option<EntityId> {
+    if map.entities.len() == old_map.entities.len() {
+        return Some(id);
+    }
+    let (new_id, _) = map.numbered().find(|(_, entity)| entity.keys == old_map.entity(id).keys)?;
+    Some(new_id)
+}
+
+fn surface_at(shown: &Shown, point: DVec3, normal: DVec3, moment: Moment) -> Option<Selection> {
+    let ray = PickRay {
+        origin: point + normal,
+        direction: -normal,
+        cut_height: f64::INFINITY,
+        moment,
+        hits_shadow_volumes: false,
+        lod_states: Vec::new(),
+    };
+    let picked = ray.pick(shown, Overlays::default())?;
+    let is_there =
+        matches!(picked, Selection::Surface { at, .. } if at.distance(point) < SAME_SURFACE_TOLERANCE);
+    is_there.then_some(picked)
+}
+
+/// The faces of a source, where its mover has them at a moment.
+fn placed_outline(world: &World, source: Source, moment: Moment) -> Vec<Winding> {
+    let model = world.model_of(source);
+    let world_from_model = model.placement(moment);
+    let place = |&corner: &DVec3| world_from_model.transform_point3(corner - model.origin);
+    outline_of(world, source).iter().map(|face| face.iter().map(place).collect()).collect()
+}
+
+/// A place near `target` that is in open space and, if it can be, has nothing in the way.
+fn eye_with_clear_view(shown: &Shown, moment: Moment, target: DVec3, old_eye: DVec3) -> DVec3 {
+    /// Eight compass directions are tried at each of these slopes: a low one and a steep one.
+    const SLOPES: [f64; 2] = [0.35, 1.5];
+    /// Units that must be free behind the eye.
+    const WALL_CLEARANCE: f64 = 16.0;
+    /// A hit within this many units is on the target's own surface.
+    const MIN_OBSTACLE_DISTANCE: f64 = 1.0;
+    /// The eye goes this share of the way to an obstacle.
+    const SHARE_TO_OBSTACLE: f64 = 0.8;
+    /// A place scores its distance in units. Being in open space outweighs any distance.
+    const OPEN_SPACE_SCORE: f64 = 1000.0;
+    /// Between places that are about as far, one on the old eye's side wins, and a low one.
+    const SAME_SIDE_SCORE: f64 = 16.0;
+    const STEEPNESS_PENALTY: f64 = 24.0;
+
     let world = &shown.snapshot.world;
     let scenery = shown.scenery.at(world, moment);
-    let preferred = (coming_from - at).normalize_or(DVec3::X);
-    let around = (0..16).map(|i| {
-        glam::DVec2::from_angle(f64::from(i) * std::f64::consts::FRAC_PI_4)
-            .extend(if i < 8 { 0.35 } else { 1.5 })
-            .normalize()
-    });
-    let places = around.map(|direction| {
-        let blocked = scenery.cast(at, direction, STAND_OFF + 16.0, |hit| {
-            hit.from_front
-                && hit.distance > 1.0
-                && world.material(world.surfaces[hit.what.surface].shader).hides()
-        });
-        let distance = blocked.map_or(STAND_OFF, |hit| hit.distance * 0.8);
-        let eye = at + direction * distance;
-        let is_open = world.cluster_at(eye).is_some();
-        (eye, f64::from(is_open) * 1000.0 + distance + 16.0 * direction.dot(preferred) - 24.0 * direction.z)
-    });
-    places.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(at, |(eye, _)| eye)
+    let toward_old_eye = (old_eye - target).normalize_or(DVec3::X);
+    let mut best_eye = target;
+    let mut best_score = f64::NEG_INFINITY;
+    for slope in SLOPES {
+        for eighth in 0..8 {
+            let direction = DVec2::from_angle(f64::from(eighth) * FRAC_PI_4).extend(slope).normalize();
+            let obstacle = scenery.cast(target, direction, VIEWING_DISTANCE + WALL_CLEARANCE, |hit| {
+                let shader = world.surfaces[hit.what.surface].shader;
+                hit.from_front && hit.distance > MIN_OBSTACLE_DISTANCE && world.material(shader).hides()
+            });
+            let distance = obstacle.map_or(VIEWING_DISTANCE, |hit| hit.distance * SHARE_TO_OBSTACLE);
+            let eye = target + direction * distance;
+            let mut score =
+                distance + SAME_SIDE_SCORE * direction.dot(toward_old_eye) - STEEPNESS_PENALTY * direction.z;
+            if world.cluster_at(eye).is_some() {
+                score += OPEN_SPACE_SCORE;
+            }
+            if score >= best_score {
+                best_eye = eye;
+                best_score = score;
+            }
+        }
+    }
+    best_eye
 }

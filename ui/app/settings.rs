@@ -12,7 +12,8 @@ use crate::scene::Camera;
 use crate::ui::render::{Overlay, Overlays};
 use crate::worker::Task;
 
-const MOST_RECENT: usize = 50;
+/// How many maps have their camera remembered.
+const MAX_RECENT: usize = 50;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,7 +23,10 @@ pub struct Settings {
     /// Later ones win.
     pub games: Vec<PathBuf>,
     pub brighten: bool,
-    pub best_tree: bool,
+    best_tree: bool,
+    /// Set by `--tree best`, which must not outlast its run.
+    #[serde(skip)]
+    best_tree_for_this_run: bool,
     pub fullbright: bool,
     pub light: Quality,
     overlays: Vec<String>,
@@ -33,9 +37,9 @@ pub struct Settings {
     unknown: serde_json::Map<String, serde_json::Value>,
     #[serde(skip)]
     file: Option<PathBuf>,
-    /// Why they could not be read or stored.
+    /// Why the settings could not be read or stored.
     #[serde(skip)]
-    pub trouble: Option<String>,
+    pub file_error: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -44,30 +48,31 @@ pub struct Recent {
     camera: Camera,
 }
 
-/// As the command line has it.
-fn name(overlay: Overlay) -> String {
+/// An overlay's name in the file, which is also its name on the command line.
+fn stored_name(overlay: Overlay) -> String {
     clap::ValueEnum::to_possible_value(&overlay).map(|value| value.get_name().into()).unwrap_or_default()
 }
 
-fn key(map: &MapFile) -> String {
+fn bookmark_key(map: &MapFile) -> String {
     map.location().map_or_else(|| map.title(), |path| path.display().to_string())
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        let overlays = vec![name(Overlay::Leaks), name(Overlay::Caulk)];
+        let overlays = vec![stored_name(Overlay::Leaks), stored_name(Overlay::Caulk)];
         Self {
             recent: Vec::new(),
             games: Vec::new(),
             brighten: false,
             best_tree: false,
+            best_tree_for_this_run: false,
             fullbright: false,
             light: Quality::default(),
             overlays,
             bookmarks: BTreeMap::new(),
             unknown: Default::default(),
             file: None,
-            trouble: None,
+            file_error: None,
         }
     }
 }
@@ -81,7 +86,7 @@ impl Settings {
         match std::fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)) {
             Ok(settings) => Self { file, ..settings },
             Err(error) => Self {
-                trouble: Some(format!("Mend or delete {}: {error}", path.display())),
+                file_error: Some(format!("Mend or delete {}: {error}", path.display())),
                 ..Self::default()
             },
         }
@@ -91,50 +96,87 @@ impl Settings {
         self.change(|_| ());
     }
 
-    /// Changes the lists as they are in the file now, since another window may have added to them.
+    /// Makes a change and stores it. Another window may have added to the lists, so they are read again first.
     fn change(&mut self, change: impl FnOnce(&mut Self)) {
-        match Self::load(self.file.clone()) {
-            Self { trouble: Some(trouble), .. } => (self.file, self.trouble) = (None, Some(trouble)),
-            Self { file: Some(_), recent, games, bookmarks, unknown, .. } if self.trouble.is_none() => {
-                (self.recent, self.games, self.bookmarks, self.unknown) = (recent, games, bookmarks, unknown)
-            }
-            _ => {}
-        }
+        self.reload_lists();
         change(self);
         let Some(path) = &self.file else { return };
-        // If the folder cannot be made, writing says so.
-        path.parent().map(std::fs::create_dir_all);
-        self.trouble = write_file(path, |out| Ok(serde_json::to_writer_pretty(out, self)?))
-            .err()
-            .map(|problem| problem.to_string());
+        if let Some(folder) = path.parent() {
+            // If the folder cannot be made, writing says so.
+            std::fs::create_dir_all(folder).ok();
+        }
+        let written = write_file(path, |out| Ok(serde_json::to_writer_pretty(out, self)?));
+        self.file_error = written.err().map(|problem| problem.to_string());
+    }
+
+    fn reload_lists(&mut self) {
+        let stored = Self::load(self.file.clone());
+        if stored.file_error.is_some() {
+            self.file = None;
+            self.file_error = stored.file_error;
+            return;
+        }
+        // After a failed write, the lists in memory are newer than those in the file.
+        if self.file.is_some() && self.file_error.is_none() {
+            self.recent = stored.recent;
+            self.games = stored.games;
+            self.bookmarks = stored.bookmarks;
+            self.unknown = stored.unknown;
+        }
+    }
+
+    pub fn best_tree(&self) -> bool {
+        self.best_tree || self.best_tree_for_this_run
+    }
+
+    pub fn use_best_tree_for_this_run(&mut self) {
+        self.best_tree_for_this_run = true;
+    }
+
+    /// A choice that is made in the window is stored, and overrides the command line's.
+    pub fn toggle_best_tree(&mut self) {
+        self.best_tree = !self.best_tree();
+        self.best_tree_for_this_run = false;
     }
 
     pub fn overlays(&self) -> Overlays {
-        Overlay::ALL.into_iter().filter(|&overlay| self.overlays.contains(&name(overlay))).collect()
+        Overlay::ALL.into_iter().filter(|&overlay| self.overlays.contains(&stored_name(overlay))).collect()
     }
 
     pub fn toggle(&mut self, overlay: Overlay) {
-        match self.overlays.iter().position(|on| *on == name(overlay)) {
-            Some(place) => drop(self.overlays.remove(place)),
-            None => self.overlays.push(name(overlay)),
+        let name = stored_name(overlay);
+        if self.overlays.contains(&name) {
+            self.overlays.retain(|other| *other != name);
+        } else {
+            self.overlays.push(name);
         }
     }
 
-    /// `given_games` win over the stored ones.
+    pub fn turn_on(&mut self, overlay: Overlay) {
+        if !self.overlays().has(overlay) {
+            self.toggle(overlay);
+        }
+    }
+
+    /// How to compile a map for the window. `given_games` win over the stored ones.
     pub fn task(&self, map: MapFile, given_games: &[PathBuf]) -> Task {
         Task {
             map,
             games: [&self.games, given_games].concat(),
-            best_tree: self.best_tree,
+            best_tree: self.best_tree(),
             light: (!self.fullbright).then_some(self.light),
         }
     }
 
+    /// How to compile a map for export. Fullbright is only a view, so an export is always lit.
+    pub fn export_task(&self, map: MapFile, given_games: &[PathBuf]) -> Task {
+        Task { light: Some(self.light), ..self.task(map, given_games) }
+    }
+
+    /// Where the camera was when a map was last open.
     pub fn camera(&self, map: &MapFile) -> Option<Camera> {
-        self.recent
-            .iter()
-            .find(|recent| Some(&recent.path) == map.location().as_ref())
-            .map(|recent| recent.camera)
+        let path = map.location()?;
+        self.recent.iter().find(|recent| recent.path == path).map(|recent| recent.camera)
     }
 
     pub fn is_first_run(&self) -> bool {
@@ -142,13 +184,13 @@ impl Settings {
     }
 
     pub fn bookmarks(&self, map: &MapFile) -> &[Camera] {
-        self.bookmarks.get(&key(map)).map_or(&[], Vec::as_slice)
+        self.bookmarks.get(&bookmark_key(map)).map_or(&[], Vec::as_slice)
     }
 
     pub fn change_bookmarks(&mut self, map: &MapFile, change: impl FnOnce(&mut Vec<Camera>)) {
         self.change(|settings| {
-            change(settings.bookmarks.entry(key(map)).or_default());
-            settings.bookmarks.retain(|_, own| !own.is_empty());
+            change(settings.bookmarks.entry(bookmark_key(map)).or_default());
+            settings.bookmarks.retain(|_, cameras| !cameras.is_empty());
         });
     }
 
@@ -156,9 +198,9 @@ impl Settings {
         self.change(|Self { recent, .. }| {
             // JSON cannot hold a path that is not text.
             if path.to_str().is_some() {
-                recent.retain(|own| own.path != path);
+                recent.retain(|entry| entry.path != path);
                 recent.insert(0, Recent { path: path.to_owned(), camera });
-                recent.truncate(MOST_RECENT);
+                recent.truncate(MAX_RECENT);
             }
         });
     }

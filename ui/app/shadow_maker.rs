@@ -1,8 +1,8 @@
 //! Making a shadow volume: its settings, its live preview, and its export.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use egui::{RichText, Slider, Ui};
+use egui::{Button, RichText, Slider, Ui};
 use glam::DVec2;
 
 use super::document::Shown;
@@ -11,33 +11,45 @@ use super::selection::Selection;
 use super::{Action, theme};
 use crate::analysis::shadows::{Caster, Design, VolumeSettings};
 use crate::edit::ShadowKit;
-use crate::problem::sentence;
+use crate::problem::{Fallible, sentence};
 use crate::ui::render::Preview;
 
+/// The elevation, in degrees, of a light that is straight overhead and so has no bearing.
+const OVERHEAD: f64 = 90.0;
+/// Points kept beside each slider for its value and its label.
+const SLIDER_LABEL_WIDTH: f32 = 155.0;
+const MIN_SLIDER_WIDTH: f32 = 40.0;
+
 pub struct ShadowMaker {
+    /// A surface of the caster.
     picked: Selection,
-    recipe: VolumeSettings,
-    /// Where the light comes from, in degrees: round from +X, and up from the horizon.
-    sun: DVec2,
-    /// Counts the compiles, since each has a new world.
-    compiles: u32,
-    job: Job<(VolumeSettings, u32), Option<Made>>,
-    outcome: Option<Result<String, String>>,
+    settings: VolumeSettings,
+    /// Where the light comes from, in degrees round from +X.
+    light_bearing: f64,
+    /// In degrees up from the horizon.
+    light_elevation: f64,
+    /// Each compile has a new world, so the shadow is made again when this changes.
+    compile_count: u32,
+    /// The answer is `None` if there is nothing to cast a shadow.
+    job: Job<(VolumeSettings, u32), Option<PreviewedShadow>>,
+    /// The files of the last export, from the game folder on.
+    exported: Option<Fallible<Vec<PathBuf>>>,
 }
 
-struct Made {
+struct PreviewedShadow {
     shown: Shown,
     caster: Caster,
     design: Design,
     preview: Preview,
 }
 
-impl Made {
-    fn new(shown: Shown, picked: Selection, recipe: &VolumeSettings) -> Option<Self> {
+impl PreviewedShadow {
+    fn new(shown: Shown, picked: Selection, settings: &VolumeSettings) -> Option<Self> {
         let Selection::Surface { source, .. } = picked else { return None };
-        let (level, world) = (&*shown.snapshot.level, &*shown.snapshot.world);
+        let level = &*shown.snapshot.level;
+        let world = &*shown.snapshot.world;
         let caster = Caster::of(world, source)?;
-        let design = caster.design(world, &shown.scenery, recipe);
+        let design = caster.design(world, &shown.scenery, settings);
         let (volume, files) = ShadowKit { level, world, caster: &caster, design: &design }.compiled().ok()?;
         Some(Self { preview: Preview::new(volume, &files), shown, caster, design })
     }
@@ -46,113 +58,134 @@ impl Made {
         let Self { shown, caster, design, .. } = self;
         ShadowKit { level: &shown.snapshot.level, world: &shown.snapshot.world, caster, design }
     }
+
+    /// Returns the paths that were written, from the game folder on.
+    fn export(&self, game_folder: &Path) -> Fallible<Vec<PathBuf>> {
+        let written = self.kit().export(game_folder)?;
+        Ok(written.iter().map(|path| path.strip_prefix(game_folder).unwrap_or(path).to_owned()).collect())
+    }
 }
 
 impl ShadowMaker {
     pub fn new(picked: Selection) -> Self {
-        let (recipe, sun) = (VolumeSettings::default(), DVec2::new(45.0, 90.0));
-        Self { picked, recipe, sun, compiles: 0, job: Job::default(), outcome: None }
+        Self {
+            picked,
+            settings: VolumeSettings::default(),
+            light_bearing: 45.0,
+            light_elevation: OVERHEAD,
+            compile_count: 0,
+            job: Job::default(),
+            exported: None,
+        }
     }
 
-    /// For a newer compile, if its caster is still there.
-    pub fn carried(self, carry: impl FnOnce(Selection) -> Option<Selection>) -> Option<Self> {
-        Some(Self { picked: carry(self.picked)?, compiles: self.compiles + 1, ..self })
+    /// `None` if the caster is no longer there.
+    pub fn for_new_compile(self, find_again: impl FnOnce(Selection) -> Option<Selection>) -> Option<Self> {
+        Some(Self { picked: find_again(self.picked)?, compile_count: self.compile_count + 1, ..self })
     }
 
     /// Returns whether the preview has changed.
     pub fn update(&mut self, ctx: &egui::Context, shown: &Shown) -> bool {
-        let (picked, recipe) = (self.picked.clone(), self.recipe);
-        self.job.ask(ctx, (recipe, self.compiles), || {
+        let settings = self.settings;
+        self.job.ask(ctx, (settings, self.compile_count), || {
             let shown = shown.clone();
-            move || Made::new(shown, picked, &recipe)
+            let picked = self.picked.clone();
+            move || PreviewedShadow::new(shown, picked, &settings)
         })
     }
 
     pub fn preview(&self) -> Option<&Preview> {
-        self.job.answer.as_ref()?.as_ref().map(|made| &made.preview)
+        self.job.answer.as_ref()?.as_ref().map(|shadow| &shadow.preview)
     }
 
-    /// `game` is the folder that it exports to.
-    pub fn show(&mut self, ui: &mut Ui, game: Option<PathBuf>, actions: &mut Vec<Action>) {
+    /// A sample has no `game_folder` to export to.
+    pub fn show(&mut self, ui: &mut Ui, game_folder: Option<&Path>, actions: &mut Vec<Action>) {
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            self.contents(ui, game);
+            ui.label(theme::heading("Make a shadow"));
+            self.sliders(ui);
             ui.separator();
-            if ui.add(egui::Button::new("Close").shortcut_text(Action::Deselect.shortcut(ui))).clicked() {
+            self.result(ui, game_folder);
+            ui.separator();
+            if ui.add(Button::new("Close").shortcut_text(Action::Deselect.shortcut(ui))).clicked() {
                 actions.push(Action::Deselect);
             }
         });
     }
 
-    fn contents(&mut self, ui: &mut Ui, game: Option<PathBuf>) {
-        ui.label(theme::heading("Make a shadow"));
-        self.settings(ui);
-        ui.separator();
-        if self.job.fault().is_some() {
-            return;
-        }
-        let Some(Some(made)) = &self.job.answer else {
-            let is_known = self.job.answer.is_some();
-            ui.label(if is_known {
-                "There is nothing opaque here to cast a shadow."
-            } else {
-                "Working it out"
-            });
+    fn result(&mut self, ui: &mut Ui, game_folder: Option<&Path>) {
+        let Some(answer) = &self.job.answer else {
+            if self.job.fault().is_none() {
+                ui.label("Making the shadow volume…");
+            }
             return;
         };
-        ui.label(RichText::new(sentence(format!("{} casts it.", made.caster.source))).color(theme::BRIGHT));
-        ui.label(made.design.summary());
-        for note in &made.design.notes {
-            ui.label(RichText::new(format!("⚠ {note}")).color(theme::WARNING));
+        let Some(shadow) = answer else {
+            ui.label("There is nothing opaque here to cast a shadow.");
+            return;
+        };
+        ui.colored_label(theme::BRIGHT, sentence(format!("{} casts the shadow.", shadow.caster.source)));
+        ui.label(shadow.design.summary());
+        for note in &shadow.design.notes {
+            ui.colored_label(theme::WARNING, format!("⚠ {note}"));
         }
-        ui.add_enabled_ui(!self.job.is_running(), |ui| {
-            let export = ui.add_enabled(game.is_some(), egui::Button::new("Export, and copy the brushes"));
-            let export =
-                export.on_disabled_hover_text("A sample is built in. Copy the samples to a folder first.");
-            let Some(game) = game else { return };
-            if export
-                .on_hover_text(format!("Writes the brushes, shaders and images under {}.", game.display()))
-                .clicked()
-            {
-                let name = |path: &PathBuf| path.strip_prefix(&game).unwrap_or(path).display().to_string();
-                let written = made.kit().export(&game).map_err(|problem| problem.to_string());
-                self.outcome =
-                    Some(written.map(|paths| paths.iter().map(name).collect::<Vec<_>>().join("\n")));
-                ui.copy_text(made.kit().prefab());
+        let can_export = game_folder.is_some() && !self.job.is_running();
+        let button = ui.add_enabled(can_export, Button::new("Export, and copy the brushes"));
+        if let Some(folder) = game_folder {
+            let tooltip = format!("Writes the brushes, shaders and images under {}.", folder.display());
+            if button.on_hover_text(tooltip).clicked() {
+                self.exported = Some(shadow.export(folder));
+                ui.copy_text(shadow.kit().prefab());
             }
-        });
-        match &self.outcome {
+        } else {
+            button.on_disabled_hover_text("A sample is built in. Copy the samples to a folder first.");
+        }
+        match &self.exported {
             Some(Ok(files)) => {
-                let place = if made.caster.model == 0 { "the world" } else { "the caster's entity" };
-                ui.label(
-                    RichText::new(format!("Paste the brushes in your editor, and move them into {place}."))
-                        .color(theme::GOOD),
+                let owner = if shadow.caster.model == 0 { "the world" } else { "the caster's entity" };
+                ui.colored_label(
+                    theme::GOOD,
+                    format!("Paste the brushes in your editor, and move them into {owner}."),
                 );
-                ui.label(RichText::new(files).small().weak());
+                let names: Vec<String> = files.iter().map(|file| file.display().to_string()).collect();
+                ui.label(RichText::new(names.join("\n")).small().weak());
             }
-            Some(Err(error)) => _ = ui.label(RichText::new(error).color(theme::ERROR)),
+            Some(Err(problem)) => {
+                ui.colored_label(theme::ERROR, problem.to_string());
+            }
             None => {}
         }
     }
 
-    fn settings(&mut self, ui: &mut Ui) {
-        let (before, mut percent) = (self.recipe, self.recipe.darkness * 100.0);
-        ui.spacing_mut().slider_width = (ui.available_width() - 145.0).max(40.0);
-        ui.add(Slider::new(&mut self.sun.y, 10.0..=90.0).integer().suffix("°").text("Light's height"));
-        ui.add_enabled(
-            self.sun.y < 90.0,
-            Slider::new(&mut self.sun.x, 0.0..=360.0).integer().suffix("°").text("Its bearing"),
+    fn sliders(&mut self, ui: &mut Ui) {
+        let old_settings = self.settings;
+        ui.spacing_mut().slider_width = (ui.available_width() - SLIDER_LABEL_WIDTH).max(MIN_SLIDER_WIDTH);
+
+        ui.add(
+            Slider::new(&mut self.light_elevation, 10.0..=OVERHEAD)
+                .integer()
+                .suffix("°")
+                .text("Light elevation"),
         );
+        let bearing_slider = Slider::new(&mut self.light_bearing, 0.0..=360.0).integer().suffix("°");
+        ui.add_enabled(self.light_elevation < OVERHEAD, bearing_slider.text("Light bearing"));
+        let bearing = DVec2::from_angle(self.light_bearing.to_radians());
+        let elevation = DVec2::from_angle(self.light_elevation.to_radians());
+        self.settings.light = -(bearing * elevation.x).extend(elevation.y);
+
+        let mut percent = self.settings.darkness * 100.0;
         ui.add(Slider::new(&mut percent, 5.0..=80.0).integer().suffix("%").text("Darkness"));
-        ui.add(Slider::new(&mut self.recipe.shells, 1..=VolumeSettings::MAX_SHELLS).text("Shells"))
+        self.settings.darkness = percent / 100.0;
+
+        ui.add(Slider::new(&mut self.settings.shells, 1..=VolumeSettings::MAX_SHELLS).text("Shells"))
             .on_hover_text(
                 "More than one gives a soft edge. Each shell cancels by itself, which a gradient cannot.",
             );
         ui.add_enabled(
-            self.recipe.shells > 1,
-            Slider::new(&mut self.recipe.softness, 2.0..=128.0).integer().text("Edge width"),
+            self.settings.shells > 1,
+            Slider::new(&mut self.settings.softness, 2.0..=128.0).integer().text("Edge width"),
         );
-        let [round, up] = self.sun.to_array().map(|degrees| DVec2::from_angle(degrees.to_radians()));
-        (self.recipe.light, self.recipe.darkness) = (-(round * up.x).extend(up.y), percent / 100.0);
-        self.outcome.take_if(|_| self.recipe != before);
+        if self.settings != old_settings {
+            self.exported = None;
+        }
     }
 }

@@ -10,6 +10,8 @@ pub const ERROR: Color32 = Color32::from_rgb(255, 110, 100);
 pub const WARNING: Color32 = Color32::from_rgb(240, 190, 80);
 pub const NOTE: Color32 = Color32::from_rgb(130, 175, 235);
 pub const BRIGHT: Color32 = Color32::from_gray(235);
+/// Behind text fields and plots.
+pub const INSET: Color32 = Color32::from_rgb(19, 21, 25);
 /// Behind what floats over the picture.
 pub const SHADE: Color32 = Color32::from_rgba_premultiplied(14, 16, 20, 215);
 
@@ -18,7 +20,7 @@ pub fn apply(ctx: &egui::Context) {
     ctx.global_style_mut(|style| {
         style.visuals.panel_fill = Color32::from_rgb(29, 32, 38);
         style.visuals.window_fill = Color32::from_rgb(35, 38, 45);
-        style.visuals.extreme_bg_color = Color32::from_rgb(19, 21, 25);
+        style.visuals.extreme_bg_color = INSET;
         style.visuals.selection.bg_fill = Color32::from_rgb(42, 84, 132);
         style.visuals.selection.stroke.color = BRIGHT;
         style.visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(200);
@@ -62,6 +64,7 @@ pub fn translucent(Color([red, green, blue, alpha]): Color) -> Color32 {
     Color32::from_rgba_unmultiplied(red, green, blue, alpha)
 }
 
+/// The frame of what floats over the picture.
 pub fn floating() -> egui::Frame {
     egui::Frame::NONE.fill(SHADE).corner_radius(5).inner_margin(8)
 }

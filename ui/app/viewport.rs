@@ -1,386 +1,270 @@
-//! The 3D view, and what floats over it.
+//! The 3D view: its camera, its input, picking and drawing. It knows nothing of the tools.
 
-use std::sync::Arc;
-
-use egui::{Align, Layout, Pos2, Rect, Role, Sense, UiBuilder, WidgetInfo};
+use egui::{Align, Layout, Pos2, Rect, Response, Role, Sense, Ui, UiBuilder, WidgetInfo};
 use glam::{DVec2, DVec3};
 
 use super::canvas::{Canvas, Textures};
-use super::clock::Clock;
 use super::controls::Controls;
-use super::document::{Document, Shown};
+use super::document::Shown;
 use super::panels::top_view::TopView;
 use super::panels::{banner, legend};
-use super::selection::{Selection, Trace};
-use super::shadow_maker::ShadowMaker;
-use super::sight::Sight;
-use super::vis_probe::VisProbe;
-use super::what_if::WhatIf;
-use super::workbench::Workbench;
-use super::{Settings, theme};
-use crate::assets::Level;
-use crate::problem::{Problem, Source};
-use crate::scene::{Camera, Vantage};
-use crate::ui::render::{
-    DIFFERENCE_LEGEND, DrawCounts, Drawing, Extras, Gpu, Overlay, Overlays, ShadowView, View, WHY_LEGEND,
-};
+use super::picking::PickRay;
+use super::selection::Selection;
+use super::theme;
+use crate::problem::EntityId;
+use crate::scene::{Areaportals, Camera, Focus, Vantage};
+use crate::ui::render::{DrawCounts, Extras, Gpu, LegendRow, Overlays, ShadowView, View};
 use crate::world::{ClusterId, Moment};
+
+/// Points between the edge of the view and what floats over it.
+const FLOATING_MARGIN: f32 = 10.0;
+/// With nothing under the pointer, the camera orbits a point at least this many units away.
+const MIN_EMPTY_PIVOT_DISTANCE: f64 = 512.0;
 
 pub struct Viewport {
     pub controls: Controls,
-    /// The second is for a level of detail that is being compared.
-    canvases: [Canvas; 2],
-    pub workbench: Workbench,
-    pub probe: VisProbe,
-    pub what_if: WhatIf,
-    top_view: TopView,
-    selection: Option<Selection>,
-    /// Whose numbers the selection has.
-    level: Option<Arc<Level>>,
-    /// The selection's outline, made when it is first drawn at a moment.
-    highlight: Option<(Moment, Drawing)>,
-    /// The height above which the map is cut away.
-    cut: Option<f64>,
+    /// Whether to leave the last frame where nothing is drawn, as the engine does.
     pub smear: bool,
-    pub clock: Clock,
-    pub shadows: ShadowView,
-    pub maker: Option<ShadowMaker>,
-    /// The next click ends a path that starts here.
-    pub tracing_from: Option<DVec3>,
+    /// One for each pane.
+    canvases: [Canvas; 2],
+    top_view: TopView,
+    /// The map is cut away above this height.
+    cut_height: Option<f64>,
+}
+
+/// What to draw in one frame besides the map, and how to draw the map.
+pub struct ViewContents<'a> {
+    /// One picture, or two side by side.
+    pub panes: Vec<Pane<'a>>,
+    /// Rows to add to the overlays' legend.
+    pub legend: Vec<&'static LegendRow>,
+    pub moment: Moment,
+    pub overlays: Overlays,
+    pub brighten: bool,
+    pub shadow_view: ShadowView,
+    pub picks_shadow_volumes: bool,
+    /// The place whose PVS is drawn instead of the camera's.
+    pub locked_pvs: Option<DVec3>,
+    pub is_vis_off: bool,
+    pub areaportals: Areaportals,
+    pub tints_levels: bool,
+    /// The LOD container that is being tuned.
+    pub container: Option<(EntityId, usize)>,
+    /// That container's place and ranges, for the top view.
+    pub focus: Option<Focus>,
+}
+
+pub struct Pane<'a> {
+    pub extras: Extras<'a>,
+    pub caption: Option<String>,
+}
+
+pub struct Click {
+    /// `None` if the click was on the void.
+    pub picked: Option<Selection>,
 }
 
 impl Viewport {
     pub fn new(textures: &Textures, camera: Option<Camera>) -> Self {
         Self {
             controls: Controls::at(camera),
-            canvases: [(); 2].map(|()| Canvas::new(textures)),
-            workbench: Workbench::default(),
-            probe: VisProbe::default(),
-            what_if: WhatIf::default(),
-            top_view: TopView::new(textures),
-            selection: None,
-            level: None,
-            highlight: None,
-            cut: None,
             smear: false,
-            clock: Clock::default(),
-            shadows: ShadowView::default(),
-            maker: None,
-            tracing_from: None,
+            canvases: [Canvas::new(textures), Canvas::new(textures)],
+            top_view: TopView::new(textures),
+            cut_height: None,
         }
     }
 
     /// For another map.
     pub fn reset(&mut self, camera: Option<Camera>) {
-        (self.controls, self.cut, self.clock, self.maker) =
-            (Controls::at(camera), None, Clock::default(), None);
-        (self.workbench, self.probe, self.what_if) = Default::default();
-        self.select(None);
+        self.controls = Controls::at(camera);
+        self.cut_height = None;
     }
 
     pub fn world_changed(&mut self, shown: &Shown) {
         self.controls.camera.get_or_insert_with(|| Camera::start(&shown.snapshot.world));
-        let old = self.level.replace(shown.snapshot.level.clone());
-        let carry = |own: Selection| {
-            own.carried_to(&old.as_ref()?.map, shown, self.clock.moment, self.probe.areaportals)
-        };
-        let selection = self.selection.take().and_then(carry);
-        self.maker = self.maker.take().and_then(|maker| maker.carried(carry));
-        rayon::spawn(move || drop(old));
-        self.select(selection);
-        self.workbench.world_changed(&shown.snapshot.world);
-        self.probe.world_changed();
-        self.what_if.world_changed(shown);
+        self.invalidate();
         self.top_view.invalidate();
     }
 
-    pub fn selection(&self) -> Option<&Selection> {
-        self.selection.as_ref()
-    }
-
-    pub fn selected_problem(&self) -> Option<&Problem> {
-        match &self.selection {
-            Some(Selection::Problem(problem)) => Some(problem),
-            _ => None,
+    /// Has the picture drawn again, even if the camera has not moved.
+    pub fn invalidate(&mut self) {
+        for canvas in &mut self.canvases {
+            canvas.invalidate();
         }
     }
 
-    pub fn select(&mut self, selection: Option<Selection>) {
-        (self.selection, self.highlight, self.tracing_from) = (selection, None, None);
-        self.canvases.iter_mut().for_each(Canvas::invalidate);
-    }
-
-    pub fn show_problem(&mut self, shown: &Shown, problem: &Problem) {
-        self.select(Some(Selection::Problem(problem.clone().into())));
-        self.clock.stop_at(Moment::of(problem));
-        self.maker = None;
-        if let Some(instance) = problem.culprit.and_then(|own| shown.snapshot.world.instance(own.entity()?)) {
-            let dummy =
-                instance.asset.model.nodes.iter().position(|node| Some(&node.name) == problem.node.as_ref());
-            self.workbench.choose(&shown.snapshot.world, instance.entity, dummy);
-        }
-        self.cut.take_if(|cut| problem.at.is_some_and(|at| at.z > *cut));
-        self.frame_selection(shown);
-    }
-
-    pub fn fly_along_selection(&mut self) {
-        if let Some(path) = self.selection.as_ref().and_then(Selection::path) {
-            self.controls.fly_along(path);
-        }
-    }
-
-    pub fn toggle_areaportals(&mut self, shown: &Shown) {
-        if let Some(Selection::Trace(trace)) = &self.selection {
-            self.select(Some(Selection::Trace(Trace::new(
-                &shown.snapshot.world,
-                trace.ends,
-                !trace.areaportals_shut,
-            ))));
-        }
-    }
-
-    pub fn canvas(&self) -> &Canvas {
+    pub fn main_canvas(&self) -> &Canvas {
         &self.canvases[0]
     }
 
-    pub fn has_unsaved_changes(&self) -> bool {
-        self.workbench.has_unsaved_changes() || self.what_if.has_changes()
+    pub fn draw_counts(&self) -> DrawCounts {
+        self.main_canvas().counts
     }
 
-    pub fn tally(&self) -> DrawCounts {
-        self.canvases[0].counts
-    }
-
-    pub fn ask_why(&mut self, shown: &Shown) {
-        let spot = self.probe.spot(self.controls.camera.unwrap_or_default().eye);
-        let lookout = shown.scene.lookout(spot, self.probe.areaportals);
-        if let Some(why) =
-            lookout.and_then(|lookout| self.selection.as_ref()?.why(shown, lookout, self.clock.moment))
-        {
-            self.select(Some(why));
+    /// Removes the cut if it hides a point.
+    pub fn uncover(&mut self, point: DVec3) {
+        if self.cut_height.is_some_and(|height| point.z > height) {
+            self.cut_height = None;
         }
     }
 
-    /// Stands in a cluster, facing the middle of what it sees.
+    /// Flies into a cluster, and faces the middle of what that cluster sees.
     pub fn go_to_cluster(&mut self, shown: &Shown, cluster: ClusterId) {
-        let (world, eye) = (&shown.snapshot.world, shown.snapshot.world.middle_of(cluster));
-        let seen = shown.snapshot.pvs.iter().flat_map(|pvs| pvs.seen_from(cluster));
-        let toward: DVec3 =
-            seen.map(|other| (world.cluster(other).bounds.center() - eye).normalize_or_zero()).sum();
-        self.controls.fly_to(Camera::looking(eye, eye + toward));
-    }
-
-    fn click(&mut self, shown: &Shown, picked: Option<Selection>) {
         let world = &shown.snapshot.world;
-        match (self.tracing_from, picked.as_ref().and_then(|picked| picked.point(world))) {
-            (Some(from), Some(to)) => {
-                self.select(Some(Selection::Trace(Trace::new(world, [from, to], false))))
-            }
-            (Some(_), None) => {}
-            (None, _) => {
-                if let Some(Selection::Surface { source: Source::Model { entity, node }, .. }) = picked {
-                    self.workbench.choose(world, entity, Some(node as usize));
-                }
-                self.select(picked);
-            }
+        let eye = world.middle_of(cluster);
+        let seen = shown.snapshot.pvs.iter().flat_map(|pvs| pvs.seen_from(cluster));
+        let direction: DVec3 =
+            seen.map(|other| (world.cluster(other).bounds.center() - eye).normalize_or_zero()).sum();
+        self.controls.fly_to(Camera::looking(eye, eye + direction));
+    }
+
+    /// Flies to where the selection can be seen, or the whole map if nothing is selected.
+    pub fn frame(&mut self, shown: &Shown, selection: Option<&Selection>, moment: Moment) {
+        let camera = self.controls.camera.unwrap_or_default();
+        let goal = match selection {
+            Some(selection) => selection.viewpoint(shown, moment, camera),
+            None => Some(camera.framing(shown.snapshot.world.bounds())),
+        };
+        if let Some(goal) = goal {
+            self.controls.fly_to(goal);
         }
     }
 
-    pub fn frame_selection(&mut self, shown: &Shown) {
-        let now = self.controls.camera.unwrap_or_default();
-        let goal = match &self.selection {
-            Some(selection) => selection.viewpoint(shown, self.clock.moment, now),
-            None => Some(now.framing(shown.snapshot.world.bounds())),
-        };
-        goal.into_iter().for_each(|goal| self.controls.fly_to(goal));
-    }
-
-    pub fn show(
-        &mut self,
-        ui: &mut egui::Ui,
-        gpu: &Gpu,
-        document: &Document,
-        settings: &Settings,
-        takes_keys: bool,
-    ) {
-        let overlays = settings.overlays();
-        let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
+    /// Takes all the space that is left for the view.
+    pub fn allocate(ui: &mut Ui) -> Response {
+        let (_, response) = ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "3D view"));
-        let corner = |ui: &mut egui::Ui, layout| {
-            ui.new_child(UiBuilder::new().max_rect(rect.shrink(10.0)).layout(layout))
-        };
-        if let Some(shown) = &document.shown {
-            self.clock.tick(ui);
-            let (world, moment) = (&shown.snapshot.world, self.clock.moment);
-            let vantage = Vantage::of(&self.controls.camera.unwrap_or_default(), 1.0);
-            let has_new_levels = self.workbench.update(world, overlays.has(Overlay::Lod), &vantage, moment);
-            let has_new_tint =
-                self.probe.update(ui, shown, (vantage.eye, moment), overlays.has(Overlay::Hidden));
-            if self.what_if.update(ui, shown)
-                | self.maker.as_mut().is_some_and(|maker| maker.update(ui, shown))
-                || has_new_levels
-                || has_new_tint
-            {
-                self.canvases.iter_mut().for_each(Canvas::invalidate);
-                ui.request_repaint();
-            }
-            let panes = match self.workbench.boards().len() {
-                1 => vec![rect],
-                _ => <[Rect; 2]>::from(rect.split_left_right_at_fraction(0.5))
-                    .map(|half| half.shrink2(egui::vec2(1.0, 0.0)))
-                    .into(),
-            };
-            let camera = self.take_input(&response, &panes, shown, overlays, takes_keys);
-            self.paint(ui, &panes, gpu, shown, settings);
-
-            if shown.volumes.iter().any(|volume| volume.holds(world, moment, camera.eye)) {
-                banner::warn(
-                    &mut corner(ui, Layout::top_down(Align::Min)),
-                    "The camera is inside a shadow volume, so the picture is brightened, as it is in the game.",
-                );
-            }
-            let more = if matches!(self.selection, Some(Selection::Why(..))) { WHY_LEGEND } else { &[] };
-            let more = [more, if self.what_if.heat().is_some() { DIFFERENCE_LEGEND } else { &[] }];
-            legend::show(
-                &mut corner(ui, Layout::bottom_up(Align::Min)),
-                shown,
-                overlays,
-                self.shadows,
-                &more,
-            );
-            let focus = overlays.has(Overlay::Lod).then(|| self.workbench.focus(world, moment)).flatten();
-            if let Some(goal) = self.top_view.show(
-                &mut corner(ui, Layout::bottom_up(Align::Max)),
-                gpu,
-                shown,
-                camera,
-                overlays,
-                focus,
-            ) {
-                self.controls.fly_to(goal);
-            }
-            self.cut_slider(&mut corner(ui, Layout::top_down(Align::Max)), shown);
-        }
-        banner::show(
-            &mut ui.new_child(UiBuilder::new().max_rect(rect.shrink2(egui::vec2(64.0, 10.0)))),
-            document,
-        );
+        response
     }
 
     /// Moves the camera, and picks what is clicked.
-    fn take_input(
+    pub fn take_input(
         &mut self,
-        response: &egui::Response,
-        panes: &[Rect],
+        response: &Response,
         shown: &Shown,
-        overlays: Overlays,
+        contents: &ViewContents,
         takes_keys: bool,
-    ) -> Camera {
-        let (world, moment) = (&shown.snapshot.world, self.clock.moment);
-        let pointer = response.hover_pos().or(response.interact_pointer_pos()).unwrap_or(panes[0].center());
-        let pane = panes.iter().position(|pane| pane.contains(pointer)).unwrap_or(0);
-        let showing =
-            |camera: &Camera| self.workbench.boards()[pane].choose(world, &Vantage::of(camera, 1.0), moment);
-        let sees_volumes =
-            overlays.has(Overlay::Shadows) && self.shadows == ShadowView::Hulls && self.maker.is_none();
-        let cut = self.cut.unwrap_or(f64::INFINITY);
-        let sight = |camera: &Camera| Sight {
-            from: camera.eye,
-            direction: camera.ray(place_in(panes[pane], pointer)),
-            cut,
-            moment,
-            sees_volumes,
-            showing: &[],
+    ) -> Option<Click> {
+        let world = &shown.snapshot.world;
+        let rects = pane_rects(response.rect, contents.panes.len());
+        let pointer = response.hover_pos().or(response.interact_pointer_pos()).unwrap_or(rects[0].center());
+        let pane = rects.iter().position(|rect| rect.contains(pointer)).unwrap_or(0);
+        let selector = contents.panes[pane].extras.lod;
+        let ray_from = |camera: &Camera| {
+            let lod_states =
+                selector.map(|selector| selector.choose(world, &Vantage::of(camera, 1.0), contents.moment));
+            PickRay {
+                origin: camera.eye,
+                direction: camera.ray(place_in(rects[pane], pointer)),
+                cut_height: self.cut_height.unwrap_or(f64::INFINITY),
+                moment: contents.moment,
+                hits_shadow_volumes: contents.picks_shadow_volumes,
+                lod_states: lod_states.unwrap_or_default(),
+            }
         };
         self.controls.update(response, takes_keys, |camera| {
-            let reach = || camera.eye.distance(world.bounds().center()).max(512.0 * camera.scale);
-            let hit = Sight { showing: &showing(camera), ..sight(camera) }.hit(shown);
-            hit.map_or_else(|| camera.eye + sight(camera).direction * reach(), |hit| hit.at)
+            let ray = ray_from(camera);
+            if let Some(hit) = ray.first_hit(shown) {
+                return hit.at;
+            }
+            let to_middle = camera.eye.distance(world.bounds().center());
+            ray.origin + ray.direction * to_middle.max(MIN_EMPTY_PIVOT_DISTANCE * camera.scale)
         });
-        let camera = self.controls.camera.unwrap_or_default();
-        if response.clicked() {
-            let picked = Sight { showing: &showing(&camera), ..sight(&camera) }.pick(shown, overlays);
-            self.click(shown, picked);
-            response.ctx.request_repaint();
+        if !response.clicked() {
+            return None;
         }
-        camera
+        let camera = self.controls.camera.unwrap_or_default();
+        Some(Click { picked: ray_from(&camera).pick(shown, contents.overlays) })
     }
 
-    fn paint(&mut self, ui: &egui::Ui, panes: &[Rect], gpu: &Gpu, shown: &Shown, settings: &Settings) {
-        let (camera, moment, overlays) =
-            (self.controls.camera.unwrap_or_default(), self.clock.moment, settings.overlays());
-        self.highlight.take_if(|(drawn, _)| *drawn != moment);
-        let is_plain = self.maker.is_none() && !self.is_tuning(overlays);
-        let highlight = self.selection.as_ref().filter(|_| is_plain).map(|selection| {
-            &self.highlight.get_or_insert_with(|| (moment, selection.sketch(shown, moment).finish())).1
-        });
-        for (place, (&pane, canvas)) in panes.iter().zip(&mut self.canvases).enumerate() {
-            let preview = self.maker.as_ref().and_then(ShadowMaker::preview);
-            let extras = Extras {
-                lod: self.workbench.boards().get(place),
-                preview,
-                hidden: self.probe.drawing(),
-                highlight,
-                difference: self.what_if.heat(),
-            };
-            canvas.paint(ui, pane, gpu, shown, extras, |target| View {
-                // With its roofs cut off, one sees more of a map than its PVS allows for.
-                vis_from: self
-                    .probe
-                    .locked
-                    .or(self.cut.is_none().then_some(camera.eye))
-                    .filter(|_| !self.probe.is_off),
-                areaportals: self.probe.areaportals,
-                cut: self.cut,
-                moment,
-                overlays,
-                shadows: self.shadows,
-                tints_levels: self.workbench.tints_levels,
-                container: self.workbench.chosen(),
+    /// Draws the picture, and what floats over its corners.
+    pub fn draw(&mut self, ui: &mut Ui, rect: Rect, gpu: &Gpu, shown: &Shown, contents: &ViewContents) {
+        let world = &shown.snapshot.world;
+        let camera = self.controls.camera.unwrap_or_default();
+        self.draw_panes(ui, rect, gpu, shown, contents);
+
+        let mut corner =
+            |layout| ui.new_child(UiBuilder::new().max_rect(rect.shrink(FLOATING_MARGIN)).layout(layout));
+        if shown.volumes.iter().any(|volume| volume.holds(world, contents.moment, camera.eye)) {
+            banner::warn(
+                &mut corner(Layout::top_down(Align::Min)),
+                "The camera is inside a shadow volume, so the picture is brightened, as it is in the game.",
+            );
+        }
+        let mut bottom_left = corner(Layout::bottom_up(Align::Min));
+        legend::show(&mut bottom_left, shown, contents.overlays, contents.shadow_view, &contents.legend);
+        let mut bottom_right = corner(Layout::bottom_up(Align::Max));
+        let focus = contents.focus.as_ref();
+        if let Some(goal) =
+            self.top_view.show(&mut bottom_right, gpu, shown, camera, contents.overlays, focus)
+        {
+            self.controls.fly_to(goal);
+        }
+        self.cut_slider(&mut corner(Layout::top_down(Align::Max)), shown);
+    }
+
+    fn draw_panes(&mut self, ui: &Ui, rect: Rect, gpu: &Gpu, shown: &Shown, contents: &ViewContents) {
+        let camera = self.controls.camera.unwrap_or_default();
+        let vis_from = if contents.is_vis_off {
+            None
+        } else if contents.locked_pvs.is_some() {
+            contents.locked_pvs
+        } else if self.cut_height.is_some() {
+            // With its roofs cut off, more of a map can be seen than its PVS allows for.
+            None
+        } else {
+            Some(camera.eye)
+        };
+        let rects = pane_rects(rect, contents.panes.len());
+        for ((pane, rect), canvas) in contents.panes.iter().zip(rects).zip(&mut self.canvases) {
+            canvas.paint(ui, rect, gpu, shown, pane.extras, |target| View {
+                vis_from,
+                areaportals: contents.areaportals,
+                cut: self.cut_height,
+                moment: contents.moment,
+                overlays: contents.overlays,
+                shadows: contents.shadow_view,
+                tints_levels: contents.tints_levels,
+                container: contents.container,
                 smear: self.smear,
-                brighten: settings.brighten,
+                brighten: contents.brighten,
                 pixels_per_point: ui.pixels_per_point(),
                 ..View::new(&camera, target)
             });
-            if let Some(level) = self.workbench.held_levels()[place] {
-                banner::caption(ui, pane, &format!("Level {} at any distance", level + 1));
+            if let Some(caption) = &pane.caption {
+                banner::caption(ui, rect, caption);
             }
         }
     }
 
-    /// Whether the side panel is the LOD workbench.
-    pub fn is_tuning(&self, overlays: Overlays) -> bool {
-        overlays.has(Overlay::Lod)
-            && self.workbench.chosen().is_some()
-            && matches!(self.selection, None | Some(Selection::Surface { source: Source::Model { .. }, .. }))
-    }
-
-    fn cut_slider(&mut self, ui: &mut egui::Ui, shown: &Shown) {
+    fn cut_slider(&mut self, ui: &mut Ui, shown: &Shown) {
         let bounds = shown.snapshot.world.bounds();
-        let mut height = self.cut.unwrap_or(bounds.max.z);
+        let mut height = self.cut_height.unwrap_or(bounds.max.z);
         theme::floating().inner_margin(6).show(ui, |ui| {
             ui.set_width(20.0);
             ui.with_layout(Layout::top_down(Align::Center), |ui| {
                 ui.spacing_mut().slider_width = 120.0;
                 let label = ui.add(egui::Label::new(egui::RichText::new("Cut").small()).extend());
-                let slider = ui.add(
-                    egui::Slider::new(&mut height, bounds.min.z..=bounds.max.z)
-                        .vertical()
-                        .show_value(false)
-                        .smart_aim(false),
-                );
-                if slider
-                    .labelled_by(label.id)
-                    .on_hover_text(format!(
-                        "Hides what is above {height:.0}, to look into the map from above."
-                    ))
-                    .changed()
-                {
-                    self.cut = (height < bounds.max.z).then_some(height);
+                let slider = egui::Slider::new(&mut height, bounds.min.z..=bounds.max.z);
+                let slider = ui.add(slider.vertical().show_value(false).smart_aim(false));
+                let tooltip = format!("Hides what is above {height:.0}, to look into the map from above.");
+                if slider.labelled_by(label.id).on_hover_text(tooltip).changed() {
+                    self.cut_height = (height < bounds.max.z).then_some(height);
                 }
             });
         });
     }
+}
+
+/// The whole view, or its halves with a gap between them.
+fn pane_rects(view: Rect, count: usize) -> Vec<Rect> {
+    if count == 1 {
+        return vec![view];
+    }
+    let (left, right) = view.split_left_right_at_fraction(0.5);
+    let half_gap = egui::vec2(1.0, 0.0);
+    vec![left.shrink2(half_gap), right.shrink2(half_gap)]
 }
 
 /// A position on the screen as [`Camera::ray`] wants it.

@@ -1,4 +1,4 @@
-//! The switches that change what vis lets through, and the search for what it lets through in vain.
+//! The switches that change what vis lets through, and the search for triangles that are drawn but hidden.
 
 use glam::DVec3;
 
@@ -9,64 +9,100 @@ use crate::scene::Areaportals;
 use crate::ui::render::{Color, Drawing, Sketch};
 use crate::world::Moment;
 
+/// Half the side, in units, of the box that marks where the PVS is locked.
+const LOCK_MARKER_RADIUS: f64 = 3.0;
+/// In points.
+const LOCK_MARKER_LINE_WIDTH: f32 = 3.0;
+
 #[derive(Default)]
 pub struct VisProbe {
     /// The place whose PVS is drawn, wherever the camera goes.
-    pub locked: Option<DVec3>,
-    pub is_off: bool,
+    pub locked_at: Option<DVec3>,
+    pub is_vis_off: bool,
     pub areaportals: Areaportals,
-    job: Job<Asked, (Drawing, Option<usize>)>,
+    job: Job<Query, Marks>,
 }
 
-/// From where and when, and whether the tint and the lock's marker are wanted.
-type Asked = (DVec3, Moment, Areaportals, [bool; 2]);
+#[derive(Clone, Copy, PartialEq)]
+struct Query {
+    origin: DVec3,
+    moment: Moment,
+    areaportals: Areaportals,
+    tints_hidden: bool,
+    marks_origin: bool,
+}
+
+struct Marks {
+    drawing: Drawing,
+    hidden_triangles: Option<usize>,
+}
+
+impl Query {
+    fn run(self, shown: &Shown) -> Marks {
+        let world = &shown.snapshot.world;
+        let (mut sketch, hidden_triangles) = if self.tints_hidden {
+            let (sketch, count) =
+                shown.scene.hidden_from(&shown.scenery, self.origin, self.moment, self.areaportals);
+            (sketch, Some(count))
+        } else {
+            (Sketch::default(), None)
+        };
+        sketch.attach_to(world, &world.models[0]);
+        if self.marks_origin {
+            for face in Bounds::point(self.origin).grown(LOCK_MARKER_RADIUS).faces() {
+                sketch.line_around(&face, Color::WHITE, LOCK_MARKER_LINE_WIDTH);
+            }
+        }
+        Marks { drawing: sketch.finish(), hidden_triangles }
+    }
+}
 
 impl VisProbe {
     pub fn is_in_use(&self) -> bool {
-        self.locked.is_some() || self.is_off || self.areaportals != Areaportals::default()
+        self.locked_at.is_some() || self.is_vis_off || self.areaportals != Areaportals::default()
     }
 
-    pub fn spot(&self, eye: DVec3) -> DVec3 {
-        self.locked.unwrap_or(eye)
+    /// The place whose PVS is drawn while the camera is at `eye`.
+    pub fn pvs_origin(&self, eye: DVec3) -> DVec3 {
+        self.locked_at.unwrap_or(eye)
+    }
+
+    pub fn toggle_lock(&mut self, eye: DVec3) {
+        self.locked_at = if self.locked_at.is_some() { None } else { Some(eye) };
     }
 
     pub fn world_changed(&mut self) {
         self.job = Job::default();
     }
 
-    /// To be called every frame. Returns whether its drawing has changed.
+    /// To be called every frame. Returns whether the drawing has changed.
     pub fn update(
         &mut self,
         ctx: &egui::Context,
         shown: &Shown,
-        (eye, moment): (DVec3, Moment),
-        tints: bool,
+        eye: DVec3,
+        moment: Moment,
+        tints_hidden: bool,
     ) -> bool {
-        let (spot, areaportals, is_locked) = (self.spot(eye), self.areaportals, self.locked.is_some());
-        if !tints && !is_locked {
-            return std::mem::take(&mut self.job).answer.is_some();
+        let marks_origin = self.locked_at.is_some();
+        if !tints_hidden && !marks_origin {
+            let had_drawing = self.job.answer.is_some();
+            self.job = Job::default();
+            return had_drawing;
         }
-        self.job.ask(ctx, (spot, moment, areaportals, [tints, is_locked]), || {
+        let origin = self.pvs_origin(eye);
+        let query = Query { origin, moment, areaportals: self.areaportals, tints_hidden, marks_origin };
+        self.job.ask(ctx, query, || {
             let shown = shown.clone();
-            move || {
-                let hidden =
-                    tints.then(|| shown.scene.hidden_from(&shown.scenery, spot, moment, areaportals));
-                let (mut sketch, triangles) =
-                    hidden.map_or((Sketch::default(), None), |(sketch, count)| (sketch, Some(count)));
-                sketch.attach_to(&shown.snapshot.world, &shown.snapshot.world.models[0]);
-                for face in Bounds::point(spot).grown(3.0).faces().iter().filter(|_| is_locked) {
-                    sketch.line_around(face, Color::WHITE, 3.0);
-                }
-                (sketch.finish(), triangles)
-            }
+            move || query.run(&shown)
         })
     }
 
     pub fn drawing(&self) -> Option<&Drawing> {
-        self.job.answer.as_ref().map(|(drawing, _)| drawing)
+        self.job.answer.as_ref().map(|marks| &marks.drawing)
     }
 
     pub fn hidden_triangles(&self) -> Option<usize> {
-        self.job.answer.as_ref()?.1
+        self.job.answer.as_ref()?.hidden_triangles
     }
 }

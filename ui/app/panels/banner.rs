@@ -1,24 +1,15 @@
 //! What is said over the picture when the file cannot be read or is still being read, and warnings.
 
-use egui::RichText;
+use egui::{Rect, RichText, Ui, UiBuilder, vec2};
 
+use crate::problem::Problem;
 use crate::ui::app::{Document, Status, theme};
 
-pub fn show(ui: &mut egui::Ui, document: &Document) {
+pub fn show(ui: &mut Ui, view: Rect, document: &Document) {
+    // The side margins keep it clear of the cut slider.
+    let mut ui = ui.new_child(UiBuilder::new().max_rect(view.shrink2(vec2(64.0, 10.0))));
     if let Some(failure) = &document.failure {
-        theme::floating().stroke((1.0, theme::ERROR)).inner_margin(10).show(ui, |ui| {
-            ui.set_width(ui.available_width());
-            ui.label(
-                RichText::new(format!("{} cannot be read", document.map.title()))
-                    .heading()
-                    .color(theme::ERROR),
-            );
-            super::explain(ui, failure);
-            ui.weak(match document.shown {
-                Some(_) => "This is the last good picture. It updates at the next save.",
-                None => "It opens as soon as it is saved whole.",
-            });
-        });
+        unreadable_file(&mut ui, document, failure);
     } else if document.shown.is_none() {
         let state =
             if matches!(document.status, Status::Cancelled) { "Cancelled. F5 compiles" } else { "Compiling" };
@@ -26,7 +17,20 @@ pub fn show(ui: &mut egui::Ui, document: &Document) {
     }
 }
 
-pub fn warn(ui: &mut egui::Ui, text: &str) {
+fn unreadable_file(ui: &mut Ui, document: &Document, failure: &Problem) {
+    theme::floating().stroke((1.0, theme::ERROR)).inner_margin(10).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        let title = format!("{} cannot be read", document.map.title());
+        ui.label(RichText::new(title).heading().color(theme::ERROR));
+        super::problem_details(ui, failure);
+        ui.weak(match document.shown {
+            Some(_) => "This is the last good picture. It updates at the next save.",
+            None => "The map opens as soon as it is saved whole.",
+        });
+    });
+}
+
+pub fn warn(ui: &mut Ui, text: &str) {
     ui.set_max_width(ui.available_width() - 50.0);
     theme::floating()
         .stroke((1.0, theme::WARNING))
@@ -34,6 +38,6 @@ pub fn warn(ui: &mut egui::Ui, text: &str) {
 }
 
 /// A few words at the top of a picture.
-pub fn caption(ui: &egui::Ui, picture: egui::Rect, text: &str) {
-    theme::tag(ui.painter(), picture.center_top() + egui::vec2(0.0, 22.0), egui::Vec2::splat(5.0), text);
+pub fn caption(ui: &Ui, picture: Rect, text: &str) {
+    theme::tag(ui.painter(), picture.center_top() + vec2(0.0, 22.0), egui::Vec2::splat(5.0), text);
 }

@@ -1,4 +1,4 @@
-//! Opening files, game folders, copying the samples, the list of keys, and the other dialogs.
+//! The modal dialogs: opening files, game folders, copying the samples, the list of keys, and quitting.
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, channel};
@@ -9,30 +9,41 @@ use egui::{Id, Key, Modal, RichText, Ui};
 use crate::assets::{MapFile, SAMPLES, game_folders, sample_files};
 use crate::edit::write_under;
 use crate::formats::model;
+use crate::ui::app::exports::Exports;
 use crate::ui::app::{Action, Document, SHORTCUTS, Settings, absolute, classroom, controls, theme};
 
-/// No one cancels a dialog this quickly, so it was never shown.
-const NEVER_SHOWN: Duration = Duration::from_millis(300);
+/// No one cancels the system's file dialog sooner than this, so one that ends sooner was never shown.
+const MIN_TIME_TO_CANCEL: Duration = Duration::from_millis(300);
+/// In points.
+const DIALOG_WIDTH: f32 = 500.0;
+const KEY_LIST_WIDTH: f32 = 760.0;
+const KEY_LIST_COLUMNS: usize = 3;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 enum Dialog {
-    Path,
+    OpenPath,
     Games,
     CopySamples,
     Keys,
     Welcome,
-    Unsaved,
+    /// Holds the action that would drop the changes.
+    UnsavedChanges(Action),
+    /// The window closes once every export has succeeded.
+    QuitAfterExports,
 }
 
 #[derive(Default)]
 pub struct Dialogs {
     open: Option<Dialog>,
-    typed: String,
-    /// What would lose changes that are not saved.
-    held: Option<Action>,
-    complaint: Option<String>,
-    /// The system's own dialog, which runs on another thread.
-    browsing: Option<(Receiver<Option<PathBuf>>, Instant)>,
+    typed_path: String,
+    error: Option<String>,
+    file_dialog: Option<FileDialog>,
+}
+
+/// The system's file dialog, which another thread waits for.
+struct FileDialog {
+    chosen: Receiver<Option<PathBuf>>,
+    opened_at: Instant,
 }
 
 impl Dialogs {
@@ -40,12 +51,22 @@ impl Dialogs {
         self.open.is_some()
     }
 
+    pub fn is_waiting_to_quit(&self) -> bool {
+        self.open == Some(Dialog::QuitAfterExports)
+    }
+
+    pub fn close(&mut self) {
+        self.open = None;
+    }
+
     fn start(&mut self, dialog: Dialog) {
-        (self.open, self.typed, self.complaint) = (Some(dialog), String::new(), None);
+        self.open = Some(dialog);
+        self.typed_path.clear();
+        self.error = None;
     }
 
     pub fn ask_for_path(&mut self) {
-        self.start(Dialog::Path);
+        self.start(Dialog::OpenPath);
     }
 
     pub fn edit_games(&mut self) {
@@ -54,7 +75,8 @@ impl Dialogs {
 
     pub fn ask_where_to_copy_samples(&mut self) {
         self.start(Dialog::CopySamples);
-        self.typed = dirs::home_dir().unwrap_or_default().join("portalscope-samples").display().to_string();
+        self.typed_path =
+            dirs::home_dir().unwrap_or_default().join("portalscope-samples").display().to_string();
     }
 
     pub fn show_keys(&mut self) {
@@ -65,9 +87,12 @@ impl Dialogs {
         self.start(Dialog::Welcome);
     }
 
-    pub fn confirm(&mut self, action: Action) {
-        self.start(Dialog::Unsaved);
-        self.held = Some(action);
+    pub fn confirm_dropping_changes(&mut self, action: Action) {
+        self.start(Dialog::UnsavedChanges(action));
+    }
+
+    pub fn quit_after_exports(&mut self) {
+        self.start(Dialog::QuitAfterExports);
     }
 
     /// Asks the system for a folder if a dialog that wants one is open, and otherwise for a map.
@@ -76,22 +101,22 @@ impl Dialogs {
         if let Some(folder) = near.and_then(Path::parent) {
             dialog = dialog.set_directory(folder);
         }
-        let (ctx, (sender, receiver)) = (ctx.clone(), channel());
-        let answer = move |chosen: Option<rfd::FileHandle>| {
+        let (sender, receiver) = channel();
+        let ctx = ctx.clone();
+        let send = move |chosen: Option<rfd::FileHandle>| {
             sender.send(chosen.map(PathBuf::from)).ok();
             ctx.request_repaint();
         };
         // macOS wants the dialog made on this thread. Only the waiting moves to another.
         if matches!(self.open, Some(Dialog::Games | Dialog::CopySamples)) {
             let chosen = dialog.pick_folder();
-            std::thread::spawn(move || answer(pollster::block_on(chosen)));
+            std::thread::spawn(move || send(pollster::block_on(chosen)));
         } else {
-            let chosen = dialog
-                .add_filter("Maps and models", &[&["map", "bsp", "pk3"][..], &model::EXTENSIONS].concat())
-                .pick_file();
-            std::thread::spawn(move || answer(pollster::block_on(chosen)));
+            let extensions = [&["map", "bsp", "pk3"][..], &model::EXTENSIONS].concat();
+            let chosen = dialog.add_filter("Maps and models", &extensions).pick_file();
+            std::thread::spawn(move || send(pollster::block_on(chosen)));
         }
-        self.browsing = Some((receiver, Instant::now()));
+        self.file_dialog = Some(FileDialog { chosen: receiver, opened_at: Instant::now() });
     }
 
     pub fn show(
@@ -99,36 +124,38 @@ impl Dialogs {
         ctx: &egui::Context,
         document: &Document,
         settings: &mut Settings,
+        exports: &Exports,
         actions: &mut Vec<Action>,
     ) {
-        let mut chosen = self.browsed();
-        if let Some(dialog) = self.open {
-            let modal = Modal::new(Id::unique("dialog"))
-                .frame(egui::Frame::popup(&ctx.global_style()).inner_margin(14))
-                .show(ctx, |ui| {
-                    ui.set_width(500.0);
-                    chosen = self.contents(ui, dialog, document, settings, actions).or(chosen.take());
-                });
+        let mut chosen = self.take_browsed_path();
+        if let Some(dialog) = self.open.clone() {
+            let frame = egui::Frame::popup(&ctx.global_style()).inner_margin(14);
+            let modal = Modal::new(Id::unique("dialog")).frame(frame).show(ctx, |ui| {
+                ui.set_width(DIALOG_WIDTH);
+                self.contents(ui, dialog, document, settings, exports, actions)
+            });
             if modal.should_close() {
-                self.open = None;
+                self.close();
             }
+            chosen = modal.inner.or(chosen);
         }
         if let Some(path) = chosen {
-            self.complaint = self.accept(path, document, settings, actions).err();
+            self.error = self.accept(path, document, settings, actions).err();
         }
     }
 
-    fn browsed(&mut self) -> Option<PathBuf> {
-        let (receiver, since) = self.browsing.as_ref()?;
-        let (chosen, never_shown) = (receiver.try_recv().ok()?, since.elapsed() < NEVER_SHOWN);
-        self.browsing = None;
-        if chosen.is_none() && never_shown {
-            self.open.get_or_insert(Dialog::Path);
-            self.complaint = Some("This desktop has no file dialog, so type the path.".into());
+    fn take_browsed_path(&mut self) -> Option<PathBuf> {
+        let file_dialog = self.file_dialog.as_ref()?;
+        let chosen = file_dialog.chosen.try_recv().ok()?;
+        if chosen.is_none() && file_dialog.opened_at.elapsed() < MIN_TIME_TO_CANCEL {
+            self.open.get_or_insert(Dialog::OpenPath);
+            self.error = Some("This desktop has no file dialog, so type the path.".into());
         }
+        self.file_dialog = None;
         chosen
     }
 
+    /// Acts on a path that has been typed or browsed to.
     fn accept(
         &mut self,
         path: PathBuf,
@@ -147,8 +174,11 @@ impl Dialogs {
             _ => return Err(format!("There is no file {}", path.display())),
         };
         actions.push(Action::Open(map));
-        self.typed.clear();
-        self.open.take_if(|open| *open != Dialog::Games);
+        self.typed_path.clear();
+        // The list of game folders stays open, for adding more.
+        if self.open != Some(Dialog::Games) {
+            self.close();
+        }
         Ok(())
     }
 
@@ -159,32 +189,50 @@ impl Dialogs {
         dialog: Dialog,
         document: &Document,
         settings: &mut Settings,
+        exports: &Exports,
         actions: &mut Vec<Action>,
     ) -> Option<PathBuf> {
-        let (title, label, verb) = match dialog {
-            Dialog::Path => ("Open a map", "Path", "Open"),
-            Dialog::Games => ("Game folders", "Folder", "Add"),
-            Dialog::CopySamples => ("Copy the samples, to edit them", "Folder", "Copy"),
-            Dialog::Keys => ("Keys", "", ""),
-            Dialog::Welcome => ("Welcome to Portalscope", "", ""),
-            Dialog::Unsaved => ("There are changes that are not saved", "", ""),
-        };
-        ui.label(theme::heading(title));
+        let mut entered = None;
+        let mut close_text = "Close";
         match dialog {
-            Dialog::Games => game_list(ui, document, settings, actions),
-            Dialog::Keys => key_list(ui),
-            Dialog::Welcome if super::welcome::show(ui, actions) => ui.close(),
-            Dialog::Unsaved if ui.button("Drop them and go on").clicked() => {
-                actions.extend(self.held.take().map(|held| Action::Anyway(held.into())));
-                ui.close();
+            Dialog::OpenPath => {
+                ui.label(theme::heading("Open a map"));
+                entered = self.path_field(ui, "Path", "Open", actions);
             }
-            _ => {}
+            Dialog::Games => {
+                ui.label(theme::heading("Game folders"));
+                game_list(ui, document, settings, actions);
+                entered = self.path_field(ui, "Folder", "Add", actions);
+            }
+            Dialog::CopySamples => {
+                ui.label(theme::heading("Copy the samples, to edit them"));
+                entered = self.path_field(ui, "Folder", "Copy", actions);
+            }
+            Dialog::Keys => key_list(ui),
+            Dialog::Welcome => {
+                ui.label(theme::heading("Welcome to Portalscope"));
+                if let Some(action) = super::welcome::show(ui) {
+                    actions.push(action);
+                    ui.close();
+                }
+            }
+            Dialog::UnsavedChanges(action) => {
+                ui.label(theme::heading("There are changes that are not saved"));
+                if ui.button("Drop them and go on").clicked() {
+                    actions.push(Action::DropChangesAnd(action.into()));
+                    ui.close();
+                }
+                close_text = "Keep them";
+            }
+            Dialog::QuitAfterExports => {
+                export_report(ui, exports, actions);
+                close_text = "Keep the window open";
+            }
         }
-        let entered = (!label.is_empty()).then(|| self.path_field(ui, label, verb, actions)).flatten();
-        if let Some(complaint) = &self.complaint {
-            ui.label(RichText::new(complaint).color(theme::WARNING));
+        if let Some(error) = &self.error {
+            ui.colored_label(theme::WARNING, error);
         }
-        if ui.button(if dialog == Dialog::Unsaved { "Keep them" } else { "Close" }).clicked() {
+        if ui.button(close_text).clicked() {
             ui.close();
         }
         entered
@@ -197,36 +245,59 @@ impl Dialogs {
         verb: &str,
         actions: &mut Vec<Action>,
     ) -> Option<PathBuf> {
-        let entered = ui.horizontal(|ui| {
+        let mut is_entered = false;
+        ui.horizontal(|ui| {
             let label = ui.label(label);
-            let field = ui
-                .add(egui::TextEdit::singleline(&mut self.typed).desired_width(310.0))
-                .labelled_by(label.id);
-            let entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-            if ui.memory(|memory| memory.focused().is_none())
-                && !ui.input(|input| input.key_pressed(Key::Escape))
-            {
+            let field = egui::TextEdit::singleline(&mut self.typed_path).desired_width(310.0);
+            let field = ui.add(field).labelled_by(label.id);
+            is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            let is_nothing_focused = ui.memory(|memory| memory.focused().is_none());
+            if is_nothing_focused && !ui.input(|input| input.key_pressed(Key::Escape)) {
                 field.request_focus();
             }
-            let clicked = ui.button(verb).clicked();
+            is_entered |= ui.button(verb).clicked();
             if ui.button("Browse…").clicked() {
                 actions.push(Action::Browse);
             }
-            entered || clicked
         });
-        // File managers put quotes around a path that they copy.
-        let typed = self.typed.trim().trim_matches(['"', '\'']);
-        let in_home = typed.strip_prefix("~/").and_then(|rest| Some(dirs::home_dir()?.join(rest)));
-        (entered.inner && !typed.is_empty()).then(|| in_home.unwrap_or_else(|| typed.into()))
+        if is_entered { parse_path(&self.typed_path) } else { None }
+    }
+}
+
+fn parse_path(typed: &str) -> Option<PathBuf> {
+    // File managers put quotes around a path that they copy.
+    let typed = typed.trim().trim_matches(['"', '\'']);
+    if let Some(under_home) = typed.strip_prefix("~/")
+        && let Some(home) = dirs::home_dir()
+    {
+        return Some(home.join(under_home));
+    }
+    (!typed.is_empty()).then(|| typed.into())
+}
+
+/// Says why the window has not closed yet.
+fn export_report(ui: &mut Ui, exports: &Exports, actions: &mut Vec<Action>) {
+    if exports.is_pending() {
+        ui.label(theme::heading("Finishing an export before quitting"));
+        ui.label("The window closes when the files are written.");
+    } else {
+        ui.label(theme::heading("An export has failed"));
+    }
+    for failure in exports.failures() {
+        ui.colored_label(theme::ERROR, failure);
+    }
+    if ui.button(Action::QuitWithoutExports.title()).clicked() {
+        actions.push(Action::QuitWithoutExports);
+        ui.close();
     }
 }
 
 fn game_list(ui: &mut Ui, document: &Document, settings: &mut Settings, actions: &mut Vec<Action>) {
     ui.label("Shaders, images and models are read from these folders and their .pk3 files. Later ones win.");
-    let searched = document
-        .map
-        .path()
-        .map_or_else(|| settings.games.clone(), |path| game_folders(path, &document.games));
+    let searched = match document.map.path() {
+        Some(path) => game_folders(path, &document.games),
+        None => settings.games.clone(),
+    };
     for folder in searched {
         ui.horizontal(|ui| {
             if !settings.games.contains(&folder) {
@@ -236,29 +307,33 @@ fn game_list(ui: &mut Ui, document: &Document, settings: &mut Settings, actions:
                 actions.push(Action::Open(document.map.clone()));
             }
             let note = if folder.is_dir() { "" } else { " (missing)" };
-            ui.add(
-                egui::Label::new(RichText::new(format!("{}{note}", folder.display())).monospace()).truncate(),
-            );
+            let text = RichText::new(format!("{}{note}", folder.display())).monospace();
+            ui.add(egui::Label::new(text).truncate());
         });
     }
     ui.separator();
 }
 
 fn key_list(ui: &mut Ui) {
-    let camera = controls::HELP.map(|(keys, what)| (keys.to_owned(), what.to_owned()));
-    let commands: Vec<_> = SHORTCUTS
-        .iter()
-        .map(|(keys, action)| (ui.format_shortcut(keys), action.title().into_owned()))
-        .collect();
-    let class = classroom::KEYS.map(|(keys, what)| (keys.to_owned(), what.to_owned()));
-    let rows = [&camera[..], &commands, &class].concat();
-    ui.set_width(760.0);
-    ui.columns(3, |columns| {
-        for (ui, rows) in columns.iter_mut().zip(rows.chunks(rows.len().div_ceil(3))) {
-            egui::Grid::new(&rows[0].0).min_row_height(14.0).show(ui, |ui| {
-                for (keys, what) in rows {
+    ui.label(theme::heading("Keys"));
+    let mut rows = Vec::new();
+    for (keys, meaning) in controls::HELP {
+        rows.push((keys.to_owned(), meaning.to_owned()));
+    }
+    for (keys, action) in SHORTCUTS {
+        rows.push((ui.format_shortcut(keys), action.title().into_owned()));
+    }
+    for (keys, meaning) in classroom::KEYS {
+        rows.push((keys.to_owned(), meaning.to_owned()));
+    }
+    let rows_per_column = rows.len().div_ceil(KEY_LIST_COLUMNS);
+    ui.set_width(KEY_LIST_WIDTH);
+    ui.columns(KEY_LIST_COLUMNS, |columns| {
+        for (column, rows) in rows.chunks(rows_per_column).enumerate() {
+            egui::Grid::new(("keys", column)).min_row_height(14.0).show(&mut columns[column], |ui| {
+                for (keys, meaning) in rows {
                     ui.weak(keys);
-                    ui.label(what);
+                    ui.label(meaning);
                     ui.end_row();
                 }
             });
@@ -268,8 +343,10 @@ fn key_list(ui: &mut Ui) {
 
 /// Leaves alone any file that is already there, and returns the first map.
 fn copy_samples(folder: &Path) -> Result<PathBuf, String> {
-    for (name, bytes) in sample_files().into_iter().filter(|(name, _)| !folder.join(name).exists()) {
-        write_under(folder, &name, bytes).map_err(|problem| problem.to_string())?;
+    for (name, bytes) in sample_files() {
+        if !folder.join(&name).exists() {
+            write_under(folder, &name, bytes).map_err(|problem| problem.to_string())?;
+        }
     }
     Ok(folder.join(format!("maps/{}.map", SAMPLES[0].name)))
 }

@@ -3,106 +3,156 @@
 use egui::Ui;
 use glam::DVec3;
 
-use super::lights::LightList;
-use super::table;
-use crate::analysis::why::Why;
-use crate::assets::MapFile;
+use super::{action_button, file_name, quote, table};
+use crate::assets::{Level, MapFile};
 use crate::formats::map::{Keys, ShaderId};
-use crate::problem::{
-    BrushId, EntityId, NamedBrush, Problem, Source, coordinates, sentence, size_of_opening,
-};
+use crate::problem::{BrushId, EntityId, Problem, Source, coordinates, sentence, size_of_opening};
 use crate::scene::Areaportals;
 use crate::ui::app::document::Shown;
-use crate::ui::app::selection::{Selection, row_of};
-use crate::ui::app::viewport::Viewport;
-use crate::ui::app::what_if::flip;
-use crate::ui::app::{Action, Document, theme};
+use crate::ui::app::selection::{OFF_PLANE, Selection, Visibility, row_of};
+use crate::ui::app::tools::Tools;
+use crate::ui::app::what_if::toggled_detail;
+use crate::ui::app::{Action, theme};
 use crate::worker::Snapshot;
-use crate::world::{Cut, CutKind, Shape};
+use crate::world::{ClusterId, Cut, CutKind, Shape, World};
+
+/// Lists are cut short, so that a frame costs the same however long they are.
+const MAX_LISTED_PORTALS: usize = 40;
+const MAX_LISTED_KEYS: usize = 64;
+const MAX_LISTED_BRUSHES: usize = 24;
+const COPY_NUMBERS: &str = "Copy entity and brush numbers";
 
 pub fn show(
     ui: &mut Ui,
-    document: &Document,
-    viewport: &Viewport,
-    lights: &mut LightList,
+    map: &MapFile,
+    shown: &Shown,
+    selection: Option<&Selection>,
+    tools: &mut Tools,
     actions: &mut Vec<Action>,
 ) {
-    let selection = viewport.selection();
-    let Some(shown) = &document.shown else { return };
     egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        match selection {
-            None => return super::summary::show(ui, shown),
-            Some(&Selection::Surface { index, source, shader, at, front }) => {
-                surface(ui, &shown.snapshot, source, shader, at + front * 0.5);
-                if shown.snapshot.has_source() && shown.scene.is_lit() {
-                    lights.show(ui, &shown.snapshot, index, [at, front], actions);
-                }
-            }
-            Some(&Selection::Brush(id)) => {
-                let line = shown.snapshot.level.lines.line(Source::Brush(id)).unwrap_or_default();
-                copy_button(ui, id, &sentence(format!("{id}, line {line}")));
-            }
-            Some(&Selection::Entity(id)) => entity(ui, &shown.snapshot, id),
-            Some(Selection::Problem(selected)) => problem(ui, selected, &shown.problems),
-            Some(&Selection::Portal(index, _)) => portal(ui, shown, index, viewport, actions),
-            Some(Selection::Why(answer, _, is_shut_off)) => why(ui, answer, *is_shut_off),
-            Some(Selection::Trace(trace)) => {
-                ui.label(theme::heading("Path"));
-                table(ui, "trace", ["From", "To"].into_iter().zip(trace.ends.map(coordinates)));
-                ui.weak("Like vis, it passes through detail and doors.");
-            }
-        }
-        let Some(selection) = selection else { return };
-        let intended = match selection {
-            Selection::Problem(problem)
-                if problem.mark.is_some() && matches!(document.map, MapFile::Disk(_)) =>
-            {
-                Some(Action::SetIntended(!problem.intended))
-            }
-            _ => None,
-        };
-        let can_trace =
-            !matches!(selection, Selection::Problem(_)) && selection.point(&shown.snapshot.world).is_some();
-        let offered = [
-            Some(Action::FrameSelection),
-            matches!(selection, Selection::Why(why, ..) if why.sight_line.is_some())
-                .then_some(Action::StandAtSightLine),
-            (can_trace && shown.snapshot.pvs.is_some() && !shown.snapshot.is_unsealed())
-                .then_some(Action::AskWhy),
-            selection.path().map(|_| Action::FlyAlong),
-            can_trace.then_some(Action::StartTrace),
-            (shown.snapshot.has_source() && matches!(selection, Selection::Surface { .. }))
-                .then_some(Action::MakeShadow),
-            selection.brush().filter(|&id| flip(shown, id).is_some()).map(|_| Action::FlipDetail),
-            // Holes are often in corners that no light reaches.
-            (matches!(selection, Selection::Problem(_))
-                && shown.snapshot.has_source()
-                && shown.scene.is_lit())
-            .then_some(Action::Fullbright),
-            intended,
-        ];
+        let Some(selection) = selection else { return super::summary::show(ui, shown) };
+        details(ui, shown, selection, tools, actions);
         ui.separator();
-        for action in offered.into_iter().flatten() {
-            if ui.add(egui::Button::new(action.title()).shortcut_text(action.shortcut(ui))).clicked() {
-                actions.push(action);
-            }
+        for action in offered_actions(map, shown, selection) {
+            action_button(ui, action, actions);
         }
     });
 }
 
+fn details(ui: &mut Ui, shown: &Shown, selection: &Selection, tools: &mut Tools, actions: &mut Vec<Action>) {
+    let snapshot = &shown.snapshot;
+    match selection {
+        &Selection::Surface { index, source, shader, at, normal } => {
+            surface(ui, snapshot, source, shader, at + normal * OFF_PLANE);
+            if snapshot.has_source() && shown.scene.is_lit() {
+                tools.lights.show(ui, snapshot, index, at, normal, actions);
+            }
+        }
+        &Selection::Brush(id) => {
+            let line = snapshot.level.lines.line(Source::Brush(id)).unwrap_or_default();
+            copy_button(ui, id, &sentence(format!("{id}, line {line}")));
+        }
+        &Selection::Entity(id) => entity(ui, snapshot, id),
+        Selection::Problem(selected) => problem(ui, selected, &shown.problems),
+        &Selection::Portal { index, .. } => {
+            portal(ui, snapshot, index);
+            areaportal_checkbox(ui, shown, index, tools, actions);
+        }
+        Selection::Visibility(explanation) => visibility(ui, explanation),
+        Selection::Trace(trace) => {
+            ui.label(theme::heading("Path"));
+            table(ui, "trace", [("From", coordinates(trace.ends[0])), ("To", coordinates(trace.ends[1]))]);
+            ui.weak("Like vis, the path passes through detail and doors.");
+        }
+    }
+}
+
+fn offered_actions(map: &MapFile, shown: &Shown, selection: &Selection) -> Vec<Action> {
+    let snapshot = &shown.snapshot;
+    let can_trace =
+        !matches!(selection, Selection::Problem(_)) && selection.open_point(&snapshot.world).is_some();
+    let mut offered = vec![Action::FrameSelection];
+    if matches!(selection, Selection::Visibility(visibility) if visibility.why.sight_line.is_some()) {
+        offered.push(Action::StandOnSightLine);
+    }
+    if can_trace && snapshot.pvs.is_some() && !snapshot.is_unsealed() {
+        offered.push(Action::ExplainVisibility);
+    }
+    if selection.path().is_some() {
+        offered.push(Action::FlyAlong);
+    }
+    if can_trace {
+        offered.push(Action::StartTrace);
+    }
+    if snapshot.has_source() && matches!(selection, Selection::Surface { .. }) {
+        offered.push(Action::MakeShadow);
+    }
+    if selection.brush().is_some_and(|id| toggled_detail(shown, id).is_some()) {
+        offered.push(Action::ToggleDetail);
+    }
+    if let Selection::Problem(problem) = selection {
+        // Holes are often in corners that no light reaches.
+        if snapshot.has_source() && shown.scene.is_lit() {
+            offered.push(Action::ToggleFullbright);
+        }
+        if problem.mark.is_some() && matches!(map, MapFile::Disk(_)) {
+            offered.push(Action::SetIntended(!problem.intended));
+        }
+    }
+    offered
+}
+
 fn surface(ui: &mut Ui, snapshot: &Snapshot, source: Source, shader: ShaderId, in_front: DVec3) {
-    let (level, world) = (&snapshot.level, &snapshot.world);
-    let (entity, line, material) = (
-        source.entity().unwrap_or(world.model_of(source).entity),
-        level.lines.line(source),
-        world.material(shader),
-    );
+    let Snapshot { level, world, .. } = snapshot;
+    let entity = source.entity().unwrap_or(world.model_of(source).entity);
     let keys = &level.map.entity(entity).keys;
-    let (title, class) = match source {
+    let material = world.material(shader);
+    let leaf = world.tree.leaf(world.tree.leaf_at(in_front));
+
+    ui.label(theme::heading(surface_title(source)));
+    let mut rows = vec![("Entity", format!("{entity}, {}", keys.classname()))];
+    if let Some(line) = level.lines.line(source) {
+        rows.push(("Line", line.to_string()));
+    }
+    rows.push(("Class", surface_class(level, world, source, entity)));
+    rows.push(("Shader", material.short_name().to_owned()));
+    if let Some((script, line)) = &material.defined_at {
+        rows.push(("Script", format!("{}, line {line}", file_name(script))));
+    }
+    rows.push(("Cluster", cluster_text(leaf.cluster)));
+    if let Some(area) = leaf.area {
+        rows.push(("Area", area.to_string()));
+    }
+    rows.push(("At", coordinates(in_front)));
+    table(ui, "surface", rows);
+
+    match source {
+        Source::Side(..) => quote_source_line(ui, level, source),
+        Source::Model { .. } => key_list(ui, keys),
+        _ => {}
+    }
+    if snapshot.has_source() {
+        copy_button(ui, source.brush().unwrap_or(BrushId { entity, brush: 0 }), COPY_NUMBERS);
+    }
+}
+
+fn surface_title(source: Source) -> String {
+    match source {
+        Source::Model { .. } => "Model".to_owned(),
+        Source::Surface(index) => format!("Surface {index}"),
+        Source::Patch(id) => format!("Patch {}", id.brush),
+        _ => format!("Brush {}", source.brush().map_or(0, |id| id.brush)),
+    }
+}
+
+fn surface_class(level: &Level, world: &World, source: Source, entity: EntityId) -> String {
+    match source {
         Source::Model { node, .. } => {
-            let placed = level.placed(entity);
-            let name = placed.map_or("", |placed| &placed.asset.model.nodes[node as usize].name);
-            ("Model".to_owned(), format!("mesh {name} of {}", keys.get("model").unwrap_or_default()))
+            let mesh =
+                level.placed(entity).map_or("", |placed| &placed.asset.model.nodes[node as usize].name);
+            let model = level.map.entity(entity).keys.get("model").unwrap_or_default();
+            format!("mesh {mesh} of {model}")
         }
         Source::Surface(index) => {
             let surface = &world.surfaces[index as usize];
@@ -111,56 +161,32 @@ fn surface(ui: &mut Ui, snapshot: &Snapshot, source: Source, shader: ShaderId, i
                 Shape::Patch { .. } => "patch",
                 Shape::Soup => "triangles",
             };
-            let light =
-                surface.lightmap.map_or_else(|| "lit by vertex".into(), |page| format!("lightmap {page}"));
-            (format!("Surface {index}"), format!("{shape}, {light}"))
+            match surface.lightmap {
+                Some(page) => format!("{shape}, lightmap {page}"),
+                None => format!("{shape}, lit by vertex"),
+            }
         }
-        Source::Patch(id) => (format!("Patch {}", id.brush), "patch: never seals".to_owned()),
+        Source::Patch(_) => "patch: never seals".to_owned(),
         _ => {
-            let brush = world.placed_brushes().find(|(brush, _)| brush.source.brush() == source.brush());
-            let class = brush.map(|(brush, model)| match (model.entity, brush.is_detail()) {
-                (0, true) => format!("{}, detail", brush.class(&world.materials).name()),
-                (0, false) => format!("{}, structural", brush.class(&world.materials).name()),
-                _ => format!("{}, in a brush entity", brush.class(&world.materials).name()),
-            });
-            (format!("Brush {}", source.brush().map_or(0, |id| id.brush)), class.unwrap_or_default())
+            let placed = world.placed_brushes().find(|(brush, _)| brush.source.brush() == source.brush());
+            let Some((brush, model)) = placed else { return String::new() };
+            let role = if model.entity != 0 {
+                "in a brush entity"
+            } else if brush.is_detail() {
+                "detail"
+            } else {
+                "structural"
+            };
+            format!("{}, {role}", brush.class(&world.materials).name())
         }
-    };
-    let leaf = world.tree.leaf(world.tree.leaf_at(in_front));
-    let script = |(file, line): &(String, u32)| {
-        format!("{}, line {line}", file.rsplit(['/', '\\']).next().unwrap_or(file))
-    };
-
-    ui.label(theme::heading(title));
-    let rows = [
-        ("Entity", Some(format!("{entity}, {}", keys.classname()))),
-        ("Line", line.map(|line| line.to_string())),
-        ("Class", Some(class)),
-        ("Shader", Some(material.short_name().to_owned())),
-        ("Script", material.defined_at.as_ref().map(script)),
-        ("Cluster", Some(leaf.cluster.map_or_else(|| "none".into(), |cluster| cluster.to_string()))),
-        ("Area", leaf.area.map(|area| area.to_string())),
-        ("At", Some(coordinates(in_front))),
-    ];
-    table(ui, "surface", rows.into_iter().filter_map(|(name, value)| Some((name, value?))));
-    match source {
-        Source::Side(..) => {
-            line.and_then(|line| level.file.line(line)).into_iter().for_each(|text| super::quote(ui, &text))
-        }
-        Source::Model { .. } => key_list(ui, keys),
-        _ => {}
-    }
-    if snapshot.has_source() {
-        copy_button(ui, source.brush().unwrap_or(BrushId { entity, brush: 0 }), "Copy its numbers");
     }
 }
 
-fn portal(ui: &mut Ui, shown: &Shown, index: usize, viewport: &Viewport, actions: &mut Vec<Action>) {
-    let (Snapshot { level, world, .. }, culler) = (&shown.snapshot, &shown.scene.culler);
-    let (portal, Some(Cut { kind, source })) = (&world.portals[index], world.portals[index].cut) else {
-        return;
-    };
-    let maker = match (kind, source) {
+fn portal(ui: &mut Ui, snapshot: &Snapshot, index: usize) {
+    let Snapshot { level, world, .. } = snapshot;
+    let portal = &world.portals[index];
+    let Some(Cut { kind, source }) = portal.cut else { return };
+    let made_by = match (kind, source) {
         (_, Source::Node(_)) => format!("{source} of the stored tree"),
         (CutKind::Block, _) => "a cut along the block grid (_blocksize)".into(),
         (CutKind::Hint, _) => format!("a hint: {source}"),
@@ -168,69 +194,66 @@ fn portal(ui: &mut Ui, shown: &Shown, index: usize, viewport: &Viewport, actions
         (CutKind::Antiportal, _) => format!("an antiportal: {source}"),
         (CutKind::Structural | CutKind::Sky, _) => format!("the plane of {source}"),
     };
-    let ([front, back], line) = (world.clusters_of(portal), level.lines.line(source));
+    let [front, back] = world.clusters_of(portal);
     ui.label(theme::heading(format!("Portal {index}")));
-    let rows = [
-        ("Made by", maker),
+    let mut rows = vec![
+        ("Made by", made_by),
         ("Clusters", format!("{front} and {back}")),
         ("Size", size_of_opening(portal.width(), portal.winding.area())),
     ];
-    table(ui, "portal", rows.into_iter().chain(line.map(|line| ("Line", line.to_string()))));
-    line.and_then(|line| level.file.line(line)).into_iter().for_each(|text| super::quote(ui, &text));
-    source.brush().into_iter().for_each(|brush| copy_button(ui, brush, "Copy its numbers"));
-    if let Some(join) =
-        world.areas_joined_by(portal).and_then(|areas| culler.area_pairs.binary_search(&areas).ok())
-    {
-        let now = viewport.probe.areaportals;
-        let mut is_open = culler.open_areaportals(world, now, viewport.clock.moment)[join];
-        if ui.checkbox(&mut is_open, "The areaportal is open").clicked() {
-            actions.push(Action::SetAreaportals(Areaportals {
-                flipped: now.flipped ^ 1u128.unbounded_shl(join as u32),
-                ..now
-            }));
-        }
+    if let Some(line) = level.lines.line(source) {
+        rows.push(("Line", line.to_string()));
+    }
+    table(ui, "portal", rows);
+    quote_source_line(ui, level, source);
+    if let Some(brush) = source.brush() {
+        copy_button(ui, brush, COPY_NUMBERS);
     }
 }
 
-fn why(ui: &mut Ui, why: &Why, is_shut_off: bool) {
-    ui.label(theme::heading(if why.visible && !is_shut_off {
-        "Why it is drawn"
+/// Shows nothing unless the portal joins two areas.
+fn areaportal_checkbox(ui: &mut Ui, shown: &Shown, portal: usize, tools: &Tools, actions: &mut Vec<Action>) {
+    let world = &shown.snapshot.world;
+    let culler = &shown.scene.culler;
+    let Some(areas) = world.areas_joined_by(&world.portals[portal]) else { return };
+    let Ok(pair) = culler.area_pairs.binary_search(&areas) else { return };
+    let areaportals = tools.vis_probe.areaportals;
+    let mut is_open = culler.open_areaportals(world, areaportals, tools.clock.moment)[pair];
+    if ui.checkbox(&mut is_open, "The areaportal is open").clicked() {
+        let flipped = areaportals.flipped ^ 1u128.unbounded_shl(pair as u32);
+        actions.push(Action::SetAreaportals(Areaportals { flipped, ..areaportals }));
+    }
+}
+
+fn visibility(ui: &mut Ui, visibility: &Visibility) {
+    let why = &visibility.why;
+    let is_drawn = why.visible && !visibility.is_behind_areaportal;
+    ui.label(theme::heading(if is_drawn { "Why it is drawn" } else { "Why it is not drawn" }));
+    if visibility.is_behind_areaportal {
+        ui.colored_label(theme::BRIGHT, "Its cluster is in the PVS, but a shut areaportal is in the way.");
     } else {
-        "Why it is not drawn"
-    }));
-    let shut = "The PVS has it, but a shut areaportal is in the way.";
-    ui.label(egui::RichText::new(if is_shut_off { shut.into() } else { why.verdict() }).color(theme::BRIGHT));
-    let steps = why.clusters.iter().skip(1).zip(why.portals.iter().zip(&why.beams)).take(40);
-    let steps = steps.map(|(cluster, (portal, beam))| {
-        (
-            "Into",
-            format!(
-                "cluster {cluster}, by {:.0}% of the portal",
-                (100.0 * beam.area() / portal.area()).ceil().min(100.0)
-            ),
-        )
-    });
-    table(ui, "why", [("From", format!("cluster {}", why.clusters[0]))].into_iter().chain(steps));
+        ui.colored_label(theme::BRIGHT, why.verdict());
+    }
+    let mut rows = vec![("From", format!("cluster {}", why.clusters[0]))];
+    let crossings = why.portals.iter().zip(&why.beams).take(MAX_LISTED_PORTALS);
+    for (cluster, (portal, beam)) in why.clusters[1..].iter().zip(crossings) {
+        let percent = (100.0 * beam.area() / portal.area()).ceil().min(100.0);
+        rows.push(("Into", format!("cluster {cluster}, by {percent:.0}% of the portal")));
+    }
+    table(ui, "why", rows);
 }
 
 fn entity(ui: &mut Ui, snapshot: &Snapshot, id: EntityId) {
     let keys = &snapshot.level.map.entity(id).keys;
     ui.label(theme::heading(keys.classname()));
-    let cluster = snapshot
-        .world
-        .cluster_at(keys.origin() + DVec3::Z)
-        .map_or_else(|| "none".into(), |cluster| cluster.to_string());
-    let line = snapshot.level.lines.line(Source::Entity(id)).map(|line| ("Line", line.to_string()));
-    table(ui, "entity", [("Entity", id.to_string())].into_iter().chain(line).chain([("Cluster", cluster)]));
+    let mut rows = vec![("Entity", id.to_string())];
+    if let Some(line) = snapshot.level.lines.line(Source::Entity(id)) {
+        rows.push(("Line", line.to_string()));
+    }
+    rows.push(("Cluster", cluster_text(snapshot.world.cluster_at(keys.origin() + DVec3::Z))));
+    table(ui, "entity", rows);
     key_list(ui, keys);
-    copy_button(ui, BrushId { entity: id, brush: 0 }, "Copy its numbers");
-}
-
-fn key_list(ui: &mut Ui, keys: &Keys) {
-    super::quote(
-        ui,
-        &keys.iter().take(64).map(|(key, value)| format!("\"{key}\" \"{value}\"\n")).collect::<String>(),
-    );
+    copy_button(ui, BrushId { entity: id, brush: 0 }, COPY_NUMBERS);
 }
 
 fn problem(ui: &mut Ui, problem: &Problem, all: &[Problem]) {
@@ -238,31 +261,42 @@ fn problem(ui: &mut Ui, problem: &Problem, all: &[Problem]) {
         ui.label(theme::severity_sign(problem.severity));
         ui.label(theme::heading(problem.code.name()));
     });
-    super::explain(ui, problem);
+    super::problem_details(ui, problem);
     if let Some(at) = problem.at {
         ui.weak(format!("At {}", coordinates(at)));
     }
     let row = row_of(problem, all);
-    // A face is found by its own line, and a leak by its brushes'.
-    let lines = row.iter().flat_map(|member| {
-        member
-            .brushes
-            .iter()
-            .map(|brush| NamedBrush { line: member.group.and(member.line).or(brush.line), ..*brush })
-    });
-    for brush in lines.take(24) {
-        let line = brush.line.map(|line| format!(", line {line}")).unwrap_or_default();
-        copy_button(ui, brush.id, &sentence(format!("{}{line}", brush.id)));
+    let brushes = row.iter().flat_map(|member| member.brushes.iter().map(move |brush| (member, brush)));
+    for (member, brush) in brushes.take(MAX_LISTED_BRUSHES) {
+        // A face is found by the line of that face, and a leak by the lines of its brushes.
+        let face_line = if member.group.is_some() { member.line } else { None };
+        let text = match face_line.or(brush.line) {
+            Some(line) => format!("{}, line {line}", brush.id),
+            None => brush.id.to_string(),
+        };
+        copy_button(ui, brush.id, &sentence(text));
     }
+}
+
+fn cluster_text(cluster: Option<ClusterId>) -> String {
+    cluster.map_or_else(|| "none".into(), |cluster| cluster.to_string())
+}
+
+fn quote_source_line(ui: &mut Ui, level: &Level, source: Source) {
+    if let Some(text) = level.lines.line(source).and_then(|line| level.file.line(line)) {
+        quote(ui, &text);
+    }
+}
+
+fn key_list(ui: &mut Ui, keys: &Keys) {
+    let lines = keys.iter().take(MAX_LISTED_KEYS).map(|(key, value)| format!("\"{key}\" \"{value}\"\n"));
+    quote(ui, &lines.collect::<String>());
 }
 
 fn copy_button(ui: &mut Ui, id: BrushId, text: &str) {
     let numbers = format!("{} {}", id.entity, id.brush);
-    if ui
-        .button(format!("📋 {text}"))
-        .on_hover_text(format!("Copies “{numbers}”, the entity and brush for the editor's Find Brush."))
-        .clicked()
-    {
+    let tooltip = format!("Copies “{numbers}”, the entity and brush for the editor's Find Brush.");
+    if ui.button(format!("📋 {text}")).on_hover_text(tooltip).clicked() {
         ui.copy_text(numbers);
     }
 }

@@ -8,86 +8,91 @@ use crate::ui::render::{LegendRow, Overlay, Overlays, Pattern, ShadowView, Swatc
 
 const RAINBOW: [Color32; 3] =
     [Color32::from_rgb(220, 90, 90), Color32::from_rgb(90, 190, 110), Color32::from_rgb(100, 130, 230)];
+/// Points from one band, stripe or dot of a swatch to the next.
+const PATTERN_PERIOD: f32 = 7.0;
 
 /// `ui` lays out from the bottom up.
-pub fn show(ui: &mut Ui, shown: &Shown, overlays: Overlays, shadows: ShadowView, more: &[&[LegendRow]]) {
+pub fn show(ui: &mut Ui, shown: &Shown, overlays: Overlays, shadows: ShadowView, extra_rows: &[&LegendRow]) {
     let has_content = |overlay: &Overlay| match overlay {
         Overlay::Leaks | Overlay::Caulk => shown.problems.iter().any(|problem| overlay.draws(problem)),
         Overlay::Lod => !shown.snapshot.world.instances.is_empty(),
         Overlay::Clusters => !overlays.has(Overlay::Cost) || shown.scene.costs.is_none(),
         _ => true,
     };
-    let keys: Vec<&LegendRow> = overlays
+    let rows: Vec<&LegendRow> = overlays
         .iter()
         .filter(has_content)
         .flat_map(|overlay| overlay.legend(shadows))
-        .chain(more.iter().copied().flatten())
+        .chain(extra_rows.iter().copied())
         .collect();
-    list(ui, keys);
+    list(ui, rows);
 }
 
-/// Likewise from the bottom up.
-pub fn list(ui: &mut Ui, keys: Vec<&LegendRow>) {
-    if keys.is_empty() {
+/// `ui` lays out from the bottom up.
+pub fn list(ui: &mut Ui, rows: Vec<&LegendRow>) {
+    if rows.is_empty() {
         return;
     }
     theme::floating().show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 1.0;
         ui.spacing_mut().interact_size.y = 15.0;
-        for LegendRow { swatch: shape, color, text } in keys.into_iter().rev() {
+        for LegendRow { swatch, color, text } in rows.into_iter().rev() {
             ui.horizontal(|ui| {
                 let (rect, _) = ui.allocate_exact_size(vec2(21.0, 11.0), Sense::hover());
-                swatch(&ui.painter_at(rect), rect, *shape, theme::opaque(*color));
+                draw_swatch(&ui.painter_at(rect), rect, *swatch, theme::opaque(*color));
                 ui.add(egui::Label::new(RichText::new(*text).small()).selectable(false));
             });
         }
     });
 }
 
-fn swatch(painter: &egui::Painter, rect: Rect, shape: Swatch, color: Color32) {
+fn draw_swatch(painter: &egui::Painter, rect: Rect, swatch: Swatch, color: Color32) {
     let middle = rect.center();
     let polygon = |corners: Vec<_>| {
         painter.add(Shape::convex_polygon(corners, color, Stroke::NONE));
     };
-    match shape {
+    match swatch {
         Swatch::Fill(pattern) => {
-            painter.rect_filled(
-                rect,
-                0,
-                if pattern == Pattern::Plain { color } else { color.gamma_multiply(0.35) },
-            );
-            marks(painter, rect, pattern, color);
+            let background = if pattern == Pattern::Plain { color } else { color.gamma_multiply(0.35) };
+            painter.rect_filled(rect, 0, background);
+            draw_pattern(painter, rect, pattern, color);
         }
         Swatch::Rainbow(pattern) => {
             for (band, fill) in (0u8..).zip(RAINBOW) {
-                painter.rect_filled(rect.translate(vec2(f32::from(band) * 7.0, 0.0)), 0, fill);
+                painter.rect_filled(rect.translate(vec2(f32::from(band) * PATTERN_PERIOD, 0.0)), 0, fill);
             }
-            marks(painter, rect, pattern, color);
+            draw_pattern(painter, rect, pattern, color);
         }
-        Swatch::Outline => _ = painter.rect_stroke(rect, 0, (1.0, color), StrokeKind::Inside),
-        Swatch::Line => _ = painter.line_segment([rect.left_center(), rect.right_center()], (2.5, color)),
+        Swatch::Outline => {
+            painter.rect_stroke(rect, 0, (1.0, color), StrokeKind::Inside);
+        }
+        Swatch::Line => {
+            painter.line_segment([rect.left_center(), rect.right_center()], (2.5, color));
+        }
         Swatch::Arrow => {
             painter.line_segment([rect.left_center(), middle], (3.0, color));
             polygon(vec![pos2(middle.x, rect.top()), rect.right_center(), pos2(middle.x, rect.bottom())]);
         }
-        Swatch::Diamond => polygon(
-            [vec2(0.0, -5.5), vec2(5.5, 0.0), vec2(0.0, 5.5), vec2(-5.5, 0.0)]
-                .map(|offset| middle + offset)
-                .into(),
-        ),
+        Swatch::Diamond => {
+            let radius = rect.height() / 2.0;
+            let offsets = [vec2(0.0, -radius), vec2(radius, 0.0), vec2(0.0, radius), vec2(-radius, 0.0)];
+            polygon(offsets.map(|offset| middle + offset).into());
+        }
     }
 }
 
-fn marks(painter: &egui::Painter, rect: Rect, pattern: Pattern, color: Color32) {
-    for x in (0u8..5).map(|step| rect.left() + f32::from(step) * 7.0) {
+fn draw_pattern(painter: &egui::Painter, rect: Rect, pattern: Pattern, color: Color32) {
+    for x in (0u8..5).map(|step| rect.left() + f32::from(step) * PATTERN_PERIOD) {
         match pattern {
             Pattern::Plain => {}
             Pattern::Striped => {
-                _ = painter
-                    .line_segment([pos2(x, rect.top()), pos2(x - rect.height(), rect.bottom())], (2.5, color))
+                let ends = [pos2(x, rect.top()), pos2(x - rect.height(), rect.bottom())];
+                painter.line_segment(ends, (2.5, color));
             }
             Pattern::Dotted => {
-                _ = [3.0, 8.0].map(|y| painter.circle_filled(pos2(x + 3.5, rect.top() + y), 1.4, color))
+                for y in [3.0, 8.0] {
+                    painter.circle_filled(pos2(x + PATTERN_PERIOD / 2.0, rect.top() + y), 1.4, color);
+                }
             }
         }
     }

@@ -10,10 +10,16 @@ use crate::ui::app::same::Same;
 use crate::ui::app::{Action, theme};
 use crate::worker::Snapshot;
 
-const LISTED: usize = 8;
+const MAX_LISTED_LIGHTS: usize = 8;
+/// The brightest channel of a light's bar, out of 255. It is dim, so that the text on the bar can be read.
+const BAR_BRIGHTNESS: f32 = 130.0;
+/// Keeps the colour of a light that adds next to nothing from being divided by zero.
+const MIN_BRIGHTNESS: f32 = 1e-3;
 
 #[derive(Default)]
-pub struct LightList(Job<(Same<Level>, DVec3), Vec<Share>>);
+pub struct LightList {
+    job: Job<(Same<Level>, DVec3), Vec<Share>>,
+}
 
 impl LightList {
     pub fn show(
@@ -21,42 +27,48 @@ impl LightList {
         ui: &mut Ui,
         snapshot: &Snapshot,
         surface: usize,
-        place: [DVec3; 2],
+        at: DVec3,
+        normal: DVec3,
         actions: &mut Vec<Action>,
     ) {
-        self.0.ask(ui, (Same(snapshot.level.clone()), place[0]), || {
+        self.job.ask(ui, (Same(snapshot.level.clone()), at), || {
             let Snapshot { level, world, pvs, .. } = snapshot.clone();
-            move || shares(&level, &world, pvs.as_deref(), surface, place)
+            move || shares(&level, &world, pvs.as_deref(), surface, [at, normal])
         });
         ui.separator();
-        if self.0.fault().is_some() {
+        if self.job.is_running() {
+            ui.weak("Finding the lights that reach this point…");
             return;
         }
-        let Some(shares) = self.0.answer.as_ref().filter(|_| !self.0.is_running()) else {
-            ui.weak("Finding its lights…");
-            return;
-        };
-        ui.label(theme::heading(if shares.is_empty() { "No light reaches it" } else { "Lit by" }));
-        for own in shares.iter().take(LISTED) {
-            ui.horizontal(|ui| {
-                let hue = own.color.abs() / own.color.abs().max_element().max(1e-3) * 130.0;
-                let bar = ProgressBar::new(own.share.abs())
-                    .desired_width(52.0)
-                    .desired_height(14.0)
-                    .corner_radius(2);
-                ui.add(
-                    bar.fill(Color32::from_rgb(hue.x as u8, hue.y as u8, hue.z as u8))
-                        .text(format!("{:.0}%", own.share * 100.0)),
-                );
-                let line = own.line.map(|line| format!("Line {line}. ")).unwrap_or_default();
-                let about = format!("{line}It adds {:.0} of 255.", own.color.element_sum() / 3.0);
-                let name = ui.add(egui::Button::new(&own.name).frame(false).truncate()).on_hover_text(about);
-                actions.extend(own.at.filter(|_| name.clicked()).map(Action::LookAt));
-            });
+        let Some(lights) = &self.job.answer else { return };
+        ui.label(theme::heading(if lights.is_empty() { "No light reaches this point" } else { "Lit by" }));
+        let (listed, rest) = lights.split_at(lights.len().min(MAX_LISTED_LIGHTS));
+        for light in listed {
+            ui.horizontal(|ui| light_row(ui, light, actions));
         }
-        if let Some(rest @ [_, ..]) = shares.get(LISTED..) {
-            let share: f32 = rest.iter().map(|own| own.share).sum();
+        if !rest.is_empty() {
+            let share: f32 = rest.iter().map(|light| light.share).sum();
             ui.weak(format!("{:.0}% from {} more", share * 100.0, rest.len()));
         }
+    }
+}
+
+fn light_row(ui: &mut Ui, light: &Share, actions: &mut Vec<Action>) {
+    let color = light.color.abs();
+    let fill = color / color.max_element().max(MIN_BRIGHTNESS) * BAR_BRIGHTNESS;
+    let bar = ProgressBar::new(light.share.abs())
+        .desired_width(52.0)
+        .desired_height(14.0)
+        .corner_radius(2)
+        .fill(Color32::from_rgb(fill.x as u8, fill.y as u8, fill.z as u8))
+        .text(format!("{:.0}%", light.share * 100.0));
+    ui.add(bar);
+    let line = light.line.map(|line| format!("Line {line}. ")).unwrap_or_default();
+    let tooltip = format!("{line}This light adds {:.0} of 255.", light.color.element_sum() / 3.0);
+    let name = ui.add(egui::Button::new(&light.name).frame(false).truncate()).on_hover_text(tooltip);
+    if name.clicked()
+        && let Some(at) = light.at
+    {
+        actions.push(Action::LookAt(at));
     }
 }

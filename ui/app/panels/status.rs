@@ -1,56 +1,34 @@
 //! The line at the bottom: where the camera is, and what is drawn from there.
 
-use egui::{Align, Layout, RichText};
+use egui::{Align, Layout, Ui};
+use glam::DVec3;
 
 use crate::problem::{coordinates, counted, grouped};
 use crate::ui::app::exports::Exports;
+use crate::ui::app::tools::Tools;
 use crate::ui::app::viewport::Viewport;
+use crate::ui::app::vis_probe::VisProbe;
 use crate::ui::app::{Document, Settings, theme};
 use crate::ui::render::DrawCounts;
+use crate::worker::Snapshot;
 use crate::world::Seal;
 
 pub fn show(
-    ui: &mut egui::Ui,
+    ui: &mut Ui,
     document: &Document,
     viewport: &Viewport,
+    tools: &Tools,
     settings: &Settings,
     exports: &mut Exports,
     frame_seconds: Option<f32>,
 ) {
     ui.horizontal(|ui| {
-        if let (Some(shown), Some(camera)) = (&document.shown, viewport.controls.camera) {
-            let world = &shown.snapshot.world;
-            ui.label(match (world.cluster_at(viewport.probe.spot(camera.eye)), &shown.snapshot.pvs) {
-                (Some(cluster), Some(pvs)) => {
-                    format!(
-                        "Cluster {cluster} sees {} of {}",
-                        grouped(pvs.seen_from(cluster).count()),
-                        grouped(pvs.clusters())
-                    )
-                }
-                (Some(cluster), None) => format!("Cluster {cluster} of {}", grouped(world.clusters.len())),
-                (None, _) => format!("Outside all {}", counted(world.clusters.len(), "cluster")),
-            });
-            if world.seal == Seal::Plugged {
-                ui.label(RichText::new("provisional").color(theme::WARNING));
-            }
+        if let Some(shown) = &document.shown
+            && let Some(camera) = viewport.controls.camera
+        {
+            cluster(ui, &shown.snapshot, tools.vis_probe.pvs_origin(camera.eye));
             ui.separator();
-            let DrawCounts { surfaces, triangles, .. } = viewport.tally();
-            ui.label(format!(
-                "{} and {} drawn",
-                counted(surfaces, "surface"),
-                counted(triangles, "triangle")
-            ));
-            if let Some(hidden) = viewport.probe.hidden_triangles() {
-                ui.weak(format!("{} hidden all round", grouped(hidden)));
-            }
-            for (text, _) in
-                [("PVS locked", viewport.probe.locked.is_some()), ("vis off", viewport.probe.is_off)]
-                    .into_iter()
-                    .filter(|own| own.1)
-            {
-                ui.label(RichText::new(text).color(theme::WARNING));
-            }
+            drawn(ui, viewport.draw_counts(), &tools.vis_probe);
             ui.separator();
             ui.label(coordinates(camera.eye)).on_hover_text("The camera's x, y and z");
         }
@@ -58,20 +36,55 @@ pub fn show(
             if let Some(seconds) = frame_seconds {
                 ui.weak(format!("frame {:.0} ms", seconds * 1000.0));
             }
-            if viewport.workbench.has_unsaved_changes() {
-                ui.label(RichText::new("LOD changes are not saved").color(theme::WARNING));
-            }
-            if viewport.what_if.has_changes() {
-                ui.label(RichText::new("What if: not as in the file").color(theme::WARNING));
-            }
-            let troubles = [
-                ("Saves go unnoticed: press F5", &document.not_watching),
-                ("Settings are not being stored", &settings.trouble),
-            ];
-            for (what, why) in troubles.into_iter().filter_map(|(what, why)| Some((what, why.as_ref()?))) {
-                ui.label(RichText::new(format!("⚠ {what}")).color(theme::WARNING)).on_hover_text(why);
-            }
+            warnings(ui, document, tools, settings);
             exports.show(ui);
         });
     });
+}
+
+fn cluster(ui: &mut Ui, snapshot: &Snapshot, point: DVec3) {
+    let world = &snapshot.world;
+    ui.label(match (world.cluster_at(point), &snapshot.pvs) {
+        (Some(cluster), Some(pvs)) => {
+            let seen = pvs.seen_from(cluster).count();
+            format!("Cluster {cluster} sees {} of {}", grouped(seen), grouped(pvs.clusters()))
+        }
+        (Some(cluster), None) => format!("Cluster {cluster} of {}", grouped(world.clusters.len())),
+        (None, _) => format!("Outside all {}", counted(world.clusters.len(), "cluster")),
+    });
+    if world.seal == Seal::Plugged {
+        ui.colored_label(theme::WARNING, "provisional");
+    }
+}
+
+fn drawn(ui: &mut Ui, counts: DrawCounts, probe: &VisProbe) {
+    ui.label(format!(
+        "{} and {} drawn",
+        counted(counts.surfaces, "surface"),
+        counted(counts.triangles, "triangle")
+    ));
+    if let Some(hidden) = probe.hidden_triangles() {
+        ui.weak(format!("{} hidden all round", grouped(hidden)));
+    }
+    if probe.locked_at.is_some() {
+        ui.colored_label(theme::WARNING, "PVS locked");
+    }
+    if probe.is_vis_off {
+        ui.colored_label(theme::WARNING, "vis off");
+    }
+}
+
+fn warnings(ui: &mut Ui, document: &Document, tools: &Tools, settings: &Settings) {
+    if tools.workbench.has_unsaved_changes() {
+        ui.colored_label(theme::WARNING, "LOD changes are not saved");
+    }
+    if tools.what_if.has_changes() {
+        ui.colored_label(theme::WARNING, "What if: not as in the file");
+    }
+    if let Some(reason) = &document.not_watching {
+        ui.colored_label(theme::WARNING, "⚠ Saves go unnoticed: press F5").on_hover_text(reason);
+    }
+    if let Some(reason) = &settings.file_error {
+        ui.colored_label(theme::WARNING, "⚠ Settings are not being stored").on_hover_text(reason);
+    }
 }

@@ -8,46 +8,47 @@ use crate::problem::{grouped, sentence};
 use crate::ui::app::document::Shown;
 use crate::ui::app::{controls, theme};
 
+/// A gauge turns to the colour of a warning above this share of its limit.
+const NEAR_LIMIT: f32 = 0.8;
+
 pub fn show(ui: &mut Ui, shown: &Shown) {
     ui.label(theme::heading("The map"));
     CollapsingHeader::new("Limits").default_open(true).show_unindented(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 3.0;
-        shown.gauges.iter().for_each(|one| gauge(ui, one));
+        for gauge in &shown.gauges {
+            gauge_bar(ui, gauge);
+        }
     });
     CollapsingHeader::new("Lumps").show_unindented(ui, |ui| {
         egui::Grid::new("lumps").min_row_height(12.0).show(ui, |ui| {
-            let rows = shown
-                .lumps
-                .iter()
-                .map(|lump| [lump.name.replace('_', " "), grouped(lump.count), grouped(lump.bytes)]);
-            for [name, count, bytes] in [["", "count", "bytes"].map(String::from)].into_iter().chain(rows) {
-                ui.label(RichText::new(name).small().weak());
-                [count, bytes].into_iter().for_each(|number| {
-                    _ = ui.label(RichText::new(format!("{number:>9}")).monospace().size(10.5))
-                });
-                ui.end_row();
+            lump_row(ui, "", "count", "bytes");
+            for lump in &shown.lumps {
+                lump_row(ui, &lump.name.replace('_', " "), &grouped(lump.count), &grouped(lump.bytes));
             }
         });
     });
     CollapsingHeader::new("Moving about").default_open(true).show_unindented(ui, |ui| {
-        table(ui, "controls", controls::HELP.map(|(keys, what)| (keys, what.to_owned())));
+        table(ui, "controls", controls::HELP.map(|(keys, meaning)| (keys, meaning.to_owned())));
     });
 }
 
-fn gauge(ui: &mut Ui, gauge: &Gauge) {
+fn lump_row(ui: &mut Ui, name: &str, count: &str, bytes: &str) {
+    ui.label(RichText::new(name).small().weak());
+    for number in [count, bytes] {
+        ui.label(RichText::new(format!("{number:>9}")).monospace().size(10.5));
+    }
+    ui.end_row();
+}
+
+fn gauge_bar(ui: &mut Ui, gauge: &Gauge) {
     let share = gauge.count as f32 / gauge.most as f32;
     let color = match share {
-        ..=0.8 => ui.visuals().selection.bg_fill,
+        ..=NEAR_LIMIT => ui.visuals().selection.bg_fill,
         ..=1.0 => theme::WARNING.gamma_multiply(0.5),
         _ => theme::ERROR.gamma_multiply(0.6),
     };
-    let text = RichText::new(sentence(format!(
-        "{}: {} of {}",
-        gauge.name,
-        grouped(gauge.count),
-        grouped(gauge.most)
-    )))
-    .small();
-    let bar = egui::ProgressBar::new(share).desired_height(16.0).corner_radius(2).fill(color).text(text);
-    ui.add(bar).on_hover_text(format!("The most that {} takes.", gauge.set_by));
+    let text = sentence(format!("{}: {} of {}", gauge.name, grouped(gauge.count), grouped(gauge.most)));
+    let bar = egui::ProgressBar::new(share).desired_height(16.0).corner_radius(2).fill(color);
+    ui.add(bar.text(RichText::new(text).small()))
+        .on_hover_text(format!("The most that {} takes.", gauge.set_by));
 }

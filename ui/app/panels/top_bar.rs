@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use egui::{Align, Button, Layout, RichText, Ui};
+use egui::{Align, Layout, Ui};
 
+use super::{action_button, action_checkbox, overlay_checkbox};
 use crate::assets::{MapFile, SAMPLES};
 use crate::compile::light::Quality;
 use crate::problem::coordinates;
@@ -14,13 +15,17 @@ use crate::ui::app::{Action, Document, SHORTCUTS, Settings, Status, theme};
 use crate::ui::render::Overlay;
 use crate::worker::Snapshot;
 
-const RECENT_SHOWN: usize = 12;
+const MAX_RECENT_SHOWN: usize = 12;
+/// The points of width that the stages need to show their times, once finished and while there is a button too.
+const WIDTH_FOR_TIMES: f32 = 440.0;
+const WIDTH_FOR_TIMES_AND_BUTTON: f32 = 520.0;
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 pub fn show(
     ui: &mut Ui,
     document: &Document,
     settings: &Settings,
-    is_in_class: bool,
+    is_in_classroom: bool,
     actions: &mut Vec<Action>,
 ) {
     ui.add_space(2.0);
@@ -28,185 +33,200 @@ pub fn show(
         ui.spacing_mut().button_padding.x = 5.0;
         ui.spacing_mut().item_spacing.x = 3.0;
         ui.menu_button("File", |ui| file_menu(ui, document, settings, actions));
-        ui.menu_button("View", |ui| {
-            item(ui, Action::FrameSelection, actions);
-            item(ui, Action::GoToStart, actions);
-            item(ui, Action::GoToOverview, actions);
-            ui.menu_button("Bookmarks", |ui| bookmarks(ui, settings.bookmarks(&document.map), actions));
-            ui.separator();
-            item(ui, Action::NextProblem, actions);
-            item(ui, Action::PreviousProblem, actions);
-            ui.separator();
-            for action in [Action::LockPvs, Action::SwitchVisOff, Action::Toggle(Overlay::Hidden)] {
-                item(ui, action, actions);
-            }
-            ui.separator();
-            for action in [Action::Toggle(Overlay::Ghost), Action::Smear, Action::MoveMovers] {
-                item(ui, action, actions);
-            }
-        });
+        ui.menu_button("View", |ui| view_menu(ui, document, settings, actions));
         ui.menu_button("Light", |ui| light_menu(ui, settings, actions));
-        ui.menu_button("Learn", |ui| {
-            (0..LESSONS.len()).for_each(|lesson| _ = item(ui, Action::Teach(Some(lesson)), actions));
-            ui.separator();
-            let has_source = document.shown.as_ref().is_some_and(|shown| shown.snapshot.has_source());
-            ui.add_enabled_ui(has_source, |ui| item(ui, Action::Teach(None), actions));
-        });
+        ui.menu_button("Learn", |ui| learn_menu(ui, document, actions));
         ui.menu_button("Help", |ui| {
-            [Action::ShowKeys, Action::Welcome].map(|action| item(ui, action, actions))
+            action_button(ui, Action::ShowKeys, actions);
+            action_button(ui, Action::Welcome, actions);
         });
-        if is_in_class {
-            return;
+        if !is_in_classroom {
+            ui.separator();
+            overlay_buttons(ui, settings, actions);
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| stages(ui, document, actions));
         }
-        ui.separator();
-        for (_, action) in SHORTCUTS {
-            let Action::Toggle(overlay) = action else { continue };
-            if matches!(overlay, Overlay::Hidden | Overlay::Lightmap | Overlay::Texels) {
-                continue;
-            }
-            let button = ui.selectable_label(settings.overlays().has(*overlay), overlay.title());
-            if button.on_hover_text(format!("{} (key {})", overlay.about(), action.shortcut(ui))).clicked() {
-                actions.push(action.clone());
-            }
-        }
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| stages(ui, document, actions));
     });
     ui.add_space(2.0);
 }
 
-fn item(ui: &mut Ui, action: Action, actions: &mut Vec<Action>) -> egui::Response {
-    let button = ui.add(Button::new(action.title()).shortcut_text(action.shortcut(ui)));
-    if button.clicked() {
-        actions.push(action);
-    }
-    button
+fn has_source(document: &Document) -> bool {
+    document.shown.as_ref().is_some_and(|shown| shown.snapshot.has_source())
 }
 
-fn bookmarks(ui: &mut Ui, cameras: &[Camera], actions: &mut Vec<Action>) {
-    item(ui, Action::AddBookmark, actions);
-    ui.add_enabled_ui(!cameras.is_empty(), |ui| item(ui, Action::NextBookmark, actions));
-    for (place, camera) in cameras.iter().enumerate() {
+/// In the order of their keys.
+fn overlay_buttons(ui: &mut Ui, settings: &Settings, actions: &mut Vec<Action>) {
+    let overlays = settings.overlays();
+    for (_, action) in SHORTCUTS {
+        let Action::Toggle(overlay) = action else { continue };
+        let is_in_a_menu = matches!(overlay, Overlay::Hidden | Overlay::Lightmap | Overlay::Texels);
+        if is_in_a_menu {
+            continue;
+        }
+        let button = ui.selectable_label(overlays.has(*overlay), overlay.title());
+        if button.on_hover_text(format!("{} (key {})", overlay.about(), action.shortcut(ui))).clicked() {
+            actions.push(action.clone());
+        }
+    }
+}
+
+fn view_menu(ui: &mut Ui, document: &Document, settings: &Settings, actions: &mut Vec<Action>) {
+    action_button(ui, Action::FrameSelection, actions);
+    action_button(ui, Action::GoToStart, actions);
+    action_button(ui, Action::GoToOverview, actions);
+    ui.menu_button("Bookmarks", |ui| bookmark_menu(ui, settings.bookmarks(&document.map), actions));
+    ui.separator();
+    action_button(ui, Action::NextProblem, actions);
+    action_button(ui, Action::PreviousProblem, actions);
+    ui.separator();
+    for action in [Action::TogglePvsLock, Action::ToggleVis, Action::Toggle(Overlay::Hidden)] {
+        action_button(ui, action, actions);
+    }
+    ui.separator();
+    for action in [Action::Toggle(Overlay::Ghost), Action::ToggleSmear, Action::ToggleMovers] {
+        action_button(ui, action, actions);
+    }
+}
+
+fn bookmark_menu(ui: &mut Ui, cameras: &[Camera], actions: &mut Vec<Action>) {
+    action_button(ui, Action::AddBookmark, actions);
+    ui.add_enabled_ui(!cameras.is_empty(), |ui| action_button(ui, Action::NextBookmark, actions));
+    for (index, camera) in cameras.iter().enumerate() {
         ui.horizontal(|ui| {
-            let go = ui.button(format!("{}: at {}", place + 1, coordinates(camera.eye)));
-            actions.extend(go.clicked().then_some(Action::GoToBookmark(place)));
-            item(ui, Action::RemoveBookmark(place), actions);
+            if ui.button(format!("{}: at {}", index + 1, coordinates(camera.eye))).clicked() {
+                actions.push(Action::GoToBookmark(index));
+            }
+            action_button(ui, Action::RemoveBookmark(index), actions);
         });
     }
+}
+
+fn learn_menu(ui: &mut Ui, document: &Document, actions: &mut Vec<Action>) {
+    for lesson in 0..LESSONS.len() {
+        action_button(ui, Action::Teach(Some(lesson)), actions);
+    }
+    ui.separator();
+    ui.add_enabled_ui(has_source(document), |ui| action_button(ui, Action::Teach(None), actions));
 }
 
 fn light_menu(ui: &mut Ui, settings: &Settings, actions: &mut Vec<Action>) {
-    let view =
-        |overlay: Overlay| (Action::Toggle(overlay), settings.overlays().has(overlay), overlay.about());
-    let switches = [
-        (Action::Fullbright, settings.fullbright, "Leaves a map's source unlit."),
-        view(Overlay::Lightmap),
-        view(Overlay::Texels),
-        (Action::Brighten, settings.brighten, "Lifts what is dark, as players do with their gamma setting."),
-    ];
-    switches.into_iter().for_each(|own| super::switch(ui, own, actions));
+    action_checkbox(
+        ui,
+        Action::ToggleFullbright,
+        settings.fullbright,
+        "Leaves a map's source unlit.",
+        actions,
+    );
+    overlay_checkbox(ui, Overlay::Lightmap, settings.overlays(), actions);
+    overlay_checkbox(ui, Overlay::Texels, settings.overlays(), actions);
+    let about = "Lifts what is dark, as players do with their gamma setting.";
+    action_checkbox(ui, Action::ToggleBrighten, settings.brighten, about, actions);
     ui.separator();
-    let now = settings.light;
-    let choices: [(_, &[_]); 2] = [
-        (
-            "Samples a texel",
-            &[("1", 1), ("2×2", 2), ("3×3", 3)].map(|(text, samples)| (text, Quality { samples, ..now })),
-        ),
-        (
-            "Bounces",
-            &[("None", 0), ("1", 1), ("2", 2), ("4", 4)]
-                .map(|(text, bounces)| (text, Quality { bounces, ..now })),
-        ),
-    ];
-    for (title, choices) in choices {
-        ui.weak(title);
-        ui.horizontal(|ui| {
-            for &(text, quality) in choices {
-                if ui.selectable_label(quality == now, text).clicked() {
-                    actions.push(Action::SetLight(quality));
-                }
-            }
-        });
-    }
+    let current = settings.light;
+    let mut choice = |ui: &mut Ui, text: &str, quality: Quality| {
+        if ui.selectable_label(quality == current, text).clicked() {
+            actions.push(Action::SetLight(quality));
+        }
+    };
+    ui.weak("Samples per texel");
+    ui.horizontal(|ui| {
+        for (text, samples) in [("1", 1), ("2×2", 2), ("3×3", 3)] {
+            choice(ui, text, Quality { samples, ..current });
+        }
+    });
+    ui.weak("Bounces");
+    ui.horizontal(|ui| {
+        for (text, bounces) in [("None", 0), ("1", 1), ("2", 2), ("4", 4)] {
+            choice(ui, text, Quality { bounces, ..current });
+        }
+    });
 }
 
 fn file_menu(ui: &mut Ui, document: &Document, settings: &Settings, actions: &mut Vec<Action>) {
-    item(ui, Action::Browse, actions);
-    item(ui, Action::TypePath, actions);
+    action_button(ui, Action::Browse, actions);
+    action_button(ui, Action::TypePath, actions);
     ui.add_enabled_ui(!settings.recent.is_empty(), |ui| {
         ui.menu_button("Recent", |ui| {
-            for recent in settings.recent.iter().take(RECENT_SHOWN) {
-                item(ui, Action::Open(MapFile::at(&recent.path)), actions)
+            for recent in settings.recent.iter().take(MAX_RECENT_SHOWN) {
+                action_button(ui, Action::Open(MapFile::at(&recent.path)), actions)
                     .on_hover_text(recent.path.display().to_string());
             }
         });
     });
     ui.menu_button("Samples", |ui| {
         for sample in SAMPLES {
-            item(ui, Action::Open(MapFile::Sample(sample)), actions).on_hover_text(sample.about);
+            action_button(ui, Action::Open(MapFile::Sample(sample)), actions).on_hover_text(sample.about);
         }
         ui.separator();
-        item(ui, Action::CopySamples, actions);
+        action_button(ui, Action::CopySamples, actions);
     });
     ui.separator();
-    item(ui, Action::EditGames, actions);
-    item(ui, Action::Recompile, actions);
+    action_button(ui, Action::EditGames, actions);
+    action_button(ui, Action::Recompile, actions);
     ui.separator();
-    ui.add_enabled_ui(document.shown.as_ref().is_some_and(|own| own.snapshot.has_source()), |ui| {
-        item(ui, Action::WriteCompiled, actions)
+    ui.add_enabled_ui(has_source(document), |ui| {
+        action_button(ui, Action::WriteCompiled, actions)
             .on_hover_text(
                 "Beside the map, as `compile` does: the .bsp and the .prt, or the .lin if it leaks.",
             )
-            .on_disabled_hover_text("It needs a .map whose compile has finished.")
+            .on_disabled_hover_text("Only a .map can be compiled.")
     });
-    item(ui, Action::Screenshot, actions).on_hover_text("The 3D view, as a numbered .png beside the map.");
+    action_button(ui, Action::Screenshot, actions)
+        .on_hover_text("The 3D view, as a numbered .png beside the map.");
     ui.separator();
-    item(ui, Action::Quit, actions);
+    action_button(ui, Action::Quit, actions);
 }
 
 /// Laid out from right to left.
 fn stages(ui: &mut Ui, document: &Document, actions: &mut Vec<Action>) {
-    let is_roomy =
-        ui.available_width() > if matches!(document.status, Status::Finished) { 440.0 } else { 520.0 };
+    let is_finished = matches!(document.status, Status::Finished);
+    let shows_times =
+        ui.available_width() > if is_finished { WIDTH_FOR_TIMES } else { WIDTH_FOR_TIMES_AND_BUTTON };
     ui.spacing_mut().item_spacing.x = 10.0;
+    match document.status {
+        Status::Running(_) => {
+            ui.request_repaint_after(PROGRESS_INTERVAL);
+            if ui.button("Cancel").clicked() {
+                actions.push(Action::Cancel);
+            }
+        }
+        Status::Cancelled => {
+            if ui.button("Cancelled: compile again").clicked() {
+                actions.push(Action::Recompile);
+            }
+        }
+        Status::Finished | Status::Failed => {}
+    }
     let running = match &document.status {
         Status::Running(progress) => Some(progress.now()),
         Status::Finished | Status::Cancelled | Status::Failed => None,
     };
-    if running.is_some() {
-        ui.request_repaint_after(Duration::from_millis(100));
-        if ui.button("Cancel").clicked() {
-            actions.push(Action::Cancel);
-        }
-    } else if matches!(document.status, Status::Cancelled) && ui.button("Cancelled: compile again").clicked()
-    {
-        actions.push(Action::Recompile);
-    }
-    let snapshot =
-        document.shown.as_ref().map(|shown| &shown.snapshot).filter(|_| document.failure.is_none());
-    // A compiled map has been through its stages elsewhere.
-    let applies = |stage: &Stage| {
-        snapshot.is_none_or(Snapshot::has_source) || matches!(stage, Stage::Load | Stage::Check)
+    // The times of the last good compile say nothing about a save that cannot be read.
+    let snapshot = match &document.shown {
+        Some(shown) if document.failure.is_none() => Some(&shown.snapshot),
+        _ => None,
     };
-    for stage in Stage::ALL.into_iter().rev().filter(applies) {
+    for stage in Stage::ALL.into_iter().rev() {
+        // A compiled map has been through its other stages elsewhere.
+        if !snapshot.is_none_or(Snapshot::has_source) && !matches!(stage, Stage::Load | Stage::Check) {
+            continue;
+        }
         let name = stage.name();
-        let seconds = snapshot.and_then(|snapshot| snapshot.seconds_of(stage));
-        match (running, seconds) {
-            (Some((now, share)), _) if now == stage => ui.add(
-                egui::ProgressBar::new(share)
-                    .desired_width(96.0)
-                    .corner_radius(3)
-                    .text(format!("{name} {:.0}%", share * 100.0)),
-            ),
-            (_, Some(seconds)) if running.is_none_or(|(now, _)| stage < now) => {
-                let time = if is_roomy { format!(" {}", duration(seconds)) } else { String::new() };
-                ui.label(RichText::new(format!("✔ {name}{time}")).color(theme::GOOD))
-                    .on_hover_text(duration(seconds))
-            }
-            (None, _) if stage == Stage::Load && document.failure.is_some() => {
-                ui.label(RichText::new("✖ load").color(theme::ERROR))
-            }
-            _ => ui.weak(name),
-        };
+        if let Some((running_stage, share)) = running
+            && running_stage == stage
+        {
+            let text = format!("{name} {:.0}%", share * 100.0);
+            ui.add(egui::ProgressBar::new(share).desired_width(96.0).corner_radius(3).text(text));
+        } else if let Some(seconds) = snapshot.and_then(|snapshot| snapshot.seconds_of(stage))
+            && running.is_none_or(|(running_stage, _)| stage < running_stage)
+        {
+            let time = duration(seconds);
+            let text = if shows_times { format!("✔ {name} {time}") } else { format!("✔ {name}") };
+            ui.colored_label(theme::GOOD, text).on_hover_text(time);
+        } else if running.is_none() && stage == Stage::Load && document.failure.is_some() {
+            ui.colored_label(theme::ERROR, "✖ load");
+        } else {
+            ui.weak(name);
+        }
     }
 }
 

@@ -10,9 +10,9 @@ use super::same::Same;
 use crate::analysis::advice::{Advice, advise};
 use crate::analysis::figures::Figures;
 use crate::assets::Level;
-use crate::formats::map::{Changes, Primitive};
+use crate::formats::map::{Changes, Map, Primitive};
 use crate::formats::shader::Parms;
-use crate::problem::{BrushId, Source};
+use crate::problem::{BrushId, Source, TextFile};
 use crate::progress::Progress;
 use crate::ui::render::{Drawing, sketch_difference};
 use crate::worker::Trial;
@@ -21,39 +21,70 @@ use crate::world::Pvs;
 #[derive(Default)]
 pub struct WhatIf {
     pub is_open: bool,
-    /// The map as it is in its file, and whose brushes the changes number.
-    before: Option<Shown>,
-    /// The last is what is being tried.
-    history: Vec<Changes>,
-    undone: Vec<Changes>,
-    hides_heat: bool,
+    /// The map as it is in its file. The changes use its brush numbers.
+    baseline: Option<Shown>,
+    /// All the changes as of each step. The last entry is being previewed.
+    history: Vec<Arc<Changes>>,
+    undone: Vec<Arc<Changes>>,
+    hides_heat_map: bool,
     /// As of the last frame.
-    showed_heat: bool,
+    showed_heat_map: bool,
     comparison: Job<(Same<Level>, Same<Pvs>), Comparison>,
-    advice: Job<u32, Option<Vec<Advice>>>,
-    /// While advice is wanted, with a count of the times that it has been.
-    adviser: Option<(Arc<Progress>, u32)>,
-    complaint: Option<String>,
+    /// The answer is `None` if the search was stopped.
+    advice: Job<Same<Progress>, Option<Vec<Advice>>>,
+    /// Set once advice has been asked for. Each request has a new one.
+    advice_progress: Option<Arc<Progress>>,
+    save_error: Option<String>,
+}
+
+/// Changes, and the save that they were made for. Cloning and comparing it touch neither.
+#[derive(Clone, PartialEq)]
+pub struct SharedTrial {
+    file: Same<TextFile>,
+    changes: Same<Changes>,
+}
+
+impl SharedTrial {
+    pub fn to_trial(&self) -> Trial {
+        Trial { of: self.file.0.clone(), changes: Changes::clone(&self.changes.0) }
+    }
 }
 
 struct Comparison {
-    figures: [Figures; 2],
-    ranking: Vec<(BrushId, usize)>,
-    heat: Drawing,
+    before: Figures,
+    after: Figures,
+    /// How many portals each brush causes after the changes, the most first.
+    portals_by_brush: Vec<(BrushId, usize)>,
+    heat_map: Drawing,
+}
+
+impl Comparison {
+    fn new(before: &Shown, after: &Shown) -> Self {
+        let figures = |shown: &Shown| Figures::of(&shown.snapshot.world, shown.snapshot.pvs.as_deref());
+        let hints = &after.snapshot.level.changes.hints;
+        Self {
+            before: figures(before),
+            after: figures(after),
+            portals_by_brush: after.snapshot.world.portal_makers(),
+            heat_map: sketch_difference(&before.scene, &after.scene, hints).finish(),
+        }
+    }
 }
 
 impl Drop for WhatIf {
     fn drop(&mut self) {
-        self.start_again();
+        self.forget_advice();
     }
 }
 
-fn is_same_save(a: &Level, b: &Level) -> bool {
-    Arc::ptr_eq(&a.file, &b.file) || a.file.bytes == b.file.bytes
+fn is_same_save(a: &Shown, b: &Shown) -> bool {
+    let file = &a.snapshot.level.file;
+    let other_file = &b.snapshot.level.file;
+    Arc::ptr_eq(file, other_file) || file.bytes == other_file.bytes
 }
 
 impl WhatIf {
-    pub fn changes(&self) -> Changes {
+    fn changes(&self) -> Arc<Changes> {
         self.history.last().cloned().unwrap_or_default()
     }
 
@@ -61,118 +92,156 @@ impl WhatIf {
         self.history.last().is_some_and(|changes| !changes.is_empty())
     }
 
-    /// It waits until there is something to compare it with.
-    pub fn trial(&self) -> Option<Trial> {
-        let before = self.before.as_ref().filter(|before| self.has_changes() && before.is_measured())?;
-        Some(Trial { of: before.snapshot.level.file.clone(), changes: self.changes() })
+    /// What to compile instead of the file. There is none until the baseline has figures to compare with.
+    pub fn trial(&self) -> Option<SharedTrial> {
+        let baseline = self.baseline.as_ref()?;
+        if !self.has_changes() || !baseline.is_measured() {
+            return None;
+        }
+        Some(SharedTrial { file: Same(baseline.snapshot.level.file.clone()), changes: Same(self.changes()) })
     }
 
     pub fn world_changed(&mut self, shown: &Shown) {
-        let is_new_save =
-            self.before.as_ref().is_none_or(|old| !is_same_save(&old.snapshot.level, &shown.snapshot.level));
-        if !shown.snapshot.level.changes.is_empty() || is_new_save && self.has_changes() {
+        let is_preview = !shown.snapshot.level.changes.is_empty();
+        if is_preview {
             return;
         }
+        let is_new_save = self.baseline.as_ref().is_none_or(|baseline| !is_same_save(baseline, shown));
         if is_new_save {
-            self.start_again();
+            // The panel asks whether to carry the changes over, which needs the old baseline.
+            if self.has_changes() {
+                return;
+            }
+            self.forget_changes();
+            self.forget_advice();
         }
         if is_new_save || shown.is_measured() {
             // Freeing a large map takes longer than a frame.
-            let old = self.before.replace(shown.clone());
+            let old = self.baseline.replace(shown.clone());
             rayon::spawn(move || drop(old));
         }
     }
 
-    fn start_again(&mut self) {
-        self.adviser.take().into_iter().for_each(|(progress, _)| progress.cancel());
-        (self.history, self.undone, self.advice) = Default::default();
+    fn forget_changes(&mut self) {
+        self.history.clear();
+        self.undone.clear();
+    }
+
+    fn forget_advice(&mut self) {
+        if let Some(progress) = self.advice_progress.take() {
+            progress.cancel();
+        }
+        self.advice = Job::default();
     }
 
     pub fn add(&mut self, more: &Changes, document: &Document) {
-        let Some(before) = self.before.as_ref().filter(|_| !self.is_stale(document)) else { return };
+        let Some(baseline) = &self.baseline else { return };
+        if self.is_stale(document) {
+            return;
+        }
         let mut changes = self.changes().and(more);
         // A brush that is changed back is not changed.
-        changes.detail.retain(|&id, &mut detail| {
-            matches!(before.snapshot.level.map.primitive(id), Primitive::Brush(sides) if sides.iter().any(|side| side.detail) != detail)
-        });
-        self.history.push(changes);
-        (self.undone, self.complaint, self.is_open) = (Vec::new(), None, true);
+        changes
+            .detail
+            .retain(|&id, &mut detail| has_detail_flag(&baseline.snapshot.level.map, id) == Some(!detail));
+        self.history.push(changes.into());
+        self.undone.clear();
+        self.save_error = None;
+        self.is_open = true;
     }
 
-    pub fn step(&mut self, is_back: bool) {
-        let (from, to) = if is_back {
-            (&mut self.history, &mut self.undone)
-        } else {
-            (&mut self.undone, &mut self.history)
-        };
-        to.extend(from.pop());
+    pub fn undo(&mut self) {
+        if let Some(changes) = self.history.pop() {
+            self.undone.push(changes);
+        }
     }
 
+    pub fn redo(&mut self) {
+        if let Some(changes) = self.undone.pop() {
+            self.history.push(changes);
+        }
+    }
+
+    /// Whether the editor has saved the map since the changes were made.
     fn is_stale(&self, document: &Document) -> bool {
-        let both = self.before.as_ref().zip(document.shown.as_ref());
-        both.is_some_and(|(before, now)| !is_same_save(&before.snapshot.level, &now.snapshot.level))
+        match (&self.baseline, &document.shown) {
+            (Some(baseline), Some(shown)) => !is_same_save(baseline, shown),
+            _ => false,
+        }
     }
 
     /// Starts again from the editor's newer save, with the changes whose brushes are still there.
-    fn carry_over(&mut self, now: &Shown, document: &Document) {
-        let (mut changes, Some(old)) = (self.changes(), self.before.replace(now.clone())) else { return };
-        let renumbered = now.snapshot.level.map.renumbering(&old.snapshot.level.map);
+    fn carry_over(&mut self, shown: &Shown, document: &Document) {
+        let Some(old) = self.baseline.replace(shown.clone()) else { return };
+        let renumbered = shown.snapshot.level.map.renumbering(&old.snapshot.level.map);
+        let mut changes = Changes::clone(&self.changes());
         changes.detail =
-            changes.detail.iter().filter_map(|(&id, &own)| Some((renumbered(id)?, own))).collect();
-        self.start_again();
+            changes.detail.iter().filter_map(|(&id, &detail)| Some((renumbered(id)?, detail))).collect();
+        self.forget_changes();
+        self.forget_advice();
         self.add(&changes, document);
     }
 
     /// To be called every frame. Returns whether the heat map has changed.
-    pub fn update(&mut self, ctx: &egui::Context, now: &Shown) -> bool {
-        let (is_new, shows_heat) = (self.ask(ctx, now), self.heat().is_some());
-        is_new | (std::mem::replace(&mut self.showed_heat, shows_heat) != shows_heat)
+    pub fn update(&mut self, ctx: &egui::Context, shown: &Shown) -> bool {
+        let mut has_changed = false;
+        if self.is_open {
+            self.update_advice(ctx);
+            has_changed = self.update_comparison(ctx, shown);
+        }
+        let shows_heat_map = self.heat_map().is_some();
+        has_changed |= shows_heat_map != self.showed_heat_map;
+        self.showed_heat_map = shows_heat_map;
+        has_changed
     }
 
-    fn ask(&mut self, ctx: &egui::Context, now: &Shown) -> bool {
-        let Some(before) = self.before.as_ref().filter(|_| self.is_open) else { return false };
-        if let Some((progress, count)) = &self.adviser {
-            self.advice.ask(ctx, *count, || {
-                let (level, progress) = (before.snapshot.level.clone(), progress.clone());
-                move || advise(&level, &progress).ok().map(|(_, advice)| advice)
-            });
-        }
-        let Some(pvs) = &now.snapshot.pvs else {
-            return std::mem::take(&mut self.comparison).answer.is_some();
+    fn update_advice(&mut self, ctx: &egui::Context) {
+        let Some(baseline) = &self.baseline else { return };
+        let Some(progress) = &self.advice_progress else { return };
+        self.advice.ask(ctx, Same(progress.clone()), || {
+            let level = baseline.snapshot.level.clone();
+            let progress = progress.clone();
+            move || advise(&level, &progress).ok().map(|(_, advice)| advice)
+        });
+    }
+
+    /// Returns whether the comparison has changed.
+    fn update_comparison(&mut self, ctx: &egui::Context, shown: &Shown) -> bool {
+        let Some(baseline) = &self.baseline else { return false };
+        let Some(pvs) = &shown.snapshot.pvs else {
+            let had_comparison = self.comparison.answer.is_some();
+            self.comparison = Job::default();
+            return had_comparison;
         };
-        self.comparison.ask(ctx, (Same(now.snapshot.level.clone()), Same(pvs.clone())), || {
-            let both = [before.clone(), now.clone()];
-            move || Comparison {
-                figures: both
-                    .each_ref()
-                    .map(|own| Figures::of(&own.snapshot.world, own.snapshot.pvs.as_deref())),
-                ranking: both[1].snapshot.world.portal_makers(),
-                heat: sketch_difference(
-                    &both[0].scene,
-                    &both[1].scene,
-                    &both[1].snapshot.level.changes.hints,
-                )
-                .finish(),
-            }
+        self.comparison.ask(ctx, (Same(shown.snapshot.level.clone()), Same(pvs.clone())), || {
+            let before = baseline.clone();
+            let after = shown.clone();
+            move || Comparison::new(&before, &after)
         })
     }
 
-    pub fn heat(&self) -> Option<&Drawing> {
-        self.comparison
-            .answer
-            .as_ref()
-            .filter(|_| self.is_open && self.has_changes() && !self.hides_heat)
-            .map(|own| &own.heat)
+    pub fn heat_map(&self) -> Option<&Drawing> {
+        if !self.is_open || !self.has_changes() || self.hides_heat_map {
+            return None;
+        }
+        self.comparison.answer.as_ref().map(|comparison| &comparison.heat_map)
     }
 }
 
+/// `None` for a patch.
+fn has_detail_flag(map: &Map, id: BrushId) -> Option<bool> {
+    let Primitive::Brush(sides) = map.primitive(id) else { return None };
+    Some(sides.iter().any(|side| side.detail))
+}
+
 /// The change of a world brush between detail and structural, if its shaders leave that to the mapper.
-pub fn flip(shown: &Shown, id: BrushId) -> Option<Changes> {
+pub fn toggled_detail(shown: &Shown, id: BrushId) -> Option<Changes> {
     let world = &shown.snapshot.world;
-    let brush = world.brushes[world.models[0].brushes.clone()]
-        .iter()
-        .find(|brush| brush.source == Source::Brush(id))?;
-    let is_free = shown.snapshot.has_source()
-        && !brush.parms.intersects(Parms::STRUCTURAL | Parms::DETAIL | Parms::TRANS);
-    is_free.then(|| Changes { detail: [(id, !brush.flagged_detail)].into(), hints: Vec::new() })
+    let world_brushes = &world.brushes[world.models[0].brushes.clone()];
+    let brush = world_brushes.iter().find(|brush| brush.source == Source::Brush(id))?;
+    let is_set_by_shader = brush.parms.intersects(Parms::STRUCTURAL | Parms::DETAIL | Parms::TRANS);
+    if is_set_by_shader || !shown.snapshot.has_source() {
+        return None;
+    }
+    Some(Changes { detail: [(id, !brush.flagged_detail)].into(), hints: Vec::new() })
 }

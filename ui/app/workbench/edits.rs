@@ -15,35 +15,56 @@ type Blocks = BTreeMap<(String, String), Block>;
 #[derive(Default)]
 pub struct Edits {
     blocks: Blocks,
-    undone: Vec<Blocks>,
-    earlier: Vec<Blocks>,
-    /// By path, for each model that is changed: all its containers, and the changed ones' problems.
-    applied: BTreeMap<String, (Vec<Container>, Vec<Problem>)>,
+    undo_stack: Vec<Blocks>,
+    redo_stack: Vec<Blocks>,
+    /// By the model's path.
+    edited_models: BTreeMap<String, EditedModel>,
+}
+
+struct EditedModel {
+    /// All of the model's containers, with the edits applied.
+    containers: Vec<Container>,
+    /// Those of the edited containers only.
+    problems: Vec<Problem>,
+}
+
+impl EditedModel {
+    /// Adds a container if the dummy has none yet.
+    fn set_block(&mut self, asset: &Asset, dummy: &str, block: Block) {
+        let index =
+            self.containers.iter().position(|container| container.name == dummy).unwrap_or_else(|| {
+                let node = asset.model.nodes.iter().position(|node| node.name == dummy);
+                let at = node.map_or(DVec3::ZERO, |node| asset.model.nodes[node].model_from_node.translation);
+                self.containers.push(Container { name: dummy.into(), node, at, ..Container::default() });
+                self.containers.len() - 1
+            });
+        self.problems.extend(self.containers[index].set_block(block, &NodeIndex::new(&asset.model)));
+    }
 }
 
 impl Edits {
     pub fn containers<'a>(&'a self, asset: &'a Asset) -> &'a [Container] {
-        self.applied.get(&asset.path).map_or(&asset.containers, |(containers, _)| containers)
+        self.edited_models.get(&asset.path).map_or(&asset.containers, |model| &model.containers)
     }
 
     pub fn problems(&self, asset: &Asset) -> &[Problem] {
-        self.applied.get(&asset.path).map_or(&[], |(_, problems)| problems)
+        self.edited_models.get(&asset.path).map_or(&[], |model| &model.problems)
     }
 
     pub fn unsaved<'a>(&'a self, asset: &'a Asset) -> impl Iterator<Item = &'a Container> {
-        self.containers(asset)
-            .iter()
-            .filter(|own| self.blocks.contains_key(&(asset.path.clone(), own.name.clone())))
+        let is_edited =
+            |container: &&Container| self.blocks.contains_key(&(asset.path.clone(), container.name.clone()));
+        self.containers(asset).iter().filter(is_edited)
     }
 
     pub fn is_empty(&self) -> bool {
         self.blocks.is_empty()
     }
 
-    /// Starts a step that can be undone.
-    pub fn begin(&mut self) {
-        self.earlier.push(self.blocks.clone());
-        self.undone.clear();
+    /// One undo takes back all that is set from now until the next step begins.
+    pub fn begin_step(&mut self) {
+        self.undo_stack.push(self.blocks.clone());
+        self.redo_stack.clear();
     }
 
     pub fn set(&mut self, world: &World, asset: &Asset, dummy: &str, block: Block) {
@@ -51,40 +72,48 @@ impl Edits {
         self.apply(world);
     }
 
-    pub fn can_step(&self, back: bool) -> bool {
-        !if back { &self.earlier } else { &self.undone }.is_empty()
+    pub fn can_undo(&self) -> bool {
+        !self.undo_stack.is_empty()
     }
 
-    /// Undoes, or redoes.
-    pub fn step(&mut self, world: &World, back: bool) {
-        let [from, to] =
-            if back { [&mut self.earlier, &mut self.undone] } else { [&mut self.undone, &mut self.earlier] };
-        to.extend(from.pop().map(|blocks| std::mem::replace(&mut self.blocks, blocks)));
-        self.apply(world);
+    pub fn can_redo(&self) -> bool {
+        !self.redo_stack.is_empty()
     }
 
-    /// Lays the changes over a world's containers, and forgets those that are no changes any more.
+    pub fn undo(&mut self, world: &World) {
+        if let Some(earlier) = self.undo_stack.pop() {
+            self.redo_stack.push(std::mem::replace(&mut self.blocks, earlier));
+            self.apply(world);
+        }
+    }
+
+    pub fn redo(&mut self, world: &World) {
+        if let Some(later) = self.redo_stack.pop() {
+            self.undo_stack.push(std::mem::replace(&mut self.blocks, later));
+            self.apply(world);
+        }
+    }
+
+    /// Lays the edits over a world's containers, and forgets those that now match what is saved. An edit to a
+    /// model that the world lacks is kept, in case the model comes back.
     pub fn apply(&mut self, world: &World) {
-        self.applied.clear();
-        self.blocks.retain(|(path, name), block| {
-            let Some(asset) = world.instances.iter().map(|own| &own.asset).find(|own| own.path == *path)
-            else {
-                return true;
-            };
-            let saved = asset.containers.iter().position(|own| own.name == *name);
-            if saved.is_some_and(|saved| asset.containers[saved].block.to_string() == block.to_string()) {
-                return false;
-            }
-            let (containers, problems) =
-                self.applied.entry(path.clone()).or_insert_with(|| (asset.containers.clone(), Vec::new()));
-            let place = saved.unwrap_or_else(|| {
-                let node = asset.model.nodes.iter().position(|node| node.name == *name);
-                let at = node.map_or(DVec3::ZERO, |node| asset.model.nodes[node].model_from_node.translation);
-                containers.push(Container { name: name.clone(), node, at, ..Container::default() });
-                containers.len() - 1
-            });
-            problems.extend(containers[place].set_block(block.clone(), &NodeIndex::new(&asset.model)));
-            true
+        let asset_at = |path: &str| {
+            world.instances.iter().map(|instance| &instance.asset).find(|asset| asset.path == path)
+        };
+        self.blocks.retain(|(path, dummy), block| {
+            !asset_at(path).is_some_and(|asset| is_saved(asset, dummy, block))
         });
+        self.edited_models.clear();
+        for ((path, dummy), block) in &self.blocks {
+            let Some(asset) = asset_at(path) else { continue };
+            let unedited = || EditedModel { containers: asset.containers.clone(), problems: Vec::new() };
+            let model = self.edited_models.entry(path.clone()).or_insert_with(unedited);
+            model.set_block(asset, dummy, block.clone());
+        }
     }
+}
+
+fn is_saved(asset: &Asset, dummy: &str, block: &Block) -> bool {
+    let saved = asset.containers.iter().find(|container| container.name == dummy);
+    saved.is_some_and(|container| container.block.to_string() == block.to_string())
 }

@@ -1,330 +1,150 @@
-//! The side panel: a container's levels and meshes, its pops, and saving it.
+//! A container's levels in the side panel: their ranges and their meshes.
 
-use std::path::Path;
-use std::sync::Arc;
+use egui::{DragValue, RichText, Ui};
 
-use egui::{Button, ComboBox, DragValue, RichText, Ui};
-
-use super::Workbench;
-use crate::analysis::lod::{SCREEN_WIDTH, pops, propose};
-use crate::assets::{Asset, Container, Level, NodeIndex};
-use crate::edit::lod::{save_containers, with_level_added, with_mesh_moved};
-use crate::formats::lod::{Block, LodFile};
+use super::{MAX_LISTED_NODES, Workbench};
+use crate::assets::{Asset, Container};
+use crate::edit::lod::{with_level_added, with_mesh_moved};
+use crate::formats::lod::Block;
 use crate::problem::{counted, grouped};
-use crate::ui::app::panels::prose;
-use crate::ui::app::{Action, theme};
+use crate::ui::app::theme;
 use crate::ui::render::level_color;
-use crate::worker::Snapshot;
-use crate::world::{Instance, World};
+use crate::world::World;
 
-/// A list shows no more meshes, so that a frame costs the same however many there are.
-const MOST_LISTED: usize = 48;
+/// Dragging a field by this many points changes it by the distance at which its level ends.
+const DRAG_POINTS_PER_RANGE: f64 = 200.0;
+/// A level's ends stay apart by this share of their distance, so that no level becomes empty.
+const MIN_RANGE_SHARE: f64 = 0.001;
+/// In the model's units, as is the next. It keeps the ends of a level that starts at zero apart.
+const MIN_RANGE_LENGTH: f64 = 0.001;
+const MAX_RANGE_END: f64 = 1e9;
 
 impl Workbench {
-    /// `game` is where a packed model's `.lod` file goes.
-    pub fn panel(
-        &mut self,
-        ui: &mut Ui,
-        snapshot: &Snapshot,
-        game: Option<&Path>,
-        actions: &mut Vec<Action>,
-    ) {
-        let world = &*snapshot.world;
-        ui.horizontal(|ui| {
-            ui.label(theme::heading("Levels of detail"));
-            ui.checkbox(&mut self.tints_levels, "Tint")
-                .on_hover_text("Turn it off to judge a switch by eye.");
-        });
-        let Some(instance) = self.instance(world) else { return };
-        let asset = &instance.asset;
-        let name = asset.path.rsplit('/').next().unwrap_or_default();
-        let scale = if instance.scale() == 1.0 {
-            String::new()
-        } else {
-            format!(", at {} times its size", instance.scale())
-        };
-        ui.weak(if world.instances.len() > 1 {
-            format!("{name}, entity {}{scale}. Click a model to choose it.", instance.entity)
-        } else {
-            name.into()
-        });
-        self.choice_of_container(ui, world, asset);
-        let Some(container) = self.container(asset) else { return };
-        self.buttons(ui, asset, &container, game, actions);
-        for problem in self.edits.problems(asset) {
-            ui.label(prose(
-                ui,
-                Default::default(),
-                &problem.message,
-                theme::severity_color(problem.severity),
-            ));
+    pub(super) fn levels(&mut self, ui: &mut Ui, world: &World, asset: &Asset, container: &Container) {
+        let mut edited = None;
+        // `index` is a level's place in the block, and `rank` its place from the nearest.
+        for (rank, index) in container.nearest_first().into_iter().enumerate() {
+            ui.separator();
+            let with_new_range = ui.horizontal(|ui| self.range_row(ui, &container.block, index, rank)).inner;
+            edited = edited.or(with_new_range);
+            ui.horizontal(|ui| self.force_and_compare_buttons(ui, rank));
+            let nodes: Vec<usize> = container.members[index].iter().map(|member| member.node).collect();
+            edited = edited.or(self.mesh_list(ui, asset, container, &nodes, Some(index)));
         }
-        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            let changed =
-                [self.levels(ui, asset, &container), self.pops(ui, &snapshot.level, instance, &container)];
-            if let Some((block, is_new_step)) = changed.into_iter().flatten().next() {
-                self.change(world, asset, &container.name, block, is_new_step);
-            }
-        });
+        ui.separator();
+        if ui.button("Add a level").clicked() {
+            self.edits.begin_step();
+            edited = Some(with_level_added(&container.block, &asset.model));
+        }
+        let always_shown = self.meshes_in_no_level(asset);
+        if !always_shown.is_empty() {
+            ui.weak("Always shown");
+        }
+        edited = edited.or(self.mesh_list(ui, asset, container, &always_shown, None));
+        if let Some(block) = edited {
+            self.set_block(world, asset, &container.name, block);
+        }
     }
 
-    fn choice_of_container(&mut self, ui: &mut Ui, world: &World, asset: &Arc<Asset>) {
-        let Some((entity, current)) = self.chosen else { return };
-        let names: Vec<String> = self.edits.containers(asset).iter().map(|own| own.name.clone()).collect();
-        ui.horizontal(|ui| {
-            if let Some(name) = names.get(current) {
-                let choice = ComboBox::from_id_salt("container")
-                    .selected_text(name)
-                    .width(120.0)
-                    .truncate()
-                    .show_ui(ui, |ui| {
-                        for (place, name) in names.iter().enumerate().take(1000) {
-                            if ui.selectable_label(place == current, name).clicked() {
-                                self.turn_to((entity, place));
-                            }
-                        }
-                    });
-                ui.accesskit_node_builder(choice.response.id, |node| node.set_label("Container"));
+    /// Returns the edited block, if the level's range is changed or the level is removed.
+    fn range_row(&mut self, ui: &mut Ui, block: &Block, index: usize, rank: usize) -> Option<Block> {
+        ui.spacing_mut().item_spacing.x = 4.0;
+        let title = ui.colored_label(theme::opaque(level_color(rank)), format!("Level {}", rank + 1));
+        let mut block = block.clone();
+        let mut is_edited = false;
+        let level = &mut block.levels[index];
+        let speed = level.end / DRAG_POINTS_PER_RANGE;
+        let allowed_starts = 0.0..=level.end * (1.0 - MIN_RANGE_SHARE);
+        let allowed_ends = level.start * (1.0 + MIN_RANGE_SHARE) + MIN_RANGE_LENGTH..=MAX_RANGE_END;
+        for (distance, allowed) in [(&mut level.start, allowed_starts), (&mut level.end, allowed_ends)] {
+            let field = DragValue::new(distance)
+                .speed(speed)
+                .range(allowed)
+                .clamp_existing_to_range(false)
+                .update_while_editing(false)
+                .custom_formatter(|value, _| value.to_string());
+            let field = ui.add(field).labelled_by(title.id);
+            let is_typed = field.changed() && !field.dragged();
+            if field.drag_started() || is_typed {
+                self.edits.begin_step();
             }
-            ui.menu_button("Add a container", |ui| {
-                let (nodes, all) = (&asset.model.nodes, NodeIndex::new(&asset.model));
-                let is_free = |node: &usize| {
-                    nodes[*node].parts.is_empty()
-                        && all.relative_of(*node).is_none()
-                        && !names.contains(&nodes[*node].name)
-                };
-                let free = (0..nodes.len())
-                    .filter(is_free)
-                    .take(MOST_LISTED)
-                    .map(|node| (nodes[node].name.clone(), "On"));
-                let unused =
-                    |name: &String| !names.contains(name) && nodes.iter().all(|node| node.name != *name);
-                let new = (1..)
-                    .map(|number| format!("LOD{number:02}"))
-                    .find(unused)
-                    .map(|name| (name, "On a new dummy,"));
-                for (name, place) in free.chain(new) {
-                    if ui.button(format!("{place} {name}")).clicked() {
-                        self.change(
-                            world,
-                            asset,
-                            &name,
-                            with_level_added(&Block::default(), &asset.model),
-                            true,
-                        );
-                        let added = self.edits.containers(asset).iter().position(|own| own.name == name);
-                        self.turn_to((entity, added.unwrap_or(0)));
-                    }
-                }
-            });
-        });
+            is_edited |= field.changed();
+        }
+        if ui.small_button("🗑").on_hover_text("Removes the level. Its meshes then always show.").clicked()
+        {
+            self.edits.begin_step();
+            self.release_levels();
+            block.levels.remove(index);
+            is_edited = true;
+        }
+        block.levels.retain(|level| level.start < level.end);
+        is_edited.then_some(block)
     }
 
-    fn buttons(
+    fn force_and_compare_buttons(&mut self, ui: &mut Ui, rank: usize) {
+        let buttons = [
+            (&mut self.forced_level, "Force", "Shows this level at any distance."),
+            (&mut self.compared_level, "Compare", "Shows this level beside the picture."),
+        ];
+        for (level, text, tooltip) in buttons {
+            let is_on = *level == Some(rank);
+            if ui.selectable_label(is_on, text).on_hover_text(tooltip).clicked() {
+                *level = if is_on { None } else { Some(rank) };
+                self.selectors = None;
+            }
+        }
+    }
+
+    fn meshes_in_no_level(&self, asset: &Asset) -> Vec<usize> {
+        let mut is_listed: Vec<bool> = asset.model.nodes.iter().map(|node| !node.parts.is_empty()).collect();
+        for container in self.edits.containers(asset) {
+            for member in container.members.iter().flatten() {
+                is_listed[member.node] = false;
+            }
+        }
+        (0..is_listed.len()).filter(|&node| is_listed[node]).collect()
+    }
+
+    /// Lists the meshes that are in one level, or in none. Returns the edited block if one is moved.
+    fn mesh_list(
         &mut self,
         ui: &mut Ui,
         asset: &Asset,
         container: &Container,
-        game: Option<&Path>,
-        actions: &mut Vec<Action>,
-    ) {
-        let path = asset.lod_path(game);
-        let is_changed = self.edits.unsaved(asset).next().is_some();
+        nodes: &[usize],
+        level: Option<usize>,
+    ) -> Option<Block> {
+        let mut edited = None;
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
-            let save = ui.add_enabled(is_changed && path.is_some(), Button::new("Save").selected(is_changed));
-            let save = save.on_disabled_hover_text(if is_changed {
-                "A sample is built in. Copy the samples to a folder first."
-            } else {
-                "Nothing has changed."
-            });
-            if let Some(path) = path.filter(|_| {
-                save.on_hover_text(format!(
-                    "Writes the .{} file beside the model, and never the model.",
-                    LodFile::EXTENSION
-                ))
-                .clicked()
-            }) {
-                let saved = save_containers(&path, asset, self.edits.unsaved(asset));
-                self.outcome = Some(saved.map(|()| path).map_err(|problem| problem.to_string()));
-                actions.push(Action::Recompile);
-            }
-            if ui
-                .button("Copy")
-                .on_hover_text("Copies the text, for the dummy's User Defined properties in 3ds Max.")
-                .clicked()
-            {
-                ui.copy_text(container.block.to_string().replace('\n', "\r\n"));
-            }
-            for (action, back) in [(Action::Undo, true), (Action::Redo, false)] {
-                if ui
-                    .add_enabled(self.edits.can_step(back), Button::new(action.title()))
-                    .on_hover_text(action.shortcut(ui))
-                    .clicked()
-                {
-                    actions.push(action);
-                }
-            }
-        });
-        match &self.outcome {
-            Some(Ok(path)) => {
-                _ = ui.label(
-                    RichText::new(format!("Saved {}", path.file_name().unwrap_or_default().display()))
-                        .color(theme::GOOD),
-                )
-            }
-            Some(Err(error)) => _ = ui.label(RichText::new(error).color(theme::ERROR)),
-            None => {}
-        }
-    }
-
-    /// Returns the changed block, and whether the change is a step of its own.
-    fn levels(&mut self, ui: &mut Ui, asset: &Asset, container: &Container) -> Option<(Block, bool)> {
-        let (order, mut block, mut changed) = (container.nearest_first(), container.block.clone(), None);
-        let held = self.held_levels();
-        for (place, &level) in order.iter().enumerate() {
-            ui.separator();
-            ui.horizontal(|ui| {
-                ui.spacing_mut().item_spacing.x = 4.0;
-                let title = ui.label(
-                    RichText::new(format!("Level {}", place + 1)).color(theme::opaque(level_color(place))),
-                );
-                let own = &mut block.levels[level];
-                let (speed, [start, end]) = (own.end / 200.0, [own.start, own.end]);
-                for (edge, range) in
-                    [(&mut own.start, 0.0..=end * 0.999), (&mut own.end, start * 1.001 + 0.001..=1e9)]
-                {
-                    let field = DragValue::new(edge)
-                        .speed(speed)
-                        .range(range)
-                        .clamp_existing_to_range(false)
-                        .update_while_editing(false);
-                    let field =
-                        ui.add(field.custom_formatter(|value, _| value.to_string())).labelled_by(title.id);
-                    if field.drag_started() {
-                        self.edits.begin();
+            for &node in nodes.iter().take(MAX_LISTED_NODES) {
+                let mesh = &asset.model.nodes[node];
+                let text = RichText::new(format!("{}  ({})", mesh.name, grouped(mesh.triangles()))).small();
+                let menu = ui.menu_button(text, |ui| {
+                    for (text, destination) in destinations(container) {
+                        if destination != level && ui.button(text).clicked() {
+                            self.edits.begin_step();
+                            edited = Some(with_mesh_moved(container, &asset.model, node, destination));
+                        }
                     }
-                    changed = changed.or(field.changed().then(|| !field.dragged()));
-                }
-                if ui
-                    .small_button("🗑")
-                    .on_hover_text("Removes the level. Its meshes then always show.")
-                    .clicked()
-                {
-                    block.levels[level].end = f64::NAN;
-                    (self.forced, self.compared) = (None, None);
-                    changed = Some(true);
-                }
-            });
-            ui.horizontal(|ui| {
-                let switches = [
-                    (&mut self.forced, "Force", "Shows this level at any distance."),
-                    (&mut self.compared, "Compare", "Shows this level beside the picture."),
-                ];
-                for (held, text, about) in switches {
-                    if ui.selectable_label(*held == Some(place), text).on_hover_text(about).clicked() {
-                        *held = (*held != Some(place)).then_some(place);
-                    }
-                }
-            });
-            let own = container.members[level].iter().map(|member| member.node);
-            if let Some(moved) = meshes(ui, asset, container, own.collect(), Some(level)) {
-                return Some((moved, true));
+                });
+                let triangles = counted(mesh.triangles(), "triangle");
+                menu.response.on_hover_text(format!("{triangles}. Click to move the mesh."));
             }
-        }
-        self.boards.take_if(|_| [self.forced, self.compared] != held);
-        ui.separator();
-        if ui.button("Add a level").clicked() {
-            return Some((with_level_added(&block, &asset.model), true));
-        }
-        let mut is_free: Vec<bool> = asset.model.nodes.iter().map(|node| !node.parts.is_empty()).collect();
-        self.edits
-            .containers(asset)
-            .iter()
-            .flat_map(|own| own.members.iter().flatten())
-            .for_each(|member| is_free[member.node] = false);
-        let free: Vec<usize> = (0..is_free.len()).filter(|&node| is_free[node]).collect();
-        if !free.is_empty() {
-            ui.weak("Always shown");
-        }
-        block.levels.retain(|level| level.start < level.end);
-        meshes(ui, asset, container, free, None)
-            .map(|moved| (moved, true))
-            .or(changed.map(|is_new_step| (block, is_new_step)))
-    }
-
-    fn pops(
-        &mut self,
-        ui: &mut Ui,
-        level: &Arc<Level>,
-        instance: &Instance,
-        container: &Container,
-    ) -> Option<(Block, bool)> {
-        self.pops.ask(ui, (instance.asset.path.clone(), container.block.clone()), || {
-            let (level, entity, container) = (level.clone(), instance.entity, container.clone());
-            move || (container.block.clone(), pops(&level, entity, &container))
         });
-        ui.separator();
-        ui.weak("Pop").on_hover_text(format!("The pixels of silhouette that change at each switch, in a picture {SCREEN_WIDTH} wide, from the worst of eight sides."));
-        let (block, pops) = self.pops.answer.as_ref()?;
-        for pop in pops {
-            let (sign, color) =
-                if pop.pixels() > self.most_pixels { ("⚠", theme::WARNING) } else { ("✔", theme::GOOD) };
-            ui.label(
-                RichText::new(format!(
-                    "{sign} At {}: {}",
-                    pop.at,
-                    counted(pop.pixels().round() as usize, "pixel")
-                ))
-                .color(color),
-            );
+        if nodes.len() > MAX_LISTED_NODES {
+            ui.weak(format!("and {} more", grouped(nodes.len() - MAX_LISTED_NODES)));
         }
-        let row = ui.horizontal(|ui| {
-            let propose = ui.add_enabled(*block == container.block, Button::new("Propose ranges for"));
-            ui.add(
-                DragValue::new(&mut self.most_pixels).range(1.0..=1e6).fixed_decimals(0).suffix(" pixels"),
-            )
-            .labelled_by(propose.id);
-            propose
-                .on_hover_text("Puts each switch as near as keeps its pop this small. It can be undone.")
-                .clicked()
-        });
-        row.inner.then(|| (propose(block, pops, self.most_pixels), true))
+        edited
     }
 }
 
-/// A list of meshes that are in one level or in none. Returns the block if one is moved.
-fn meshes(
-    ui: &mut Ui,
-    asset: &Asset,
-    container: &Container,
-    nodes: Vec<usize>,
-    from: Option<usize>,
-) -> Option<Block> {
-    let mut moved = None;
-    ui.horizontal_wrapped(|ui| {
-        ui.spacing_mut().item_spacing.x = 4.0;
-        for &node in nodes.iter().take(MOST_LISTED) {
-            let own = &asset.model.nodes[node];
-            let text = RichText::new(format!("{}  ({})", own.name, grouped(own.triangles()))).small();
-            let menu = ui.menu_button(text, |ui| {
-                let levels = container
-                    .nearest_first()
-                    .into_iter()
-                    .enumerate()
-                    .map(|(place, level)| (format!("Move to level {}", place + 1), Some(level)));
-                for (text, to) in levels.chain([("Always show".into(), None)]).filter(|(_, to)| *to != from) {
-                    if ui.button(text).clicked() {
-                        moved = Some(with_mesh_moved(container, &asset.model, node, to));
-                    }
-                }
-            });
-            menu.response
-                .on_hover_text(format!("{}. Click to move it.", counted(own.triangles(), "triangle")));
-        }
-    });
-    if nodes.len() > MOST_LISTED {
-        ui.weak(format!("and {} more", grouped(nodes.len() - MOST_LISTED)));
+/// Each level that a mesh can be moved to, and then no level, with the text of its menu entry.
+fn destinations(container: &Container) -> Vec<(String, Option<usize>)> {
+    let mut entries = Vec::new();
+    for (rank, index) in container.nearest_first().into_iter().enumerate() {
+        entries.push((format!("Move to level {}", rank + 1), Some(index)));
     }
-    moved
+    entries.push(("Always show".into(), None));
+    entries
 }

@@ -2,35 +2,47 @@
 
 mod edits;
 mod levels;
+mod panel;
 mod range_bar;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use self::edits::Edits;
 use super::job::Job;
 use crate::analysis::lod::Pop;
 use crate::assets::{Asset, Container};
 use crate::formats::lod::Block;
-use crate::problem::EntityId;
+use crate::problem::{EntityId, Fallible};
 use crate::scene::{Focus, LodSelector, Vantage};
 use crate::world::{Instance, Moment, World};
+
+/// A list shows no more nodes, so that a frame costs the same however many there are.
+const MAX_LISTED_NODES: usize = 48;
+const DEFAULT_MAX_POP_PIXELS: f64 = 200.0;
 
 pub struct Workbench {
     pub tints_levels: bool,
     edits: Edits,
-    /// An instance, and one of its model's containers if that has any.
+    /// An instance, and the index of one of its model's containers if that has any.
     chosen: Option<(EntityId, usize)>,
-    /// Levels, counted from the nearest: one that shows at any distance, and one that is shown beside it.
-    forced: Option<usize>,
-    compared: Option<usize>,
-    /// For the picture and the one beside it. `None` when they need making again.
-    boards: Option<Vec<LodSelector>>,
-    pops: Job<(String, Block), (Block, Vec<Pop>)>,
-    most_pixels: f64,
-    /// The bar's length, which holds still during a drag.
-    held_span: Option<f64>,
-    outcome: Option<Result<PathBuf, String>>,
+    /// The level that shows at any distance. Levels are counted from the nearest.
+    forced_level: Option<usize>,
+    /// The level that shows in a second picture, beside the first.
+    compared_level: Option<usize>,
+    /// One for each picture. It is `None` when they need making again.
+    selectors: Option<Vec<LodSelector>>,
+    /// By a model's path and a container's block.
+    pops: Job<(String, Block), MeasuredPops>,
+    max_pop_pixels: f64,
+    /// The length of the range bar's axis, which holds still during a drag.
+    span_during_drag: Option<f64>,
+    last_save: Option<Fallible<PathBuf>>,
+}
+
+struct MeasuredPops {
+    /// What was measured. The container may have been edited since.
+    block: Block,
+    pops: Vec<Pop>,
 }
 
 impl Default for Workbench {
@@ -39,13 +51,13 @@ impl Default for Workbench {
             tints_levels: true,
             edits: Edits::default(),
             chosen: None,
-            forced: None,
-            compared: None,
-            boards: None,
+            forced_level: None,
+            compared_level: None,
+            selectors: None,
             pops: Job::default(),
-            most_pixels: 200.0,
-            held_span: None,
-            outcome: None,
+            max_pop_pixels: DEFAULT_MAX_POP_PIXELS,
+            span_during_drag: None,
+            last_save: None,
         }
     }
 }
@@ -53,91 +65,115 @@ impl Default for Workbench {
 impl Workbench {
     pub fn world_changed(&mut self, world: &World) {
         self.edits.apply(world);
-        self.chosen.take_if(|(entity, _)| world.instance(*entity).is_none());
-        (self.boards, self.pops) = (None, Job::default());
+        if self.instance(world).is_none() {
+            self.chosen = None;
+        }
+        self.selectors = None;
+        self.pops = Job::default();
     }
 
     pub fn has_unsaved_changes(&self) -> bool {
         !self.edits.is_empty()
     }
 
-    /// Turns to an instance, and to the container that has one of its nodes.
-    pub fn choose(&mut self, world: &World, entity: EntityId, node: Option<usize>) {
+    /// Chooses an instance's container that has a node as its dummy or as a mesh, or else its first container.
+    pub fn choose_by_node(&mut self, world: &World, entity: EntityId, node: Option<usize>) {
         let Some(instance) = world.instance(entity) else { return };
-        let has_it = |own: &Container| {
-            own.node == node || own.members.iter().flatten().any(|member| Some(member.node) == node)
+        let has_node = |container: &Container| {
+            container.node == node
+                || container.members.iter().flatten().any(|member| Some(member.node) == node)
         };
-        self.turn_to((entity, self.edits.containers(&instance.asset).iter().position(has_it).unwrap_or(0)));
+        let index = self.edits.containers(&instance.asset).iter().position(has_node);
+        self.choose(entity, index.unwrap_or(0));
     }
 
-    fn turn_to(&mut self, chosen: (EntityId, usize)) {
-        if self.chosen.replace(chosen) != Some(chosen) {
-            (self.forced, self.compared, self.boards, self.outcome) = (None, None, None, None);
+    fn choose(&mut self, entity: EntityId, container: usize) {
+        if self.chosen != Some((entity, container)) {
+            self.chosen = Some((entity, container));
+            self.release_levels();
+            self.last_save = None;
         }
     }
 
-    pub fn step(&mut self, world: &World, back: bool) {
-        self.edits.step(world, back);
-        self.boards = None;
+    /// Goes back to one picture, whose level is chosen by distance.
+    fn release_levels(&mut self) {
+        self.forced_level = None;
+        self.compared_level = None;
+        self.selectors = None;
+    }
+
+    pub fn undo(&mut self, world: &World) {
+        self.edits.undo(world);
+        self.selectors = None;
+    }
+
+    pub fn redo(&mut self, world: &World) {
+        self.edits.redo(world);
+        self.selectors = None;
     }
 
     /// To be called every frame. Returns whether the picture needs drawing again.
     pub fn update(&mut self, world: &World, is_open: bool, vantage: &Vantage, moment: Moment) -> bool {
-        if !is_open && self.forced.take().or(self.compared.take()).is_some() {
-            self.boards = None;
+        if !is_open && (self.forced_level.is_some() || self.compared_level.is_some()) {
+            self.release_levels();
         }
-        let is_stale = self.boards.is_none();
-        let boards = self.boards.get_or_insert_with(|| {
-            let board = |forced: Option<usize>| {
-                let mut board = LodSelector::with(world, |instance| self.edits.containers(&instance.asset));
-                self.chosen.zip(forced).into_iter().for_each(|(chosen, level)| board.force(chosen, level));
-                board
-            };
-            [Some(board(self.forced)), self.compared.map(|level| board(Some(level)))]
-                .into_iter()
-                .flatten()
-                .collect()
-        });
+        let is_stale = self.selectors.is_none();
+        if is_stale {
+            let mut selectors = vec![self.selector(world, self.forced_level)];
+            if self.compared_level.is_some() {
+                selectors.push(self.selector(world, self.compared_level));
+            }
+            self.selectors = Some(selectors);
+        }
         if is_open && self.chosen.is_none() {
-            self.chosen = boards[0]
-                .nearest_to_view(world, vantage, moment)
-                .or(world.instances.first().map(|own| (own.entity, 0)));
+            let first = world.instances.first().map(|instance| (instance.entity, 0));
+            self.chosen = self.selectors()[0].nearest_to_view(world, vantage, moment).or(first);
         }
         is_stale
     }
 
+    fn selector(&self, world: &World, forced_level: Option<usize>) -> LodSelector {
+        let mut selector = LodSelector::with(world, |instance| self.edits.containers(&instance.asset));
+        if let Some(chosen) = self.chosen
+            && let Some(level) = forced_level
+        {
+            selector.force(chosen, level);
+        }
+        selector
+    }
+
     /// One for each picture, from the left.
-    pub fn boards(&self) -> &[LodSelector] {
-        self.boards.as_deref().unwrap_or_default()
+    pub fn selectors(&self) -> &[LodSelector] {
+        self.selectors.as_deref().unwrap_or_default()
     }
 
     pub fn chosen(&self) -> Option<(EntityId, usize)> {
         self.chosen
     }
 
-    /// What each picture is held at, if it is.
-    pub fn held_levels(&self) -> [Option<usize>; 2] {
-        [self.forced, self.compared]
+    /// For each picture, the level that it shows at any distance.
+    pub fn forced_levels(&self) -> [Option<usize>; 2] {
+        [self.forced_level, self.compared_level]
     }
 
     pub fn focus(&self, world: &World, moment: Moment) -> Option<Focus> {
-        self.boards().first()?.focus(world, self.chosen?, moment)
+        self.selectors().first()?.focus(world, self.chosen?, moment)
     }
 
     fn instance<'a>(&self, world: &'a World) -> Option<&'a Instance> {
-        world.instance(self.chosen?.0)
+        let (entity, _) = self.chosen?;
+        world.instance(entity)
     }
 
-    fn container(&self, asset: &Arc<Asset>) -> Option<Container> {
-        self.edits.containers(asset).get(self.chosen?.1).cloned()
+    fn container(&self, asset: &Asset) -> Option<Container> {
+        let (_, index) = self.chosen?;
+        self.edits.containers(asset).get(index).cloned()
     }
 
-    /// `is_new_step` is false while a drag goes on.
-    fn change(&mut self, world: &World, asset: &Asset, dummy: &str, block: Block, is_new_step: bool) {
-        if is_new_step {
-            self.edits.begin();
-        }
+    /// The caller begins an undo step first, unless this is a further move of a drag.
+    fn set_block(&mut self, world: &World, asset: &Asset, dummy: &str, block: Block) {
         self.edits.set(world, asset, dummy, block);
-        (self.boards, self.outcome) = (None, None);
+        self.selectors = None;
+        self.last_save = None;
     }
 }
