@@ -4,69 +4,88 @@ use std::path::PathBuf;
 
 use egui::{Button, DragValue, Ui};
 
-use super::Slides;
 use super::board::Board;
-use crate::analysis::replay::Phase;
+use super::slides::Slides;
+use crate::analysis::replay::{Phase, Replay};
 use crate::problem::counted;
 use crate::ui::app::job::Job;
 use crate::ui::app::theme;
 use crate::ui::render::Gpu;
 
+/// The menu first offers the current phase, up to this many steps on each side of the current step.
+const MAX_OFFERED_STEPS: usize = 50;
+
 #[derive(Default)]
 pub struct Export {
-    steps: [usize; 2],
+    first_step: usize,
+    last_step: usize,
     path: String,
+    /// Its answer is a message of success or failure.
     job: Job<(), Result<String, String>>,
 }
 
 impl Export {
     pub fn menu(&mut self, ui: &mut Ui, gpu: &Gpu, board: &Board, done: usize) {
-        let (button, replay) = (ui.button("Export…"), &board.replay);
         self.job.receive();
+        let button = ui.button("Export…");
         if button.clicked() {
-            let span = replay.span(replay.step(done).map_or(Phase::Split, |step| step.phase()));
-            self.steps = [span.start.max(done.saturating_sub(50)), (span.end - 1).min(done + 50)];
-            if self.path.is_empty() {
-                self.path = dirs::home_dir().unwrap_or_default().join("steps.gif").display().to_string();
-            }
+            self.offer_defaults(&board.replay, done);
         }
-        let slides = |[first, last]: [usize; 2]| Slides {
-            replay: replay.clone(),
-            steps: first..=last,
+        egui::Popup::menu(&button)
+            .close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside)
+            .show(|ui| self.show_form(ui, gpu, board));
+    }
+
+    fn offer_defaults(&mut self, replay: &Replay, done: usize) {
+        let phase = replay.span(replay.step(done).map_or(Phase::Split, |step| step.phase()));
+        self.first_step = phase.start.max(done.saturating_sub(MAX_OFFERED_STEPS));
+        self.last_step = (phase.end - 1).min(done + MAX_OFFERED_STEPS);
+        if self.path.is_empty() {
+            self.path = dirs::home_dir().unwrap_or_default().join("steps.gif").display().to_string();
+        }
+    }
+
+    fn show_form(&mut self, ui: &mut Ui, gpu: &Gpu, board: &Board) {
+        ui.set_width(300.0);
+        ui.horizontal(|ui| {
+            let all_steps = 0..=board.replay.steps.len();
+            ui.label("From step");
+            ui.add(DragValue::new(&mut self.first_step).range(all_steps.clone()));
+            ui.label("to");
+            ui.add(DragValue::new(&mut self.last_step).range(all_steps));
+        });
+        let label = ui.weak("To a .gif, or to one .png for each step");
+        ui.text_edit_singleline(&mut self.path).labelled_by(label.id);
+
+        let path = PathBuf::from(self.path.trim());
+        let slides = Slides {
+            replay: board.replay.clone(),
+            steps: self.first_step..=self.last_step,
             camera: board.camera(),
-            height: Some(board.height),
+            height: Some(board.slice_height),
         };
-        egui::Popup::menu(&button).close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside).show(|ui| {
-            ui.set_width(300.0);
-            ui.horizontal(|ui| {
-                for (text, step) in ["From step", "to"].into_iter().zip(&mut self.steps) {
-                    ui.label(text);
-                    ui.add(DragValue::new(step).range(0..=replay.steps.len()));
+        let would_replace = slides.files(&path).iter().any(|file| file.exists());
+        let write =
+            Button::new(if would_replace { "Replace it" } else { "Write" }).frame(true).selected(true);
+        if ui.add_enabled(!self.job.is_running(), write).clicked() {
+            let exit_guard = gpu.exit_guard();
+            self.job.start(ui, move || {
+                let written = slides.write(&path);
+                drop(exit_guard);
+                match written {
+                    Ok(files) => Ok(format!("Wrote {}", counted(files.len(), "file"))),
+                    Err(problem) => Err(problem.to_string()),
                 }
             });
-            let label = ui.weak("To a .gif, or to one .png for each step");
-            ui.text_edit_singleline(&mut self.path).labelled_by(label.id);
-            let files = slides(self.steps).files(self.path.trim().as_ref());
-            let verb = if files.iter().any(|file| file.exists()) { "Replace it" } else { "Write" };
-            if ui.add_enabled(!self.job.is_running(), Button::new(verb).frame(true).selected(true)).clicked()
-            {
-                let slides = slides(self.steps);
-                let path = PathBuf::from(self.path.trim());
-                let exit_guard = gpu.exit_guard();
-                self.job.start(ui, move || {
-                    let _exit_guard = exit_guard;
-                    slides
-                        .write(&path)
-                        .map(|files| format!("Wrote {}", counted(files.len(), "file")))
-                        .map_err(|problem| problem.to_string())
-                });
-            }
-            match self.job.answer.as_ref() {
-                _ if self.job.is_running() => _ = ui.weak("Writing…"),
-                Some(Ok(text)) => _ = ui.colored_label(theme::GOOD, text),
-                Some(Err(text)) => _ = ui.colored_label(theme::ERROR, text),
-                None => {}
-            }
-        });
+        }
+
+        if self.job.is_running() {
+            ui.weak("Writing…");
+        } else if let Some(outcome) = &self.job.answer {
+            match outcome {
+                Ok(message) => ui.colored_label(theme::GOOD, message),
+                Err(message) => ui.colored_label(theme::ERROR, message),
+            };
+        }
     }
 }

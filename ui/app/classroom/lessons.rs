@@ -1,5 +1,6 @@
 //! Five guided lessons. Their answers come from compiling their maps, with the switch off and on.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use glam::DVec3;
@@ -13,30 +14,38 @@ use crate::progress::Progress;
 #[derive(Debug)]
 pub struct Lesson {
     pub title: &'static str,
-    /// Its file is `maps/lessons/NAME.map`.
-    name: &'static str,
+    /// The map is `maps/lessons/NAME.map`.
+    map_name: &'static str,
     pub pages: &'static [Page],
-    /// After the pages, with its own text.
+    /// This comes after the pages.
     pub question: Page,
     /// Where the replay is once the switch is on.
     pub answer_at: Place,
     pub choices: [&'static str; 3],
+    /// The label of the checkbox that changes the map.
     pub switch: &'static str,
-    flip: Flip,
-    /// Given the replays with the switch off and on: the right choice, and why.
-    pub outcome: fn([&Replay; 2]) -> (usize, String),
+    effect: SwitchEffect,
+    /// Works out the right choice from the replays with the switch off and on.
+    pub answer: fn([&Replay; 2]) -> Answer,
+}
+
+pub struct Answer {
+    /// An index into [`Lesson::choices`].
+    pub choice: usize,
+    pub reason: String,
 }
 
 #[derive(Debug)]
 pub struct Page {
     pub at: Place,
     pub text: &'static str,
-    /// One is dropped here.
+    /// A point is dropped here, and goes down the tree.
     pub point: Option<DVec3>,
     /// Words that are written on the slice, and where.
     pub label: Option<(DVec3, &'static str)>,
 }
 
+/// A step of a replay, named so that it holds good if the compiler changes.
 #[derive(Clone, Copy, Debug)]
 pub enum Place {
     Start,
@@ -50,7 +59,7 @@ pub enum Place {
 
 /// What the switch does to the last so many brushes of the map.
 #[derive(Clone, Copy, Debug)]
-enum Flip {
+enum SwitchEffect {
     Add(usize),
     Remove(usize),
     MakeDetail(usize),
@@ -72,60 +81,74 @@ impl Place {
     pub fn steps_done(self, replay: &Replay) -> usize {
         match self {
             Self::Start => 0,
-            Self::CutInside => {
-                let (pass, portals) = (&replay.passes[0], &replay.world.portals);
-                let inside = (0..)
-                    .zip(&pass.space.tree.nodes)
-                    .filter(|(_, node)| portals.iter().any(|own| own.plane == node.plane));
-                inside.map(|(node, _)| pass.split_at(node)).min().unwrap_or(1)
-            }
+            Self::CutInside => first_cut_through_a_room(replay).unwrap_or(1),
             Self::In(phase, steps) => (replay.span(phase).start + steps).min(replay.span(phase).end) - 1,
             Self::BeforeEnd(phase, steps) => replay.span(phase).end - 1 - steps,
         }
     }
 }
 
+/// A cut that goes through a room leaves a portal on its plane. Returns the step that makes the first.
+fn first_cut_through_a_room(replay: &Replay) -> Option<usize> {
+    let pass = &replay.passes[0];
+    let has_portal_on = |plane| replay.world.portals.iter().any(|portal| portal.plane == plane);
+    let cuts = (0..).zip(&pass.space.tree.nodes).filter(|(_, node)| has_portal_on(node.plane));
+    cuts.map(|(id, _)| pass.split_at(id)).min()
+}
+
 impl Lesson {
-    /// With the switch off, and on.
+    /// The replays with the switch off, and on.
     pub fn replays(&self) -> [Arc<Replay>; 2] {
-        let level =
-            Level::of_entry(&format!("maps/lessons/{}.map", self.name), Files::in_memory(sample_files()));
-        let level = level.expect("the lessons are built in");
+        let files = Files::in_memory(sample_files());
+        let level = Level::of_entry(&format!("maps/lessons/{}.map", self.map_name), files)
+            .expect("the lessons are built in");
         [false, true].map(|is_on| {
-            let (mut level, all) = (level.clone(), level.map.entities[0].primitives.len());
-            match (self.flip, is_on) {
-                (Flip::Add(count), false) | (Flip::Remove(count), true) => {
-                    level.map.entities[0].primitives[all - count..].fill(Primitive::Skipped)
-                }
-                (Flip::MakeDetail(count), true) => {
-                    let detail =
-                        (all - count..all).map(|brush| (BrushId { entity: 0, brush: brush as u32 }, true));
-                    level = level.changed(&Changes { detail: detail.collect(), hints: Vec::new() });
-                }
-                _ => {}
-            }
-            Replay::record(level.into(), None, &Progress::default()).expect("nothing cancels it").into()
+            let level = self.effect.apply(level.clone(), is_on);
+            Replay::record(level.into(), None, &Progress::default()).expect("nothing cancels a lesson").into()
         })
     }
 }
 
-fn clusters(replays: [&Replay; 2]) -> [usize; 2] {
+impl SwitchEffect {
+    fn apply(self, mut level: Level, is_on: bool) -> Level {
+        let brushes = &mut level.map.entities[0].primitives;
+        let total = brushes.len();
+        match (self, is_on) {
+            (Self::Add(count), false) | (Self::Remove(count), true) => {
+                brushes[total - count..].fill(Primitive::Skipped);
+                level
+            }
+            (Self::MakeDetail(count), true) => {
+                let detail =
+                    (total - count..total).map(|brush| (BrushId { entity: 0, brush: brush as u32 }, true));
+                level.changed(&Changes { detail: detail.collect(), hints: Vec::new() })
+            }
+            _ => level,
+        }
+    }
+}
+
+fn cluster_counts(replays: [&Replay; 2]) -> [usize; 2] {
     replays.map(|replay| replay.world.clusters.len())
 }
 
-/// Fewer, the same, or more.
-fn compared([before, after]: [usize; 2]) -> usize {
-    (after.cmp(&before) as i8 + 1) as usize
+/// Picks from the choices "Less", "The same" and "More".
+fn less_same_or_more(before: usize, after: usize) -> usize {
+    match after.cmp(&before) {
+        Ordering::Less => 0,
+        Ordering::Equal => 1,
+        Ordering::Greater => 2,
+    }
 }
 
-fn triangles(replays: [&Replay; 2]) -> [usize; 2] {
+fn drawn_triangles(replays: [&Replay; 2]) -> [usize; 2] {
     replays.map(|replay| replay.drawn_from_start().map_or(0, |cost| cost.triangles))
 }
 
 pub static LESSONS: [Lesson; 5] = [
     Lesson {
         title: "How a BSP divides space",
-        name: "cells",
+        map_name: "cells",
         pages: &[
             page(
                 Place::Start,
@@ -158,20 +181,20 @@ pub static LESSONS: [Lesson; 5] = [
         answer_at: end(Phase::Rebuild),
         choices: ["Still 2", "3", "More than 3"],
         switch: "Add the pillar",
-        flip: Flip::Add(1),
-        outcome: |replays| {
-            let [_, after] = clusters(replays);
-            (
-                after.clamp(2, 4) - 2,
-                format!(
+        effect: SwitchEffect::Add(1),
+        answer: |replays| {
+            let [_, after] = cluster_counts(replays);
+            Answer {
+                choice: after.clamp(2, 4) - 2,
+                reason: format!(
                     "There are {after}. Each face of the pillar is stretched into a cut, and a cut runs on until it meets an earlier one."
                 ),
-            )
+            }
         },
     },
     Lesson {
         title: "Portals and leaks",
-        name: "leak",
+        map_name: "leak",
         pages: &[
             page(
                 end(Phase::Fill),
@@ -205,14 +228,16 @@ pub static LESSONS: [Lesson; 5] = [
         answer_at: end(Phase::Flood),
         choices: ["Stay in the left room", "Stop at the gap", "Get out of the map"],
         switch: "Take the block out",
-        flip: Flip::Remove(1),
-        outcome: |[_, after]| {
-            (2 * usize::from(!after.world.is_sealed()), "It gets out, however small the gap is. That is a leak: with no inside, the map cannot be finished. The red line leads to the hole.".into())
+        effect: SwitchEffect::Remove(1),
+        answer: |[_, after]| {
+            let choice = if after.world.is_sealed() { 0 } else { 2 };
+            let reason = "It gets out, however small the gap is. That is a leak: with no inside, the map cannot be finished. The red line leads to the hole.";
+            Answer { choice, reason: reason.into() }
         },
     },
     Lesson {
         title: "The PVS",
-        name: "pvs",
+        map_name: "pvs",
         pages: &[
             page(
                 end(Phase::Rebuild),
@@ -246,20 +271,20 @@ pub static LESSONS: [Lesson; 5] = [
         answer_at: end(Phase::Vis),
         choices: ["Less", "The same", "More"],
         switch: "Open the doorway",
-        flip: Flip::Remove(1),
-        outcome: |replays| {
-            let [before, after] = triangles(replays);
-            (
-                compared([before, after]),
-                format!(
+        effect: SwitchEffect::Remove(1),
+        answer: |replays| {
+            let [before, after] = drawn_triangles(replays);
+            Answer {
+                choice: less_same_or_more(before, after),
+                reason: format!(
                     "Faces are drawn as triangles: {after} now, and {before} before. The last room can be seen from somewhere in the player's cluster, so it is drawn from everywhere in it."
                 ),
-            )
+            }
         },
     },
     Lesson {
         title: "Detail against structural",
-        name: "detail",
+        map_name: "detail",
         pages: &[
             page(
                 Place::Start,
@@ -281,22 +306,26 @@ pub static LESSONS: [Lesson; 5] = [
         answer_at: end(Phase::Vis),
         choices: ["1", "About half", "As many as now"],
         switch: "Make the pillars detail",
-        flip: Flip::MakeDetail(2),
-        outcome: |replays| {
-            let [before, after] = clusters(replays);
-            let choice = if after == 1 { 0 } else { 1 + usize::from(after == before) };
-            (
+        effect: SwitchEffect::MakeDetail(2),
+        answer: |replays| {
+            let [before, after] = cluster_counts(replays);
+            let choice = match after {
+                1 => 0,
+                _ if after != before => 1,
+                _ => 2,
+            };
+            Answer {
                 choice,
-                format!(
+                reason: format!(
                     "{}, and there were {before}. Keep structural only the walls that seal the map or hide a room, since detail can do neither.",
                     counted(after, "cluster")
                 ),
-            )
+            }
         },
     },
     Lesson {
         title: "Hints",
-        name: "hint",
+        map_name: "hint",
         pages: &[
             page(
                 end(Phase::Rebuild),
@@ -314,15 +343,15 @@ pub static LESSONS: [Lesson; 5] = [
         answer_at: end(Phase::Vis),
         choices: ["Less", "The same", "More"],
         switch: "Add the hint",
-        flip: Flip::Add(1),
-        outcome: |replays| {
-            let [before, after] = triangles(replays);
-            (
-                compared([before, after]),
-                format!(
+        effect: SwitchEffect::Add(1),
+        answer: |replays| {
+            let [before, after] = drawn_triangles(replays);
+            Answer {
+                choice: less_same_or_more(before, after),
+                reason: format!(
                     "Faces are drawn as triangles: {after} now, and {before} before. The hint hides nothing itself. It gives the player a smaller cluster, from which no line gets round both corners."
                 ),
-            )
+            }
         },
     },
 ];
