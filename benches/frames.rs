@@ -9,12 +9,14 @@ use std::process::Command;
 use std::time::Instant;
 
 use glam::{DVec3, UVec2};
-use portalscope::assets::{MapFile, sample_files};
-use portalscope::edit::write_under;
+use portalscope::assets::sample_files;
+use portalscope::game::Game;
+use portalscope::host;
+use portalscope::pipeline::{Recipe, Snapshot};
+use portalscope::problem::Code;
 use portalscope::progress::Progress;
 use portalscope::scene::Camera;
 use portalscope::ui::render::{DrawCounts, Extras, Gpu, Overlay, Scene, SceneBuilder, Target, View, draw};
-use portalscope::worker::{Snapshot, VisCache};
 use portalscope::world::Moment;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -86,17 +88,19 @@ fn levels_of_detail(gpu: &Gpu, target: &Target, folder: &Path, side: u32) -> Res
         )
     };
     for (name, bytes) in sample_files() {
-        write_under(folder, &name, bytes)?;
+        host::write_file(&folder.join(name), bytes)?;
     }
     let bushes: String = (0..side * side).map(bush).collect();
     let map = format!("{{\n\"classname\" \"worldspawn\"\n}}\n{bushes}");
-    let (snapshot, scene) = load(gpu, &write_under(folder, "maps/bushes.map", map.as_bytes())?)?;
+    let path = folder.join("maps/bushes.map");
+    host::write_file(&path, map.as_bytes())?;
+    let (snapshot, scene) = load(gpu, &path)?;
     let view =
         View::new(&Camera::looking(DVec3::new(-100.0, -100.0, 200.0), DVec3::new(900.0, 900.0, 0.0)), target);
     let mut choosing_ms = Vec::new();
     for _ in 0..FRAMES {
         let start = Instant::now();
-        std::hint::black_box(scene.lod.choose(&snapshot.world, &view.vantage, view.moment));
+        std::hint::black_box(scene.lod.choose(&snapshot.geometry, &view.vantage, view.moment));
         choosing_ms.push(milliseconds_since(start));
     }
     let choosing = median(choosing_ms);
@@ -111,12 +115,8 @@ fn levels_of_detail(gpu: &Gpu, target: &Target, folder: &Path, side: u32) -> Res
 
 fn load(gpu: &Gpu, path: &Path) -> Result<(Snapshot, Scene)> {
     let progress = Progress::default();
-    let stopped = |_| format!("{} cannot be opened", path.display());
-    let snapshot = Snapshot::compile(&MapFile::at(path), &[], &progress).map_err(stopped)?;
-    let snapshot = snapshot
-        .with_checks(|_| true, &progress)
-        .and_then(|checked| checked.with_vis(&mut VisCache::default(), &progress));
-    let snapshot = snapshot.map_err(|cancelled| stopped(cancelled.into()))?;
+    let recipe = Recipe::bsp_only(Game::quake3()).with_checks(Code::ALL).with_vis();
+    let snapshot = host::driver().compile(&host::sources(host::map_at(path), &[]), &recipe, &progress)?;
     let mut builder = SceneBuilder::new(gpu.limits(), Overlay::ALL.into_iter().collect());
     let mut scene = builder.build(&snapshot);
     builder.load_images(&mut scene, &snapshot, &progress).ok();
@@ -125,8 +125,8 @@ fn load(gpu: &Gpu, path: &Path) -> Result<(Snapshot, Scene)> {
 
 /// A camera at each spawn point, looking toward the middle of the map.
 fn cameras(snapshot: &Snapshot) -> impl Iterator<Item = Camera> {
-    let middle = snapshot.world.bounds().center() + 1.0;
-    snapshot.world.spawn_eyes().map(move |eye| Camera::looking(eye + DVec3::Z * 8.0, middle.with_z(eye.z)))
+    let middle = snapshot.geometry.bounds().center() + 1.0;
+    snapshot.geometry.spawn_eyes().map(move |eye| Camera::looking(eye + DVec3::Z * 8.0, middle.with_z(eye.z)))
 }
 
 fn median(mut values: Vec<f64>) -> f64 {

@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use egui::Key;
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
-use portalscope::assets::{MapFile, game_folders};
+use portalscope::assets::game_folders;
+use portalscope::host::{self, Event, Worker};
 use portalscope::ui::app::{App, Document, Settings, Status};
-use portalscope::worker::{Event, Task, Worker};
 use portalscope::world::Seal;
 
 /// An entity in the void, which makes any map leak.
@@ -73,7 +73,7 @@ fn main() -> std::io::Result<()> {
     for map in std::env::args().skip(1).filter(|word| !word.starts_with('-')).map(PathBuf::from) {
         let folder = tempfile::tempdir()?;
         let text = std::fs::read(&map)?;
-        let games = game_folders(&map, &[]);
+        let games = game_folders(&map, &[], &portalscope::game::Game::quake3(), &host::disk());
         let copy = folder.path().join("copy.map");
         std::fs::write(&copy, &text)?;
         println!(
@@ -186,12 +186,7 @@ fn time_cancels(map: &Path, games: &[PathBuf], compile_time: Duration) {
     let mut longest_wait = Duration::ZERO;
     let mut worst_moment = Duration::ZERO;
     for turn in 1..=CANCELS {
-        let task = Task {
-            map: MapFile::at(map),
-            games: games.into(),
-            best_tree: false,
-            light: Some(Default::default()),
-        };
+        let task = Settings::default().task(host::map_at(map), games);
         let (sender, ends) = channel();
         let worker = Worker::start(task, move |event| {
             if matches!(event, Event::Finished | Event::Stopped(_)) {

@@ -161,7 +161,7 @@ fn fragment(in: Fragment) -> @location(0) vec4f {
         color.a = fog_opacity(in.uv);
     }
     if DENSITY {
-        color = vec4f(texel_density(in.color.xyz, in.lightmap_uv * 128.0), 1.0);
+        color = vec4f(texel_density(in.color.xyz, in.lightmap_uv * vec2f(textureDimensions(lightmaps))), 1.0);
     }
     if DISCARDS && (in.clip_distance < 0.0 || color.a < uniforms.alpha_range.x || color.a >= uniforms.alpha_range.y) {
         discard;

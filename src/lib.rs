@@ -1,4 +1,4 @@
-//! Portalscope compiles Quake 3 maps and explains the result.
+//! Portalscope compiles id Tech 3 maps and explains the result.
 //!
 //! `docs/architecture.md` is the tour. Each module imports only from those declared above it.
 
@@ -7,6 +7,10 @@ pub mod geometry;
 pub mod problem;
 
 pub mod progress;
+
+pub mod same;
+
+pub mod game;
 
 pub mod formats;
 
@@ -24,7 +28,10 @@ pub mod analysis;
 
 pub mod edit;
 
-pub mod worker;
+pub mod pipeline;
+
+#[cfg(feature = "host")]
+pub mod host;
 
 #[cfg(feature = "ui")]
 #[path = "../ui/mod.rs"]

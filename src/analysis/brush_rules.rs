@@ -1,18 +1,19 @@
 //! Brushes whose shaders make them something that the mapper probably did not mean.
 
 use crate::assets::Material;
-use crate::formats::shader::Parms;
+use crate::game::Parms;
 use crate::problem::{Code, Problem, sentence};
-use crate::world::{Brush, BrushClass, Model, World};
+use crate::world::{Brush, BrushClass, Geometry, Model};
 
 /// The folder of the stock shaders, and the words that name those in it that are there to be invisible.
 const COMMON_FOLDER: &str = "textures/common/";
 const INVISIBLE_SHADER_WORDS: [&str; 4] = ["clip", "slick", "cushion", "ladder"];
 
-pub fn check(world: &World) -> Vec<Problem> {
+pub fn check(geometry: &Geometry) -> Vec<Problem> {
     let mut problems = Vec::new();
-    for (brush, model) in world.standing_brushes() {
-        for problem in [wrong_class(world, brush, model), hint_on_detail(world, brush)].into_iter().flatten()
+    for (brush, model) in geometry.standing_brushes() {
+        for problem in
+            [wrong_class(geometry, brush, model), hint_on_detail(geometry, brush)].into_iter().flatten()
         {
             problems.push(problem.at(brush.bounds.center() + model.origin));
         }
@@ -27,12 +28,12 @@ pub fn is_meant_invisible(material: &Material) -> bool {
     INVISIBLE_SHADER_WORDS.iter().any(|word| name.contains(word))
 }
 
-fn wrong_class(world: &World, brush: &Brush, model: &Model) -> Option<Problem> {
+fn wrong_class(geometry: &Geometry, brush: &Brush, model: &Model) -> Option<Problem> {
     let id = brush.source;
-    let shader = world.material(brush.contents).short_name();
+    let shader = geometry.material(brush.contents).short_name();
     let blocks_vis = model.entity == 0 && brush.seals();
-    let is_clip = || brush.sides.iter().any(|side| is_meant_invisible(world.material(side.shader)));
-    let problem = match brush.class(&world.materials) {
+    let is_clip = || brush.sides.iter().any(|side| is_meant_invisible(geometry.material(side.shader)));
+    let problem = match brush.class(&geometry.materials) {
         BrushClass::InvisibleWall if !is_clip() => {
             let message = format!(
                 "{id} is an invisible wall: it stops shots as well as players, and `{shader}` is not drawn"
@@ -58,11 +59,11 @@ fn wrong_class(world: &World, brush: &Brush, model: &Model) -> Option<Problem> {
     Some(problem.blame(id))
 }
 
-fn hint_on_detail(world: &World, brush: &Brush) -> Option<Problem> {
+fn hint_on_detail(geometry: &Geometry, brush: &Brush) -> Option<Problem> {
     if !brush.flagged_detail {
         return None;
     }
-    let hint = brush.sides.iter().find(|side| world.material(side.shader).is(Parms::HINT))?;
+    let hint = brush.sides.iter().find(|side| geometry.material(side.shader).is(Parms::HINT))?;
     let message =
         format!("{} has a hint face and is flagged detail, but a hint is always structural", brush.source);
     Some(

@@ -4,9 +4,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cover::Cover;
-use crate::formats::shader::Parms;
+use crate::game::Parms;
 use crate::problem::{Code, Problem, Source, counted, sentence};
-use crate::world::{Brush, BrushSide, World};
+use crate::world::{Brush, BrushSide, Geometry};
 
 /// A face narrower than this, in units, is not worth reporting.
 const MIN_FACE_WIDTH: f64 = 1.0;
@@ -14,18 +14,18 @@ const MIN_FACE_WIDTH: f64 = 1.0;
 const PROBE_DISTANCE: f64 = 0.5;
 
 /// The problems that waste the most triangles come first.
-pub fn check(world: &World, cover: &Cover) -> Vec<Problem> {
-    let triangles = triangles_by_source(world);
+pub fn check(geometry: &Geometry, cover: &Cover) -> Vec<Problem> {
+    let triangles = triangles_by_source(geometry);
     let brushes_in_clusters: FxHashSet<u32> =
-        world.clusters.iter().flat_map(|&leaf| &world.tree.leaf(leaf).brushes).copied().collect();
+        geometry.clusters.iter().flat_map(|&leaf| &geometry.tree.leaf(leaf).brushes).copied().collect();
 
-    let brushes = &world.brushes[world.models[0].brushes.clone()];
+    let brushes = &geometry.brushes[geometry.models[0].brushes.clone()];
     let problems = brushes.par_iter().enumerate().filter_map(|(index, brush)| {
         let buried: Vec<&BrushSide> = brush
             .sides
             .iter()
             .filter(|side| brush.source.brush().is_some() && triangles.contains_key(&side.source))
-            .filter(|side| is_buried(world, cover, side))
+            .filter(|side| is_buried(geometry, cover, side))
             .collect();
         if !buried.is_empty() {
             let wasted: usize = buried.iter().map(|side| triangles[&side.source]).sum();
@@ -33,7 +33,7 @@ pub fn check(world: &World, cover: &Cover) -> Vec<Problem> {
         } else if brushes_in_clusters.contains(&(index as u32)) {
             None
         } else {
-            Some((0, in_solid(world, brush)?))
+            Some((0, in_solid(geometry, brush)?))
         }
     });
     let mut problems: Vec<(usize, Problem)> = problems.collect();
@@ -42,10 +42,10 @@ pub fn check(world: &World, cover: &Cover) -> Vec<Problem> {
 }
 
 /// How many of the world model's triangles come from each source.
-fn triangles_by_source(world: &World) -> FxHashMap<Source, usize> {
+fn triangles_by_source(geometry: &Geometry) -> FxHashMap<Source, usize> {
     let mut triangles = FxHashMap::default();
-    for surface in &world.surfaces[world.models[0].surfaces.clone()] {
-        let material = world.material(surface.shader);
+    for surface in &geometry.surfaces[geometry.models[0].surfaces.clone()] {
+        let material = geometry.material(surface.shader);
         // Deformed and offset surfaces show beyond their polygons, so they are never called buried.
         if material.shader.deforms.is_empty() && !material.is(Parms::POLYGON_OFFSET) {
             for source in &surface.sources {
@@ -56,11 +56,11 @@ fn triangles_by_source(world: &World) -> FxHashMap<Source, usize> {
     triangles
 }
 
-fn is_buried(world: &World, cover: &Cover, side: &BrushSide) -> bool {
+fn is_buried(geometry: &Geometry, cover: &Cover, side: &BrushSide) -> bool {
     let in_front = || side.winding.center() + side.plane.normal * PROBE_DISTANCE;
     side.winding.width(side.plane.normal) >= MIN_FACE_WIDTH
         && cover.uncovered(side.winding.clone(), &side.plane, side.source, true).next().is_none()
-        && (world.is_sealed() || world.cluster_at(in_front()).is_some())
+        && (geometry.is_sealed() || geometry.cluster_at(in_front()).is_some())
 }
 
 fn buried_faces(brush: &Brush, buried: &[&BrushSide], wasted: usize) -> Problem {
@@ -80,12 +80,12 @@ fn buried_faces(brush: &Brush, buried: &[&BrushSide], wasted: usize) -> Problem 
 }
 
 /// For a brush that is in no cluster. A brush that only borders a cluster still does its job.
-fn in_solid(world: &World, brush: &Brush) -> Option<Problem> {
-    let is_waste = world.is_sealed()
+fn in_solid(geometry: &Geometry, brush: &Brush) -> Option<Problem> {
+    let is_waste = geometry.is_sealed()
         && brush.is_detail()
         && !brush.parms.contains(Parms::LIGHTGRID)
         && matches!(brush.source, Source::Brush(_));
-    if !is_waste || brush.sides.iter().any(|side| world.borders_cluster(side)) {
+    if !is_waste || brush.sides.iter().any(|side| geometry.borders_cluster(side)) {
         return None;
     }
     let message =

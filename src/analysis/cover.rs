@@ -2,10 +2,10 @@
 
 use glam::DVec3;
 
-use crate::formats::shader::Parms;
+use crate::game::Parms;
 use crate::geometry::{Bounds, BoxTree, Placement, Plane, Split, Winding, placement, tolerance};
 use crate::problem::Source;
-use crate::world::{Brush, Pose, World};
+use crate::world::{Brush, Geometry, Pose};
 
 /// Strips narrower than this, in units, come from rounding and are not there to be seen.
 const MIN_PIECE_WIDTH: f64 = 0.25;
@@ -17,7 +17,7 @@ const PIECES_PER_CUTTER: usize = 4;
 
 /// The brushes that hide what is inside them.
 pub struct Cover<'a> {
-    world: &'a World,
+    geometry: &'a Geometry,
     pub pose: Pose,
     brushes: Vec<OpaqueBrush<'a>>,
     boxes: BoxTree,
@@ -36,11 +36,11 @@ pub struct Cutter {
 }
 
 impl<'a> Cover<'a> {
-    pub fn new(world: &'a World, pose: Pose) -> Self {
+    pub fn new(geometry: &'a Geometry, pose: Pose) -> Self {
         // One can see into a brush that has a see-through side, trans or not.
         let is_see_through =
-            |brush: &Brush| brush.sides.iter().any(|side| world.material(side.shader).is_see_through());
-        let brushes: Vec<OpaqueBrush> = world
+            |brush: &Brush| brush.sides.iter().any(|side| geometry.material(side.shader).is_see_through());
+        let brushes: Vec<OpaqueBrush> = geometry
             .standing_brushes()
             .filter(|(brush, _)| brush.is_opaque() && !is_see_through(brush))
             .map(|(brush, model)| OpaqueBrush {
@@ -50,7 +50,7 @@ impl<'a> Cover<'a> {
             })
             .collect();
         let boxes = BoxTree::new(brushes.iter().map(|opaque| opaque.brush.bounds.moved(opaque.offset)));
-        Self { world, pose, brushes, boxes }
+        Self { geometry, pose, brushes, boxes }
     }
 
     /// The pieces of a face of `owner` that open space touches, found as they are asked for.
@@ -64,7 +64,7 @@ impl<'a> Cover<'a> {
         owner: Source,
         is_drawn: bool,
     ) -> impl Iterator<Item = Winding> + use<> {
-        let tree = &self.world.tree;
+        let tree = &self.geometry.tree;
         let bounds = face.bounds();
         let mut pieces = Vec::new();
         tree.carve(
@@ -96,7 +96,7 @@ impl<'a> Cover<'a> {
         let mut walls = Vec::new();
         for side in &other.brush.sides {
             let wall = side.plane.moved(other.offset);
-            let hides_if_flush = || !is_drawn && !self.world.material(side.shader).is(Parms::NODRAW);
+            let hides_if_flush = || !is_drawn && !self.geometry.material(side.shader).is(Parms::NODRAW);
             match placement(face, &wall, tolerance::ON_PLANE) {
                 Placement::Front => return None,
                 Placement::On if wall.normal.dot(plane.normal) > 0.0 && !hides_if_flush() => return None,

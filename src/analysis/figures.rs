@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::compile::vis::{self, Graph};
 use crate::problem::grouped;
-use crate::world::{Pvs, Tallier, World};
+use crate::world::{Geometry, Pvs, Tallier};
 
 /// A change of fewer percent than this would round to 1% or to nothing, so it is given with a decimal.
 const MIN_WHOLE_PERCENT: f64 = 0.95;
@@ -20,11 +20,11 @@ pub struct Figures {
 
 impl Figures {
     /// With no PVS, vis is run for the spawn points alone, which is a little looser.
-    pub fn of(world: &World, pvs: Option<&Pvs>) -> Self {
-        let tallier = Tallier::new(world);
-        let graph = pvs.is_none().then(|| Graph::of(world));
+    pub fn of(geometry: &Geometry, pvs: Option<&Pvs>) -> Self {
+        let tallier = Tallier::new(geometry);
+        let graph = pvs.is_none().then(|| Graph::of(geometry));
         let spawn_clusters: Vec<_> =
-            world.viewpoints().into_iter().filter_map(|eye| world.cluster_at(eye)).collect();
+            geometry.viewpoints().into_iter().filter_map(|eye| geometry.cluster_at(eye)).collect();
         let drawn = spawn_clusters.par_iter().map(|&from| {
             let seen = match (pvs, &graph) {
                 (Some(pvs), _) => pvs.seen_from(from).collect(),
@@ -34,7 +34,7 @@ impl Figures {
             tallier.cost(from, seen, &mut tallier.scratch()).triangles
         });
         let triangles = drawn.sum::<usize>() as f64 / spawn_clusters.len().max(1) as f64;
-        Self { clusters: world.clusters.len(), portals: world.portals.len(), triangles }
+        Self { clusters: geometry.clusters.len(), portals: geometry.portals.len(), triangles }
     }
 
     /// Such as "portals 900 to 450 (-50%), triangles drawn 2,000 to 2,020 (+1%)".

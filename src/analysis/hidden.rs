@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::geometry::triangle_middle;
 use crate::trace::PosedScenery;
-use crate::world::{Moment, World};
+use crate::world::{Geometry, Moment};
 
 /// How many of a surface's triangles are sampled.
 const SAMPLED_TRIANGLES: usize = 6;
@@ -16,7 +16,7 @@ const RAY_MARGIN: f64 = 0.5;
 
 /// Of the `surfaces` that are flagged, those of which no sampled point can be seen from the eye.
 pub fn hidden_from(
-    world: &World,
+    geometry: &Geometry,
     scenery: &PosedScenery,
     moment: Moment,
     eye: DVec3,
@@ -25,12 +25,12 @@ pub fn hidden_from(
     let is_visible = |surface: usize, point: DVec3| {
         let (direction, distance) = (point - eye).normalize_and_length();
         let blocker = scenery.cast(eye, direction, distance - RAY_MARGIN, |hit| {
-            let material = world.material(world.surfaces[hit.what.surface].shader);
+            let material = geometry.material(geometry.surfaces[hit.what.surface].shader);
             hit.what.surface != surface && material.hides() && material.drawn().cull.shows(hit.from_front)
         });
         blocker.is_none()
     };
-    let flagged: Vec<_> = world.drawn_surfaces().filter(|(index, ..)| surfaces[*index]).collect();
+    let flagged: Vec<_> = geometry.drawn_surfaces().filter(|(index, ..)| surfaces[*index]).collect();
     let hidden = flagged.into_par_iter().filter(|(index, surface, model)| {
         let placement = model.placement(moment);
         let stride = surface.mesh.triangles.len().div_ceil(SAMPLED_TRIANGLES);

@@ -2,79 +2,115 @@
 
 use serde::Serialize;
 
+use crate::assets::Level;
 use crate::compile::vis::{MAX_CLUSTERS, Q3MAP2_CLUSTERS};
-use crate::formats::bsp::MOST_LIGHTMAPS;
 use crate::problem::{Code, Problem, Severity, Source};
-use crate::world::World;
+use crate::world::{EncodedLight, Geometry, game_entities};
 
-const MOST_KEYS: usize = 64;
+/// q3map2's limits on portals and on surfaces.
+const Q3MAP2_PORTALS: usize = 131_072;
+const Q3MAP2_SURFACES: usize = 131_072;
+
+const FEWER_CLUSTERS: &str = "Make small brushes detail, or raise `_blocksize`.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Gauge {
     pub name: &'static str,
     pub count: usize,
     pub most: usize,
-    /// Who refuses more.
-    pub set_by: &'static str,
+    pub set_by: Limiter,
     #[serde(skip)]
     fix: &'static str,
 }
 
-const ENGINE: &str = "the engine";
-const FEWER_CLUSTERS: &str = "Make small brushes detail, or raise `_blocksize`.";
-
-/// Each limit's name, size, owner and remedy.
-const LIMITS: [(&str, usize, &str, &str); 9] = [
-    ("entities", 1024, ENGINE, "Remove some: the game needs room for players and shots too."),
-    ("models", 256, ENGINE, "Merge brush entities, or make them func_group."),
-    ("areas", 256, ENGINE, "Use fewer areaportals and sealed-off rooms."),
-    ("fogs", 31, ENGINE, "Use one brush for each body of fog."),
-    ("shaders", 16384, ENGINE, "Use fewer shaders."),
-    ("lightmaps", MOST_LIGHTMAPS, ENGINE, "Raise `_lightmapscale`."),
-    ("clusters", Q3MAP2_CLUSTERS, "q3map2", FEWER_CLUSTERS),
-    ("portals", 131_072, "q3map2", FEWER_CLUSTERS),
-    ("surfaces", 131_072, "q3map2", "Caulk the faces that are never seen."),
-];
-
-pub fn of_world(world: &World) -> Vec<Gauge> {
-    let counts: [usize; LIMITS.len()] = [
-        world.game_entities().count(),
-        world.models.len(),
-        world.areas,
-        world.fogs.len(),
-        world.materials.len(),
-        world.lighting.as_ref().map_or(0, |lighting| lighting.lightmaps.len()),
-        world.clusters.len(),
-        world.portals.len(),
-        world.baked_surfaces().len(),
-    ];
-    let gauge = |((name, most, set_by, fix), count)| Gauge { name, count, most, set_by, fix };
-    LIMITS.into_iter().zip(counts).map(gauge).collect()
+/// Who refuses more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(into = "&str")]
+pub enum Limiter {
+    Engine,
+    Q3map2,
+    /// Ours.
+    Vis,
 }
 
-pub fn check(world: &World) -> Vec<Problem> {
-    let exceeded = of_world(world).into_iter().filter(|gauge| gauge.count > gauge.most).map(
-        |Gauge { name, count, most, set_by, fix }| {
-            let (most, set_by) = if name == "clusters" && count > MAX_CLUSTERS {
-                (MAX_CLUSTERS, "vis")
-            } else {
-                (most, set_by)
-            };
-            let severity = if set_by == "q3map2" { Severity::Warning } else { Severity::Error };
-            Problem::new(
-                severity,
-                Code::Limit,
-                format!("The map has {count} {name}, and {set_by} takes at most {most}"),
-            )
-            .fix(fix)
-        },
-    );
-    let wordy = world.game_entities().filter(|entity| entity.keys.0.len() > MOST_KEYS).map(|entity| {
-        let message =
-            format!("This entity has {} keys, and {ENGINE} takes at most {MOST_KEYS}", entity.keys.0.len());
-        Problem::error(Code::Limit, message)
-            .fix("Remove the keys that the game does not use.")
-            .blame(Source::Entity(entity.id))
+impl From<Limiter> for &str {
+    fn from(limiter: Limiter) -> Self {
+        match limiter {
+            Limiter::Engine => "the engine",
+            Limiter::Q3map2 => "q3map2",
+            Limiter::Vis => "vis",
+        }
+    }
+}
+
+impl std::fmt::Display for Limiter {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str((*self).into())
+    }
+}
+
+pub fn gauges(level: &Level, geometry: &Geometry, light: Option<&EncodedLight>) -> Vec<Gauge> {
+    let limits = &geometry.game.limits;
+    let engine = |name, count, most, fix| Gauge { name, count, most, set_by: Limiter::Engine, fix };
+    let q3map2 = |name, count, most, fix| Gauge { name, count, most, set_by: Limiter::Q3map2, fix };
+    let entities = game_entities(level, geometry).count();
+    let lightmaps = light.map_or(0, |light| light.pages.len());
+    vec![
+        engine(
+            "entities",
+            entities,
+            limits.entities,
+            "Remove some: the game needs room for players and shots too.",
+        ),
+        engine(
+            "models",
+            geometry.models.len(),
+            limits.models,
+            "Merge brush entities, or make them func_group.",
+        ),
+        engine("areas", geometry.areas, limits.areas, "Use fewer areaportals and sealed-off rooms."),
+        engine("fogs", geometry.fogs.len(), limits.fogs, "Use one brush for each body of fog."),
+        engine("shaders", geometry.materials.len(), limits.shaders, "Use fewer shaders."),
+        engine("lightmaps", lightmaps, limits.lightmaps, "Raise `_lightmapscale`."),
+        q3map2("clusters", geometry.clusters.len(), Q3MAP2_CLUSTERS, FEWER_CLUSTERS),
+        q3map2("portals", geometry.portals.len(), Q3MAP2_PORTALS, FEWER_CLUSTERS),
+        q3map2(
+            "surfaces",
+            geometry.baked_surfaces().len(),
+            Q3MAP2_SURFACES,
+            "Caulk the faces that are never seen.",
+        ),
+    ]
+}
+
+pub fn check(level: &Level, geometry: &Geometry, light: Option<&EncodedLight>) -> Vec<Problem> {
+    let mut gauges = gauges(level, geometry, light);
+    let clusters = geometry.clusters.len();
+    gauges.push(Gauge {
+        name: "clusters",
+        count: clusters,
+        most: MAX_CLUSTERS,
+        set_by: Limiter::Vis,
+        fix: FEWER_CLUSTERS,
     });
-    exceeded.chain(wordy).collect()
+    let mut problems: Vec<Problem> =
+        gauges.iter().filter(|gauge| gauge.count > gauge.most).map(exceeded).collect();
+
+    let max_keys = geometry.game.limits.keys_per_entity;
+    for (entity, keys) in game_entities(level, geometry).filter(|(_, keys)| keys.0.len() > max_keys) {
+        let message =
+            format!("This entity has {} keys, and the engine takes at most {max_keys}", keys.0.len());
+        let problem = Problem::error(Code::Limit, message).fix("Remove the keys that the game does not use.");
+        problems.push(Problem { stops_engine: true, ..problem.blame(Source::Entity(entity.id)) });
+    }
+    problems
+}
+
+fn exceeded(&Gauge { name, count, most, set_by, fix }: &Gauge) -> Problem {
+    let severity = if set_by == Limiter::Q3map2 { Severity::Warning } else { Severity::Error };
+    let message = format!("The map has {count} {name}, and {set_by} takes at most {most}");
+    Problem {
+        stops_engine: set_by == Limiter::Engine,
+        ..Problem::new(severity, Code::Limit, message).fix(fix)
+    }
 }

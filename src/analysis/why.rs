@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::compile::vis::{self, Beam, Graph};
 use crate::geometry::{Winding, tolerance};
-use crate::world::{ClusterId, Portal, PortalKind, Pvs, World};
+use crate::world::{ClusterId, Geometry, Portal, PortalKind, Pvs};
 
 /// How many lines are tried before the PVS is said to be only conservative.
 const MAX_LINES_TRIED: usize = 6000;
@@ -34,10 +34,10 @@ pub struct Why {
 }
 
 /// `None` if either end is in no cluster.
-pub fn explain(world: &World, graph: &Graph, pvs: &Pvs, ends: [DVec3; 2]) -> Option<Why> {
-    let from = world.cluster_at(ends[0])?;
-    let to = world.cluster_at(ends[1])?;
-    let pair = ClusterPair { world, graph, from, to };
+pub fn explain(geometry: &Geometry, graph: &Graph, pvs: &Pvs, ends: [DVec3; 2]) -> Option<Why> {
+    let from = geometry.cluster_at(ends[0])?;
+    let to = geometry.cluster_at(ends[1])?;
+    let pair = ClusterPair { geometry, graph, from, to };
     Some(if pvs.sees(from, to) { pair.why_drawn(ends) } else { pair.why_not_drawn(ends) })
 }
 
@@ -66,7 +66,7 @@ fn point_on(polygon: &Winding, seed: usize) -> DVec3 {
 
 #[derive(Clone, Copy)]
 struct ClusterPair<'a> {
-    world: &'a World,
+    geometry: &'a Geometry,
     graph: &'a Graph,
     from: ClusterId,
     to: ClusterId,
@@ -121,17 +121,17 @@ impl ClusterPair<'_> {
 
     /// Whether a segment joins the two clusters and meets no wall or antiportal.
     fn is_clear(&self, [start, end]: [DVec3; 2]) -> bool {
-        let world = self.world;
+        let geometry = self.geometry;
         let crosses = |portal: &Portal| {
             let [before, after] = [start, end].map(|point| portal.plane.distance(point));
             let at = start.lerp(end, before / (before - after));
             before * after < 0.0
                 && portal.winding.nearest_point(at, &portal.plane).distance(at) < tolerance::DISTANCE
         };
-        world.tree.is_clear(start, end)
-            && world.cluster_at(start) == Some(self.from)
-            && world.cluster_at(end) == Some(self.to)
-            && !world.portals.iter().any(|portal| portal.kind == PortalKind::Antiportal && crosses(portal))
+        geometry.tree.is_clear(start, end)
+            && geometry.cluster_at(start) == Some(self.from)
+            && geometry.cluster_at(end) == Some(self.to)
+            && !geometry.portals.iter().any(|portal| portal.kind == PortalKind::Antiportal && crosses(portal))
     }
 
     /// Aims from each source portal through the beams that arrive. One of the `wanted` ends is kept if it can be.
@@ -159,7 +159,7 @@ impl ClusterPair<'_> {
         let end = if are_neighbours { start } else { point_on(&last.polygon, seed * 7 + seed / 5 + 1) };
         let direction = if are_neighbours { first.normal } else { (end - start).try_normalize()? };
         let first_in = |cluster, points: [DVec3; 4]| {
-            points.into_iter().find(|&point| self.world.cluster_at(point) == Some(cluster))
+            points.into_iter().find(|&point| self.geometry.cluster_at(point) == Some(cluster))
         };
         let line = [
             first_in(self.from, END_DEPTHS.map(|depth| start - direction * depth))?,
@@ -169,7 +169,7 @@ impl ClusterPair<'_> {
     }
 
     fn clusters_along(&self, [start, end]: [DVec3; 2]) -> Vec<ClusterId> {
-        let tree = &self.world.tree;
+        let tree = &self.geometry.tree;
         let mut clusters: Vec<ClusterId> =
             tree.leaves_along(start, end).filter_map(|(leaf, _)| tree.leaf(leaf).cluster).collect();
         clusters.dedup();
@@ -181,13 +181,14 @@ impl ClusterPair<'_> {
         if self.from == self.to {
             return Vec::new();
         }
-        let world = self.world;
+        let geometry = self.geometry;
         let clusters = self.clusters_along(line);
         let is_passed = |portal: &&Portal| {
-            let [a, b] = world.clusters_of(portal);
+            let [a, b] = geometry.clusters_of(portal);
             clusters.array_windows().any(|step| *step == [a, b] || *step == [b, a])
         };
-        let passed = Graph::through(world, world.portals.iter().chain(&world.slivers).filter(is_passed));
+        let passed =
+            Graph::through(geometry, geometry.portals.iter().chain(&geometry.slivers).filter(is_passed));
         let chain_in = |graph: &Graph| first_chain(&vis::beams_from(graph, self.from), self.to);
         // A line that runs through an edge skips a portal, and then the whole graph has to do.
         chain_in(&passed).or_else(|| chain_in(self.graph)).unwrap_or_default()
@@ -197,9 +198,10 @@ impl ClusterPair<'_> {
     fn dead_end(&self, sources: &[Vec<Beam>], start: DVec3, goal: DVec3) -> Why {
         let is_reached =
             |cluster| cluster == self.from || sources.iter().flatten().any(|beam| beam.to == cluster);
-        let way = self.world.portals_between(start, goal, false).unwrap_or_default();
+        let way = self.geometry.portals_between(start, goal, false).unwrap_or_default();
         for portal in way.into_iter().rev() {
-            let Some(last) = self.world.clusters_of(portal).into_iter().find(|&cluster| is_reached(cluster))
+            let Some(last) =
+                self.geometry.clusters_of(portal).into_iter().find(|&cluster| is_reached(cluster))
             else {
                 continue;
             };

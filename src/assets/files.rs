@@ -1,251 +1,220 @@
 //! The game's files, seen as one folder in which letter case does not matter.
 
 use std::borrow::Cow;
-use std::fs::{self, File};
-use std::hash::BuildHasher;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::SystemTime;
 
 use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pk3::{self, Pk3};
+use super::tracker::{FileTracker, Version, digest, read_limited};
 use crate::formats::name_key;
+use crate::game::Game;
 use crate::problem::{Code, Problem, TextFile};
 
-/// No map or asset may be larger, so that a damaged archive cannot fill the memory.
-const LARGEST_FILE: u64 = 512 << 20;
-const BASE_GAMES: [&str; 2] = ["baseq3", "baseoa"];
-
-/// The real names in a folder, by their keys.
-type Listing = FxHashMap<String, PathBuf>;
-
-#[derive(Default)]
 pub struct Files {
+    pub game: Arc<Game>,
     /// The first that has a file wins.
-    layers: Vec<Layer>,
-    listings: Mutex<FxHashMap<PathBuf, Arc<Listing>>>,
+    layers: Vec<Arc<Layer>>,
+    /// What [`Files::find`] has answered, if this is a [`Files::logged`] view.
+    log: Option<Mutex<FileLog>>,
 }
 
 enum Layer {
-    Folder(PathBuf),
+    Folder(Arc<FileTracker>, PathBuf),
     Pk3(Pk3),
-    Memory(FxHashMap<String, Cow<'static, [u8]>>),
+    /// The samples, and the images that are inside models.
+    Embedded(FxHashMap<String, Cow<'static, [u8]>>),
 }
 
 /// A file that exists.
 pub enum Found<'a> {
-    Loose(PathBuf),
+    Loose(&'a FileTracker, PathBuf),
     Packed(&'a Pk3, pk3::Entry, String),
-    Memory(&'a [u8], String),
+    Embedded(&'a [u8], String),
 }
 
-/// A file's place, size and time.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Version(String, Option<(u64, Option<SystemTime>)>);
+/// The files that a stage looked for, and the versions that it got.
+#[derive(Clone, Default)]
+pub struct FileLog(FxHashMap<String, Option<Version>>);
 
-/// The folders to search for a map's assets, the weakest first.
-///
-/// The map's own is the parent of the nearest `maps` or `models` folder above it, or else the
-/// folder it is in. A mod or a `.pk3dir` also gets the base game beside or above it.
-pub fn game_folders(file: &Path, chosen: &[PathBuf]) -> Vec<PathBuf> {
-    let named = |path: &Path, names: &[&str]| {
-        path.file_name().is_some_and(|name| names.iter().any(|n| name.eq_ignore_ascii_case(n)))
-    };
-    let real = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let folder = real(file).parent().map(Path::to_owned).unwrap_or_default();
-    let folder =
-        folder.canonicalize().ok().filter(|_| folder.iter().any(|part| part == "..")).unwrap_or(folder);
-    let own = folder
-        .ancestors()
-        .find(|above| named(above, &["maps", "models"]))
-        .and_then(Path::parent)
-        .unwrap_or(&folder);
-    let game = if has_extension(own, "pk3dir") { own.parent().unwrap_or(own) } else { own };
-
-    let mut folders = Vec::new();
-    if !named(game, &BASE_GAMES) {
-        let mut candidates =
-            game.ancestors().skip(1).take(2).flat_map(|above| BASE_GAMES.map(|base| above.join(base)));
-        folders.extend(candidates.find(|base| base.is_dir()));
+impl FileLog {
+    /// Whether the stage would get the same from these files.
+    pub fn holds_for(&self, files: &Files) -> bool {
+        self.0.iter().all(|(name, version)| files.find(name).map(|found| found.version()) == *version)
     }
-    for folder in chosen.iter().map(|folder| real(folder)).chain([game.to_owned(), own.to_owned()]) {
-        folders.retain(|earlier| *earlier != folder);
-        folders.push(folder);
-    }
-    folders
-}
-
-pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
 impl Files {
     /// Later folders win. Within one, loose files win, and then the last archive by name.
-    pub fn open(folders: &[PathBuf], problems: &mut Vec<Problem>) -> Self {
-        let mut files = Self::default();
+    pub(super) fn open(
+        folders: &[PathBuf],
+        game: &Arc<Game>,
+        tracker: &Arc<FileTracker>,
+        problems: &mut Vec<Problem>,
+    ) -> Self {
         let mut paths = Vec::new();
         for folder in folders.iter().rev() {
-            let listing = files.listing(folder);
-            let mut packs: Vec<_> =
-                listing.iter().filter(|(key, _)| key.ends_with(".pk3") || key.ends_with(".pk3dir")).collect();
-            packs.sort();
+            let mut packages = tracker.list(folder, &format!(".{}", game.folders.archive));
+            packages.extend(tracker.list(folder, &format!(".{}", game.folders.unpacked_archive)));
+            packages.sort();
             paths.push(folder.clone());
-            paths.extend(packs.into_iter().rev().map(|(_, path)| path.clone()));
+            paths.extend(packages.into_iter().rev().map(|(_, path)| path));
         }
         let open = |path: &PathBuf| {
-            if !has_extension(path, "pk3") || path.is_dir() {
-                return Ok(Layer::Folder(path.clone()));
+            if game.folders.is_archive(path) && !tracker.is_folder(path) {
+                Pk3::open(path, tracker).map(Layer::Pk3)
+            } else {
+                Ok(Layer::Folder(tracker.clone(), path.clone()))
             }
-            Pk3::open(path).map(Layer::Pk3)
         };
-        for (path, layer) in paths.iter().zip(paths.par_iter().map(open).collect::<Vec<_>>()) {
+        let opened: Vec<io::Result<Layer>> = paths.par_iter().map(open).collect();
+
+        let mut layers = Vec::new();
+        for (path, layer) in paths.iter().zip(opened) {
             match layer {
-                Ok(layer) => files.layers.push(layer),
-                Err(error) => problems.push(unreadable(path.display().to_string(), &error)),
+                Ok(layer) => layers.push(layer.into()),
+                Err(cause) => problems.push(unreadable_asset(path.display().to_string(), &cause)),
             }
         }
-        files
+        Self { game: game.clone(), layers, log: None }
     }
 
-    /// A game folder that is not on disk.
-    pub fn in_memory(files: impl IntoIterator<Item = (String, impl Into<Cow<'static, [u8]>>)>) -> Self {
+    /// A game folder that is part of the program, or that it has made.
+    pub fn embedded(
+        files: impl IntoIterator<Item = (String, impl Into<Cow<'static, [u8]>>)>,
+        game: &Arc<Game>,
+    ) -> Self {
         let files = files.into_iter().map(|(path, bytes)| (name_key(&path), bytes.into())).collect();
-        Self { layers: vec![Layer::Memory(files)], ..Self::default() }
+        Self { game: game.clone(), layers: vec![Layer::Embedded(files).into()], log: None }
     }
 
-    pub fn fall_back_on(&mut self, mut other: Self) {
-        self.layers.append(&mut other.layers);
+    pub(super) fn fall_back_on(&mut self, other: Self) {
+        self.layers.extend(other.layers);
     }
 
     /// Makes an archive win over everything else, wherever it is.
-    pub fn prefer(&mut self, archive: &Path) {
-        self.layers.splice(..0, Pk3::open(archive).map(Layer::Pk3));
+    pub(super) fn prefer(&mut self, archive: Pk3) {
+        self.layers.insert(0, Layer::Pk3(archive).into());
+    }
+
+    /// Runs a stage, and says which files it looked for.
+    pub fn logged<T>(&self, stage: impl FnOnce(&Self) -> T) -> (T, FileLog) {
+        let view = Self { game: self.game.clone(), layers: self.layers.clone(), log: Some(Mutex::default()) };
+        let result = stage(&view);
+        let log = view.log.unwrap_or_default().into_inner().unwrap_or_else(PoisonError::into_inner);
+        (result, log)
     }
 
     pub fn find(&self, name: &str) -> Option<Found<'_>> {
-        self.find_all(name).next()
+        let found = self.find_all(name).next();
+        if let Some(log) = &self.log {
+            let version = found.as_ref().map(Found::version);
+            log.lock().unwrap_or_else(PoisonError::into_inner).0.insert(name.to_owned(), version);
+        }
+        found
     }
 
     /// Every layer's version of a file, the winner first.
-    pub fn find_all(&self, name: &str) -> impl Iterator<Item = Found<'_>> + use<'_> {
-        let key =
-            name_key(name).split('/').filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/");
-        self.layers.iter().filter_map(move |layer| match layer {
-            Layer::Folder(root) => self.resolve(root, &key).filter(|path| path.is_file()).map(Found::Loose),
+    pub(super) fn find_all(&self, name: &str) -> impl Iterator<Item = Found<'_>> + use<'_> {
+        let key = name_key(name);
+        let parts: Vec<&str> = key.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        let key = parts.join("/");
+        self.layers.iter().filter_map(move |layer| match &**layer {
+            Layer::Folder(tracker, root) => {
+                let path = resolve(tracker, root, &key)?;
+                tracker.is_file(&path).then_some(Found::Loose(tracker, path))
+            }
             Layer::Pk3(pk3) => pk3.find(&key).map(|entry| Found::Packed(pk3, entry, key.clone())),
-            Layer::Memory(files) => files.get(&key).map(|bytes| Found::Memory(bytes, key.clone())),
+            Layer::Embedded(files) => files.get(&key).map(|bytes| Found::Embedded(bytes, key.clone())),
         })
     }
 
     /// The keys of the files directly in a folder that end a certain way, in the engine's order.
-    pub fn list(&self, folder: &str, ending: &str) -> Vec<String> {
-        let wanted = |key: &str| {
+    pub(super) fn list(&self, folder: &str, ending: &str) -> Vec<String> {
+        let is_wanted = |key: &str| {
             key.ends_with(ending) && key.rsplit_once('/').is_some_and(|(parent, _)| parent == folder)
         };
-        let sorted = |mut keys: Vec<String>| {
-            keys.retain(|key| wanted(key));
-            keys.sort();
-            keys
-        };
-        let mut seen = rustc_hash::FxHashSet::default();
-        let keys = self.layers.iter().flat_map(|layer| match layer {
-            Layer::Folder(root) => self.resolve(root, folder).map_or_else(Vec::new, |path| {
-                sorted(self.listing(&path).keys().map(|name| format!("{folder}/{name}")).collect())
-            }),
-            Layer::Pk3(pk3) => pk3.list(wanted),
-            Layer::Memory(files) => sorted(files.keys().cloned().collect()),
-        });
-        keys.filter(|key| seen.insert(key.clone())).collect()
-    }
-
-    /// The folders that were looked into. A change anywhere else cannot change what was found.
-    pub fn folders_searched(&self) -> Vec<PathBuf> {
-        self.listings.lock().unwrap_or_else(PoisonError::into_inner).keys().cloned().collect()
-    }
-
-    /// Follows listed names only. No listing has `..`, so no asset can name a file outside `root`.
-    fn resolve(&self, root: &Path, key: &str) -> Option<PathBuf> {
-        key.split('/').try_fold(root.to_owned(), |folder, name| self.listing(&folder).get(name).cloned())
-    }
-
-    fn listing(&self, folder: &Path) -> Arc<Listing> {
-        let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(listing) = listings.get(folder) {
-            return listing.clone();
+        let mut keys = Vec::new();
+        for layer in &self.layers {
+            match &**layer {
+                Layer::Folder(tracker, root) => {
+                    let listed = resolve(tracker, root, folder).map(|path| tracker.list(&path, ending));
+                    keys.extend(listed.into_iter().flatten().map(|(name, _)| format!("{folder}/{name}")));
+                }
+                Layer::Pk3(pk3) => keys.extend(pk3.list(is_wanted)),
+                Layer::Embedded(files) => {
+                    let first = keys.len();
+                    keys.extend(files.keys().filter(|key| is_wanted(key)).cloned());
+                    keys[first..].sort();
+                }
+            }
         }
-        let mut paths: Vec<PathBuf> =
-            fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-        // Of names that differ only in case, the same one must win on every run.
-        paths.sort();
-        let keyed =
-            paths.into_iter().filter_map(|path| Some((name_key(&path.file_name()?.to_string_lossy()), path)));
-        listings.entry(folder.to_owned()).or_insert(Arc::new(keyed.collect())).clone()
+        let mut seen = FxHashSet::default();
+        keys.retain(|key| seen.insert(key.clone()));
+        keys
     }
+}
+
+/// Follows listed names only. No listing has `..`, so no asset can name a file outside `root`.
+fn resolve(tracker: &FileTracker, root: &Path, key: &str) -> Option<PathBuf> {
+    key.split('/').try_fold(root.to_owned(), |folder, name| tracker.find_in(&folder, name))
 }
 
 impl Found<'_> {
     /// Where it is, for messages.
     pub fn name(&self) -> String {
         match self {
-            Self::Loose(path) => path.display().to_string(),
+            Self::Loose(_, path) => path.display().to_string(),
             Self::Packed(pk3, _, key) => format!("{}/{key}", pk3.path.display()),
-            Self::Memory(_, key) => key.clone(),
+            Self::Embedded(_, key) => key.clone(),
         }
     }
 
-    /// Differs whenever the file's bytes may.
     pub fn version(&self) -> Version {
-        let on_disk = match self {
-            Self::Loose(path) => fs::metadata(path).ok(),
-            Self::Packed(pk3, ..) => fs::metadata(&pk3.path).ok(),
-            Self::Memory(bytes, _) => {
-                return Version(self.name(), Some((FxBuildHasher.hash_one(bytes), None)));
+        match self {
+            Self::Loose(tracker, path) => tracker.version(path),
+            Self::Packed(pk3, ..) => Version { name: self.name(), stamp: pk3.stamp, digest: None },
+            Self::Embedded(bytes, _) => {
+                Version { name: self.name(), stamp: None, digest: Some(digest(bytes)) }
             }
-        };
-        Version(self.name(), on_disk.map(|file| (file.len(), file.modified().ok())))
+        }
     }
 
     pub fn size(&self) -> u64 {
         match self {
-            Self::Loose(path) => fs::metadata(path).map_or(0, |file| file.len()),
+            Self::Loose(tracker, path) => tracker.stat(path).map_or(0, |stat| stat.stamp.size),
             Self::Packed(_, entry, _) => entry.size(),
-            Self::Memory(bytes, _) => bytes.len() as u64,
+            Self::Embedded(bytes, _) => bytes.len() as u64,
         }
     }
 
-    /// Up to `most` bytes from the start.
-    pub fn read_start(&self, most: u64) -> io::Result<Vec<u8>> {
-        let (size, reader): (u64, Box<dyn Read>) = match self {
-            Self::Loose(path) => {
-                let file = File::open(path)?;
-                (file.metadata()?.len(), Box::new(file))
-            }
-            Self::Packed(pk3, entry, _) => pk3.reader(*entry)?,
-            Self::Memory(bytes, _) => (bytes.len() as u64, Box::new(*bytes)),
-        };
-        let too_large = || io::Error::other(format!("it is larger than {} MiB", LARGEST_FILE >> 20));
-        if size > LARGEST_FILE {
-            return Err(too_large());
+    /// Up to `max_bytes` from the start.
+    pub fn read_start(&self, max_bytes: u64) -> io::Result<Vec<u8>> {
+        match self {
+            Self::Loose(tracker, path) => tracker.read_start(path, max_bytes),
+            Self::Packed(pk3, entry, _) => read_limited(pk3.reader(*entry)?, entry.size(), max_bytes),
+            Self::Embedded(bytes, _) => read_limited(*bytes, self.size(), max_bytes),
         }
-        let mut bytes = Vec::with_capacity(size.min(most) as usize + 1);
-        reader.take(most.min(LARGEST_FILE + 1)).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > LARGEST_FILE { Err(too_large()) } else { Ok(bytes) }
     }
 
+    /// A map compiles without an asset that cannot be read, so that is a problem and not an error.
     pub fn read(&self) -> Result<TextFile, Box<Problem>> {
         match self.read_start(u64::MAX) {
             Ok(bytes) => Ok(TextFile::new(self.name(), bytes)),
-            Err(error) => Err(unreadable(self.name(), &error).into()),
+            Err(cause) => Err(unreadable_asset(self.name(), &cause).into()),
         }
     }
 }
 
-fn unreadable(file: String, error: &io::Error) -> Problem {
+fn unreadable_asset(file: String, cause: &io::Error) -> Problem {
+    let problem = Problem::warning(Code::MissingAsset, format!("The file cannot be read: {cause}"));
     Problem {
+        subject: file.rsplit(['/', '\\']).next().map(str::to_owned),
+        alias: Some(format!("The file cannot be read: {cause}")),
         file: Some(file),
-        ..Problem::warning(Code::MissingAsset, format!("The file cannot be read: {error}"))
+        ..problem
     }
 }

@@ -7,28 +7,30 @@ use glam::{DVec2, UVec2, Vec3};
 use image::{ImageFormat, ImageReader, Rgba};
 use rustc_hash::FxHasher;
 
-use super::files::{Files, Found, Version, has_extension};
+use super::files::{Files, Found};
+use super::tracker::Version;
 use crate::formats::{name_key, without_extension};
+use crate::game::has_extension;
 use crate::problem::{Code, Fallible, Problem};
 
 pub type Image = image::RgbaImage;
 
-/// In q3map2's order of preference. It ignores the extension that a script gives.
-const FORMATS: [(&str, ImageFormat); 4] = [
-    ("tga", ImageFormat::Tga),
-    ("png", ImageFormat::Png),
-    ("jpg", ImageFormat::Jpeg),
-    ("jpeg", ImageFormat::Jpeg),
-];
+/// Each extension that the game has images with, in its compiler's order of preference.
+fn image_kinds(files: &Files) -> impl Iterator<Item = (&str, ImageFormat)> {
+    let extensions = files.game.image_kinds.iter();
+    extensions.filter_map(|extension| Some((extension.as_str(), ImageFormat::from_extension(extension)?)))
+}
 
+/// Finds an image as q3map2 does, which ignores the extension that a script gives.
 pub(super) fn find_image<'a>(files: &'a Files, name: &str) -> Option<(Found<'a>, ImageFormat)> {
+    let with_stem = |stem: &str| {
+        image_kinds(files)
+            .find_map(|(extension, format)| Some((files.find(&format!("{stem}.{extension}"))?, format)))
+    };
+    let stem = without_extension(name);
     // What follows a dot may be part of the name, as in `bark.001`.
-    let stems = [name, without_extension(name)];
-    stems[usize::from(stems[0] == stems[1])..].iter().find_map(|stem| {
-        FORMATS
-            .iter()
-            .find_map(|&(extension, format)| Some((files.find(&format!("{stem}.{extension}"))?, format)))
-    })
+    let with_dot = if stem == name { None } else { with_stem(name) };
+    with_dot.or_else(|| with_stem(stem))
 }
 
 /// Reads as little of the file as tells its size.
@@ -48,8 +50,8 @@ pub(super) fn image_size(files: &Files, name: &str) -> Option<UVec2> {
 
 /// The engine does try the extension that it is given first.
 fn find_drawn<'a>(files: &'a Files, name: &str) -> Option<(Found<'a>, ImageFormat)> {
-    let named = FORMATS.iter().find(|(extension, _)| has_extension(name.as_ref(), extension));
-    named.and_then(|&(_, format)| Some((files.find(name)?, format))).or_else(|| find_image(files, name))
+    let named = image_kinds(files).find(|(extension, _)| has_extension(name.as_ref(), extension));
+    named.and_then(|(_, format)| Some((files.find(name)?, format))).or_else(|| find_image(files, name))
 }
 
 pub fn image_version(files: &Files, name: &str) -> Option<Version> {

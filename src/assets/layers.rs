@@ -27,7 +27,7 @@ pub fn drop_omitted_layers(map: &mut Map) {
         let entity = &mut map.entities[index];
         let id = if index == 0 { Some("".into()) } else { entity.keys.get("_tb_id") };
         omitted.extend(id.and_then(|id| members.remove(&*id)).into_iter().flatten());
-        entity.primitives.clear();
+        entity.primitives = Default::default();
         if index > 0 {
             entity.keys.0.clear();
         }
@@ -43,7 +43,7 @@ fn find_first_uses(Map { entities, shaders }: &mut Map) {
         }
     };
     for (entity, own) in (0..).zip(&*entities) {
-        for (id, primitive) in (0..).map(|brush| BrushId { entity, brush }).zip(&own.primitives) {
+        for (id, primitive) in (0..).map(|brush| BrushId { entity, brush }).zip(own.primitives.iter()) {
             match primitive {
                 Primitive::Brush(sides) => {
                     (0..).zip(sides).for_each(|(i, side)| note(side.shader, Source::Side(id, i)))

@@ -1,68 +1,52 @@
 //! A map together with everything that compiling it needs.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::files::{Files, Found, game_folders, has_extension};
+use super::bsp_input::{BspInput, brush_entities};
+use super::files::Files;
+use super::keys::{GameKeys, LightKeys, MapKeys};
 use super::layers::drop_omitted_layers;
-use super::map_file::{MapFile, find_map, maps_in};
 use super::materials::{Material, Materials};
-use super::models::{Placed, add_own_looks, load_models, place_models};
-use super::samples::sample_files;
+use super::models::{add_embedded_looks, load_models, place_models};
 use super::scripts::Scripts;
-use crate::formats::bsp::{self, Bsp};
+use super::unsupported::Unsupported;
+use crate::formats::bsp::Bsp;
 use crate::formats::intended::Intended;
-use crate::formats::map::{self, Changes, Entity, Hint, Keys, Map, Parsed, ShaderId};
-use crate::formats::model;
-use crate::problem::{Code, EntityId, Fallible, Problem, Severity, Source, SourceLines, TextFile};
-
-/// Reads a file that the user named.
-pub fn read_file(path: &Path) -> Fallible<TextFile> {
-    read_whole(&Found::Loose(path.to_owned()))
-}
-
-fn read_whole(file: &Found) -> Fallible<TextFile> {
-    file.read().map_err(|problem| Problem { code: Code::File, severity: Severity::Error, ..*problem }.into())
-}
-
-/// The marks in the file beside a map. It has none if there is no such file.
-pub fn read_intended(map: &Path) -> Fallible<Intended> {
-    let path = map.with_extension(Intended::EXTENSION);
-    if !path.exists() {
-        return Ok(Intended::default());
-    }
-    let file = read_file(&path)?;
-    Intended::parse(&file.bytes).map_err(|problem| problem.in_file(&file).into())
-}
+use crate::formats::map::{Changes, Hint, Map, Parsed, ShaderId};
+use crate::game::Game;
+use crate::problem::{EntityId, Fallible, Problem, Source, SourceLines, TextFile};
 
 /// What was opened.
 #[derive(Clone)]
-pub enum Kind {
+pub enum LevelKind {
     Source,
     Compiled(Arc<Bsp>),
-    /// It is entity 1 of an empty map.
+    /// The model is entity 1 of an empty map.
     Model,
 }
 
 #[derive(Clone)]
 pub struct Level {
     pub file: Arc<TextFile>,
-    /// For a compiled map, only the entities.
-    pub map: Map,
-    pub kind: Kind,
+    pub kind: LevelKind,
+    /// As it was written. For a compiled map, only the entities.
+    pub map: Arc<Map>,
     pub lines: Arc<SourceLines>,
-    /// Indexed by [`ShaderId`].
-    pub materials: Arc<[Material]>,
-    /// Always among the materials, for brushes that the compiler makes up.
-    pub caulk: ShaderId,
-    /// Likewise, those of [`Hint::SHADERS`].
-    hint: [ShaderId; 2],
     /// How `map` differs from what is in the file.
     pub changes: Changes,
-    pub models: Vec<Placed>,
-    /// Where images are read from when the level is drawn.
+
+    /// By [`EntityId`].
+    pub entities: Arc<[GameKeys]>,
+    pub bsp_input: Arc<BspInput>,
+    pub light_keys: Arc<LightKeys>,
+    /// Whether light entities stay in the `.bsp`.
+    pub keeps_lights: bool,
+    /// Those of [`Hint::SHADERS`], which are always among the materials.
+    hint_shaders: [ShaderId; 2],
+
+    /// Where images are read from.
     pub files: Arc<Files>,
     /// The problems that the mapper has said are no mistake.
     pub intended: Intended,
@@ -70,157 +54,113 @@ pub struct Level {
 }
 
 impl Level {
-    /// Of the `games` folders, later ones win, and the map's own folder wins over all.
-    pub fn load(map: &MapFile, games: &[PathBuf]) -> Fallible<Self> {
-        match map {
-            MapFile::Disk(path) if model::EXTENSIONS.iter().any(|known| has_extension(path, known)) => {
-                Self::of_model(path, games)
-            }
-            MapFile::Disk(path) => {
-                let mut level = Self::new(read_file(path)?, parse, |problems| {
-                    Files::open(&game_folders(path, games), problems)
-                })?;
-                level.intended =
-                    read_intended(path).map_err(|problem| level.problems.push(*problem)).unwrap_or_default();
-                Ok(level)
-            }
-            MapFile::Packed { pk3, entry } => {
-                let maps = maps_in(pk3)?;
-                let entry = entry.as_ref().map_or(Ok(&maps[0]), |entry| find_map(&maps, entry))?;
-                let mut problems = Vec::new();
-                let mut files = Files::open(&game_folders(pk3, games), &mut problems);
-                files.prefer(pk3);
-                let mut level = Self::of_entry(entry, files)?;
-                level.problems.append(&mut problems);
-                Ok(level)
-            }
-            MapFile::Sample(sample) => {
-                Self::of_entry(&format!("maps/{}.map", sample.name), Files::in_memory(sample_files()))
-            }
-        }
-    }
-
-    /// Opens a map that is among the game's files.
-    pub fn of_entry(name: &str, files: Files) -> Fallible<Self> {
-        let missing = || Problem::error(Code::File, format!("There is no file `{name}`"));
-        let file = read_whole(&files.find(name).ok_or_else(missing)?)?;
-        Self::new(file, parse, |_| files)
-    }
-
-    fn of_model(path: &Path, games: &[PathBuf]) -> Fallible<Self> {
-        let (file, folders) = (read_file(path)?, game_folders(path, games));
-        let folder =
-            path.parent().map(|folder| folder.join(".")).and_then(|folder| folder.canonicalize().ok());
-        let within = |game: &PathBuf| {
-            Some(std::path::absolute(path).ok()?.strip_prefix(game).ok()?.to_owned())
-                .filter(|own| own.iter().all(|step| step != ".."))
-        };
-        let really_within =
-            |game: &PathBuf| Some(folder.as_ref()?.strip_prefix(game).ok()?.join(path.file_name()?));
-        let name =
-            folders.last().and_then(|game| within(game).or_else(|| really_within(game))).unwrap_or_default();
-        let entities = [
-            &[("classname", "worldspawn")][..],
-            &[("classname", "misc_model"), ("model", &name.to_string_lossy())],
-        ]
-        .map(|own| {
-            let mut keys = Keys::default();
-            own.iter().for_each(|(key, value)| keys.set(key, value));
-            keys
-        });
-        let level = Self::new(
-            file,
-            |_| Ok((of_entities(entities.into()), Kind::Model)),
-            |problems| Files::open(&folders, problems),
-        )?;
-        match level
-            .problems
-            .iter()
-            .find(|problem| level.models.is_empty() && problem.culprit == Some(Source::Entity(1)))
-        {
-            Some(problem) => Err(Problem { at: None, ..problem.clone() }.into()),
-            None => Ok(level),
-        }
-    }
-
-    fn new(
+    /// Parses a file while the game's files are opened, and then looks up all that it names.
+    pub(super) fn new(
         file: TextFile,
-        parse: impl FnOnce(&TextFile) -> Fallible<(Parsed, Kind)> + Send,
+        parse: impl FnOnce(&TextFile) -> Fallible<(Parsed, LevelKind)> + Send,
         open_files: impl FnOnce(&mut Vec<Problem>) -> Files + Send,
     ) -> Fallible<Self> {
         let mut problems = Vec::new();
-        let (parsed, (scripts, mut files)) = rayon::join(
-            || parse(&file),
-            || {
-                let files = open_files(&mut problems);
-                (Scripts::load(&files, &mut problems), files)
-            },
-        );
-        let (Parsed { mut map, lines, problems: syntax }, kind) =
-            parsed.map_err(|problem| problem.in_file(&file))?;
-        problems.extend(syntax);
+        let open_scripts = || {
+            let files = open_files(&mut problems);
+            (Scripts::load(&files, &mut problems), files)
+        };
+        let (parsed, (scripts, mut files)) = rayon::join(|| parse(&file), open_scripts);
+        let (parsed, kind) = parsed.map_err(|problem| problem.in_file(&file))?;
+        let Parsed { mut map, lines, problems: syntax_problems } = parsed;
+        problems.extend(syntax_problems);
+        let game = files.game.clone();
 
-        let mut materials = Materials::new(&scripts);
-        let models = if let Kind::Compiled(bsp) = &kind {
+        let mut unsupported = Unsupported::default();
+        if !matches!(kind, LevelKind::Compiled(_)) {
+            drop_omitted_layers(&mut map);
+        }
+        let keys = MapKeys::read(&map, &lines, &game, &mut unsupported);
+
+        let mut materials = Materials::new(&scripts, &mut unsupported);
+        let models = if let LevelKind::Compiled(bsp) = &kind {
             materials.add_stored(bsp);
             Vec::new()
         } else {
-            drop_omitted_layers(&mut map);
             for (name, user) in &map.shaders {
                 materials.add_spelled(name, *user);
             }
-            place_models(&map, load_models(&map, &files), &mut materials, &mut problems)
+            let assets = load_models(&keys.models, &files);
+            place_models(keys.models, assets, &mut materials, &mut problems)
         };
         let caulk = materials.id("textures/common/caulk", Source::Entity(0));
-        let hint = Hint::SHADERS.map(|name| materials.id(&format!("textures/{name}"), Source::Entity(0)));
-        let (mut materials, is_alone) =
-            (materials.finish(&files, &mut problems), matches!(kind, Kind::Model));
-        let missing = |materials: &[Material], files: &Files| {
-            materials.par_iter().filter_map(|own| own.missing_image(files)).collect::<Vec<_>>()
-        };
-        // In a map, the game lacks what only the model has.
-        let before = (!is_alone).then(|| missing(&materials, &files));
-        add_own_looks(&models, &mut materials, &mut files, is_alone);
-        problems.extend(before.unwrap_or_else(|| missing(&materials, &files)));
-        let intended = Intended::default();
-        Ok(Self {
-            file: file.into(),
-            map,
-            kind,
-            lines: lines.into(),
-            hint,
-            changes: Changes::default(),
+        let hint_shaders =
+            Hint::SHADERS.map(|name| materials.id(&format!("textures/{name}"), Source::Entity(0)));
+        let mut materials = materials.finish(&files, &mut problems);
+
+        // A model that is opened alone may bring its images. In a map, the game would still lack them.
+        if matches!(kind, LevelKind::Model) {
+            add_embedded_looks(&models, &mut materials, &mut files, true);
+            problems.extend(missing_images(&materials, &files));
+        } else {
+            problems.extend(missing_images(&materials, &files));
+            add_embedded_looks(&models, &mut materials, &mut files, false);
+        }
+        if matches!(kind, LevelKind::Source) {
+            problems.extend(unsupported.into_problems());
+        }
+
+        let bsp_input = BspInput {
+            game,
+            entities: brush_entities(&map, &keys.entities),
+            models,
             materials: materials.into(),
             caulk,
-            models,
+            block_size: keys.world.block_size,
+            far_plane: keys.world.far_plane,
+        };
+        Ok(Self {
+            file: file.into(),
+            kind,
+            map: map.into(),
+            lines: lines.into(),
+            changes: Changes::default(),
+            entities: keys.entities.into(),
+            bsp_input: bsp_input.into(),
+            light_keys: keys.light.into(),
+            keeps_lights: keys.world.keeps_lights,
+            hint_shaders,
             files: files.into(),
-            intended,
+            intended: Intended::default(),
             problems,
         })
     }
 
     /// As it would be with some changes, which the file does not have.
     pub fn changed(&self, changes: &Changes) -> Self {
-        let mut level = Self { changes: self.changes.and(changes), ..self.clone() };
-        changes.apply(&mut level.map, self.hint);
-        level
+        let changed = self.with_brushes_edited(|map| changes.apply(map, self.hint_shaders));
+        Self { changes: self.changes.and(changes), ..changed }
     }
 
-    pub fn placed(&self, entity: EntityId) -> Option<&Placed> {
-        self.models
-            .binary_search_by_key(&entity, |placed| placed.entity)
-            .ok()
-            .map(|place| &self.models[place])
+    /// With other brushes or patches. The edit must leave keys alone, and use no new shader.
+    pub fn with_brushes_edited(&self, edit: impl FnOnce(&mut Map)) -> Self {
+        let mut map = Map::clone(&self.map);
+        edit(&mut map);
+        let bsp_input =
+            BspInput { entities: brush_entities(&map, &self.entities), ..BspInput::clone(&self.bsp_input) };
+        Self { map: map.into(), bsp_input: bsp_input.into(), ..self.clone() }
     }
 
-    /// Whether a model's mesh gets a lightmap, which spawnflag 4 asks for. Others are lit by vertex.
-    pub fn is_lightmapped(&self, source: Source, shader: ShaderId) -> bool {
-        matches!(source, Source::Model { entity, .. } if self.map.entity(entity).keys.has_spawnflag(4))
-            && self.material(shader).shader.takes_lightmap()
+    pub fn game(&self) -> &Arc<Game> {
+        &self.bsp_input.game
+    }
+
+    /// Whether it is a `.map`.
+    pub fn has_source(&self) -> bool {
+        matches!(self.kind, LevelKind::Source)
+    }
+
+    pub fn entity(&self, id: EntityId) -> &GameKeys {
+        &self.entities[id as usize]
     }
 
     pub fn material(&self, id: ShaderId) -> &Material {
-        &self.materials[id.0 as usize]
+        self.bsp_input.material(id)
     }
 
     /// Gives a problem the file, lines and quote of what it blames.
@@ -229,16 +169,6 @@ impl Level {
     }
 }
 
-fn parse(file: &TextFile) -> Fallible<(Parsed, Kind)> {
-    if bsp::identify(&file.bytes).is_none() && !has_extension(file.name.as_ref(), "bsp") {
-        return Ok((map::parse(&file.bytes)?, Kind::Source));
-    }
-    let bsp = Bsp::parse(&file.bytes)?;
-    Ok((of_entities(bsp.entity_keys()), Kind::Compiled(bsp.into())))
-}
-
-fn of_entities(entities: Vec<Keys>) -> Parsed {
-    let entities = entities.into_iter().map(|keys| Entity { keys, primitives: Vec::new() });
-    let map = Map { entities: entities.collect(), shaders: Vec::new() };
-    Parsed { map, lines: SourceLines::default(), problems: Vec::new() }
+fn missing_images(materials: &[Material], files: &Files) -> Vec<Problem> {
+    materials.par_iter().filter_map(|material| material.missing_image(files)).collect()
 }

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files::has_extension;
 use super::pk3::Pk3;
 use super::samples::Sample;
+use super::tracker::FileTracker;
 use crate::formats::{name_key, without_extension};
-use crate::problem::{Code, Fallible, Problem};
+use crate::game::Game;
+use crate::problem::{Error, sentence};
 
-/// A map's source, or a compiled map.
+/// A map's source, a compiled map or a model.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MapFile {
     Disk(PathBuf),
@@ -22,8 +23,10 @@ pub enum MapFile {
 
 impl MapFile {
     /// A path may lead into an archive, as `pak1.pk3/maps/arena.bsp` does.
-    pub fn at(path: &Path) -> Self {
-        let Some(pk3) = path.ancestors().find(|above| has_extension(above, "pk3") && above.is_file()) else {
+    pub fn at(path: &Path, game: &Game, tracker: &FileTracker) -> Self {
+        let Some(pk3) =
+            path.ancestors().find(|above| game.folders.is_archive(above) && tracker.is_file(above))
+        else {
             return Self::Disk(path.to_owned());
         };
         let inside = path.strip_prefix(pk3).unwrap_or(path).to_string_lossy();
@@ -48,42 +51,49 @@ impl MapFile {
 
     /// A short name for titles and lists.
     pub fn title(&self) -> String {
-        match (self, self.location().unwrap_or_default()) {
-            (Self::Sample(sample), _) => format!("{}.map (sample)", sample.name),
-            (_, path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
+        if let Self::Sample(sample) = self {
+            return format!("{}.map (sample)", sample.name);
         }
+        let path = self.location().unwrap_or_default();
+        path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
     }
 }
 
 /// The entries of an archive that can be opened, compiled maps first. There is at least one.
-pub fn maps_in(pk3: &Path) -> Fallible<Vec<String>> {
-    let failed =
-        |message| Problem { file: Some(pk3.display().to_string()), ..Problem::error(Code::File, message) };
-    let archive = Pk3::open(pk3).map_err(|error| failed(format!("The archive cannot be read: {error}")))?;
-    // macOS packs a file of its own beside each.
-    let mut maps = archive
-        .list(|key| (key.ends_with(".bsp") || key.ends_with(".map")) && !file_name(key).starts_with("._"));
+pub fn maps_in(pk3: &Path, tracker: &FileTracker) -> Result<Vec<String>, Error> {
+    maps_of(&open_archive(pk3, tracker)?)
+}
+
+pub(super) fn open_archive(pk3: &Path, tracker: &FileTracker) -> Result<Pk3, Error> {
+    Pk3::open(pk3, tracker).map_err(|cause| Error::read(pk3, cause))
+}
+
+pub(super) fn maps_of(archive: &Pk3) -> Result<Vec<String>, Error> {
+    // macOS packs a file of metadata beside each real one.
+    let is_metadata = |key: &str| file_name(key).starts_with("._");
+    let mut maps = archive.list(|key| (key.ends_with(".bsp") || key.ends_with(".map")) && !is_metadata(key));
     maps.sort_by_key(|key| (key.ends_with(".map"), key.clone()));
     if maps.is_empty() {
-        let problem = failed("The archive holds no map".into());
-        return Err(problem.fix("To use its textures, add its folder as a game folder.").into());
+        return Err(Error::refused_with_fix(
+            sentence(format!("the archive {} holds no map", archive.path.display())),
+            "To use its textures, add its folder as a game folder.",
+        ));
     }
     Ok(maps)
 }
 
 /// The entry that is meant by a whole path, a file name or a map's bare name.
-pub fn find_map<'a>(maps: &'a [String], name: &str) -> Fallible<&'a String> {
+pub fn find_map<'a>(maps: &'a [String], name: &str) -> Result<&'a String, Error> {
     let name = name_key(name);
-    let found =
-        maps.iter().find(|key| [key, file_name(key), without_extension(file_name(key))].contains(&&*name));
-    found.ok_or_else(|| {
-        Problem::error(Code::File, format!("The archive has no map `{name}`")).fix(choice_of(maps)).into()
-    })
+    let is_meant = |key: &&String| [key, file_name(key), without_extension(file_name(key))].contains(&&*name);
+    let missing = || Error::refused_with_fix(format!("The archive has no map `{name}`"), choice_of(maps));
+    maps.iter().find(is_meant).ok_or_else(missing)
 }
 
 /// A sentence that lists an archive's maps.
 pub fn choice_of(maps: &[String]) -> String {
-    format!("It has {}.", maps.iter().map(|key| file_name(key)).collect::<Vec<_>>().join(", "))
+    let names: Vec<&str> = maps.iter().map(|key| file_name(key)).collect();
+    format!("It has {}.", names.join(", "))
 }
 
 fn file_name(key: &str) -> &str {

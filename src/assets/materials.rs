@@ -7,11 +7,13 @@ use rustc_hash::FxHashMap;
 use super::files::Files;
 use super::images::{Image, find_image, image_size, load_image};
 use super::scripts::Scripts;
+use super::unsupported::Unsupported;
 use crate::formats::bsp::{Bsp, Name};
 use crate::formats::map::ShaderId;
 use crate::formats::model::FileMaterial;
-use crate::formats::shader::{AlphaTest, Cull, Parms, RgbGen, Shader, Stage, Texture, sky_box_images};
+use crate::formats::shader::{AlphaTest, Cull, RgbGen, Shader, ShaderStage, Texture, sky_box_images};
 use crate::formats::{name_key, without_extension};
+use crate::game::Parms;
 use crate::problem::{Code, Problem, Source};
 
 /// What a missing image is taken to measure.
@@ -50,11 +52,11 @@ impl Material {
     }
 
     pub(super) fn draw_as(&mut self, look: &FileMaterial) {
-        let stage = Stage {
+        let stage = ShaderStage {
             texture: Texture::image(&self.name, false),
             rgb_gen: Some(RgbGen::ExactVertex),
             alpha_test: look.is_cut_out.then_some(AlphaTest::HalfOrMore),
-            ..Stage::default()
+            ..ShaderStage::default()
         };
         let cull = if look.is_two_sided { Cull::ShowBoth } else { Cull::ShowFront };
         self.drawn = Some(Shader { stages: vec![stage], cull, ..Shader::default() });
@@ -108,39 +110,37 @@ impl Material {
     }
 
     pub(super) fn missing_image(&self, files: &Files) -> Option<Problem> {
-        let message = match &self.defined_at {
-            _ if self.is(Parms::NODRAW) || self.user == Source::Block => return None,
-            None => find_image(files, &self.name)
-                .is_none()
-                .then(|| format!("There is no shader or image called `{}`", self.name))?,
-            Some(_) => {
-                let sky_box = self
-                    .drawn()
-                    .sky
-                    .iter()
-                    .flat_map(|sky| &sky.outer_box)
-                    .flat_map(|name| sky_box_images(name));
-                let mut images = self.drawn().stage_images().map(str::to_owned).chain(sky_box);
-                let image = images.find(|image| find_image(files, image).is_none())?;
-                format!("The image `{image}` of the shader `{}` is missing", self.name)
-            }
+        if self.is(Parms::NODRAW) || self.user == Source::Block {
+            return None;
+        }
+        let is_missing = |image: &String| find_image(files, image).is_none();
+        let problem = if self.defined_at.is_none() {
+            let name = Some(&self.name).filter(|name| is_missing(name))?;
+            Problem::warning(Code::MissingAsset, format!("There is no shader or image called `{name}`"))
+                .about(name)
+        } else {
+            let outer_box = self.drawn().sky.as_ref().and_then(|sky| sky.outer_box.as_deref());
+            let sky_images = outer_box.into_iter().flat_map(sky_box_images);
+            let image = self.drawn().stage_images().map(str::to_owned).chain(sky_images).find(is_missing)?;
+            let message = format!("The image `{image}` of the shader `{}` is missing", self.name);
+            Problem::warning(Code::MissingAsset, message).about(image)
         };
-        let fix = "Check the spelling, or add the game folder that has it.";
-        Some(Problem::warning(Code::MissingAsset, message).fix(fix).blame(self.user))
+        Some(problem.fix("Check the spelling, or add the game folder that has it.").blame(self.user))
     }
 }
 
 /// Gives each name one [`ShaderId`], in order of first use.
-pub struct Materials<'a> {
+pub(super) struct Materials<'a> {
     scripts: &'a Scripts,
+    unsupported: &'a mut Unsupported,
     list: Vec<Material>,
     ids: FxHashMap<String, ShaderId>,
     problems: Vec<Problem>,
 }
 
 impl<'a> Materials<'a> {
-    pub fn new(scripts: &'a Scripts) -> Self {
-        Self { scripts, list: Vec::new(), ids: FxHashMap::default(), problems: Vec::new() }
+    pub fn new(scripts: &'a Scripts, unsupported: &'a mut Unsupported) -> Self {
+        Self { scripts, unsupported, list: Vec::new(), ids: FxHashMap::default(), problems: Vec::new() }
     }
 
     pub fn id(&mut self, name: &str, user: Source) -> ShaderId {
@@ -163,7 +163,11 @@ impl<'a> Materials<'a> {
         }
         for (stored, user) in bsp.shaders.iter().zip(users) {
             let ShaderId(id) = self.add(without_extension(&stored.name.text()), user);
-            self.list[id as usize].shader.set_flags(stored.contents, stored.surface_flags);
+            self.list[id as usize].shader.set_stored_flags(
+                stored.contents,
+                stored.surface_flags,
+                self.scripts.flags(),
+            );
         }
         for fog in &bsp.fogs {
             self.add(&fog.shader.text(), Source::Block);
@@ -176,9 +180,10 @@ impl<'a> Materials<'a> {
                 format!("The shader name `{name}` is longer than the engine's {} bytes", Name::LONGEST);
             self.problems.push(Problem::error(Code::Limit, message).fix("Shorten it.").blame(user));
         }
-        let (shader, drawn, defined_at) = match self.scripts.find(name, &mut self.problems) {
+        let (shader, drawn, defined_at) = match self.scripts.find(name, &mut self.problems, self.unsupported)
+        {
             Some(defined) => (defined.compiled, defined.drawn, Some((defined.file, defined.line))),
-            None => (Shader::default(), None, None),
+            None => (Shader::plain(self.scripts.flags()), None, None),
         };
         let id = ShaderId(self.list.len() as u32);
         self.ids.entry(name_key(name)).or_insert(id);

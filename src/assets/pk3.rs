@@ -1,18 +1,23 @@
 //! A `.pk3`, which is a zip archive.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use flate2::read::DeflateDecoder;
-use rawzip::{CompressionMethod, FileReader, RECOMMENDED_BUFFER_SIZE, ZipArchive, ZipArchiveEntryWayfinder};
+use rawzip::{CompressionMethod, RECOMMENDED_BUFFER_SIZE, ZipArchive, ZipArchiveEntryWayfinder, ZipLocator};
 use rustc_hash::FxHashMap;
 
+use super::file_system::{RandomAccess, Stamp};
+use super::tracker::FileTracker;
 use crate::formats::name_key;
+
+/// A damaged archive may claim any number of entries, so room is made ahead for no more than this.
+const MAX_RESERVED_ENTRIES: u64 = 1 << 16;
 
 pub struct Pk3 {
     pub path: PathBuf,
-    archive: ZipArchive<FileReader>,
+    pub stamp: Option<Stamp>,
+    archive: ZipArchive<RandomAccess>,
     entries: FxHashMap<String, Entry>,
 }
 
@@ -31,11 +36,13 @@ impl Entry {
 }
 
 impl Pk3 {
-    pub fn open(path: &Path) -> io::Result<Self> {
+    pub fn open(path: &Path, tracker: &FileTracker) -> io::Result<Self> {
         let mut buffer = vec![0; RECOMMENDED_BUFFER_SIZE];
-        let archive = ZipArchive::from_file(File::open(path)?, &mut buffer).map_err(io::Error::other)?;
+        let (file, size) = tracker.open_random(path)?;
+        let located = ZipLocator::new().locate_in_reader(file, &mut buffer, size);
+        let archive = located.map_err(|(_, error)| io::Error::other(error))?;
         let mut entries = FxHashMap::default();
-        entries.reserve(archive.entries_hint().min(1 << 16) as usize);
+        entries.reserve(archive.entries_hint().min(MAX_RESERVED_ENTRIES) as usize);
         let mut records = archive.entries(&mut buffer);
         while let Some(record) = records.next_entry().map_err(io::Error::other)? {
             let entry = Entry {
@@ -45,7 +52,8 @@ impl Pk3 {
             };
             entries.insert(name_key(&String::from_utf8_lossy(record.file_path().as_ref())), entry);
         }
-        Ok(Self { path: path.to_owned(), archive, entries })
+        let stamp = tracker.stat(path).map(|stat| stat.stamp);
+        Ok(Self { path: path.to_owned(), stamp, archive, entries })
     }
 
     pub fn find(&self, key: &str) -> Option<Entry> {
@@ -59,8 +67,8 @@ impl Pk3 {
         found.into_iter().map(|(key, _)| key.clone()).collect()
     }
 
-    /// The entry's stated size, and its bytes. Reading them to the end checks their checksum.
-    pub fn reader(&self, entry: Entry) -> io::Result<(u64, Box<dyn Read + '_>)> {
+    /// Reading an entry to its end checks its checksum.
+    pub fn reader(&self, entry: Entry) -> io::Result<Box<dyn Read + '_>> {
         let data = self.archive.get_entry(entry.place).map_err(io::Error::other)?;
         let reader: Box<dyn Read> = match entry.method {
             CompressionMethod::STORE => Box::new(data.verifying_reader(data.reader())),
@@ -71,6 +79,6 @@ impl Pk3 {
                 )));
             }
         };
-        Ok((entry.size(), reader))
+        Ok(reader)
     }
 }

@@ -1,34 +1,56 @@
 //! All of a game's shader scripts, and which definition wins where there are two.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::files::{Files, Found};
-use crate::formats::shader::{Definition, Script, Shader};
+use super::unsupported::{Unsupported, Word};
+use crate::formats::shader::{Definition, Reading, Script, Shader, Unconsumed};
 use crate::formats::{name_key, without_extension};
+use crate::game::{FlagTable, Game};
 use crate::problem::{Code, Problem, Severity, TextFile};
 
 /// Longer chains of `q3map_baseShader` are taken for circles.
-const DEEPEST_BASE: usize = 16;
+const MAX_BASE_DEPTH: usize = 16;
 /// All scripts are kept in memory. A large game has about 10 MiB of them.
-const MOST_BYTES: u64 = 128 << 20;
+const MAX_TOTAL_BYTES: u64 = 128 << 20;
+/// One lost brace can cause any number of problems, and the first few point to it.
+const MAX_PROBLEMS_PER_SCRIPT: usize = 3;
 
-/// A script's place in [`Scripts`], and a definition's place in that script.
-type Place = (usize, usize);
-
-pub struct Scripts {
+pub(super) struct Scripts {
+    game: Arc<Game>,
     /// In the engine's order, and then the built-in tool shaders.
-    scripts: Vec<Script>,
-    /// Each script's turn when q3map2 reads them.
-    compile_order: Vec<usize>,
-    /// Which scripts are loose files, and so the mapper's to mend.
-    loose: Vec<bool>,
+    scripts: Vec<GameScript>,
     /// The first definition of each name in each script that has one.
-    definitions: FxHashMap<String, smallvec::SmallVec<[Place; 1]>>,
+    definitions: FxHashMap<String, SmallVec<[DefinitionId; 1]>>,
+}
+
+struct GameScript {
+    script: Script,
+    /// Whether it is a loose file, and so the mapper's to mend.
+    is_loose: bool,
+    compile_order: CompileOrder,
+}
+
+/// q3map2 reads the listed scripts first, and takes the first definition that it meets.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum CompileOrder {
+    Listed(usize),
+    Unlisted(String),
+    BuiltIn,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct DefinitionId {
+    script: usize,
+    definition: usize,
 }
 
 /// A shader that some script defines.
-pub struct Defined {
+pub(super) struct Defined {
     pub compiled: Shader,
     /// The engine's choice, if that is another definition.
     pub drawn: Option<Shader>,
@@ -38,137 +60,165 @@ pub struct Defined {
 
 impl Scripts {
     pub fn load(files: &Files, problems: &mut Vec<Problem>) -> Self {
-        let read = |key: String| {
-            let found = files.find(&key)?;
-            Some(found.read().map(|file| (key, matches!(found, Found::Loose(_)), Script::index(file))))
-        };
         let listed = shader_list(files);
-        let mut all = Self {
-            scripts: Vec::new(),
-            compile_order: Vec::new(),
-            loose: Vec::new(),
-            definitions: FxHashMap::default(),
+        let read = |(key, found): (String, Found)| {
+            let place_in_list = listed.iter().position(|name| *name == key);
+            Ok(GameScript {
+                script: Script::index(found.read()?),
+                is_loose: matches!(found, Found::Loose(..)),
+                compile_order: place_in_list.map_or(CompileOrder::Unlisted(key), CompileOrder::Listed),
+            })
         };
-        let mut turns = Vec::new();
-        let (mut keys, mut room) = (files.list("scripts", ".shader"), MOST_BYTES);
-        keys.retain(|key| {
-            let Some(found) = files.find(key) else { return false };
-            let left = room.checked_sub(found.size());
-            if left.is_none() {
-                let message = format!(
-                    "With this script there are over {} MiB of them, so it is not read",
-                    MOST_BYTES >> 20
-                );
-                problems.push(Problem { file: Some(found.name()), ..Problem::warning(Code::Limit, message) });
-            }
-            left.map(|left| room = left).is_some()
-        });
-        for script in keys.into_par_iter().filter_map(read).collect::<Vec<_>>() {
+        let read: Vec<Result<GameScript, Box<Problem>>> =
+            script_files(files, problems).into_par_iter().map(read).collect();
+
+        let mut scripts =
+            Self { game: files.game.clone(), scripts: Vec::new(), definitions: FxHashMap::default() };
+        for script in read {
             match script {
-                Ok((key, loose, script)) => {
-                    turns.push((
-                        listed.iter().position(|name| *name == key).unwrap_or(listed.len()),
-                        key,
-                        all.scripts.len(),
-                    ));
-                    if loose {
-                        let own = |problem: &Problem| {
-                            Problem { severity: Severity::Warning, ..problem.clone() }.in_file(&script.file)
-                        };
-                        problems.extend(script.problems.iter().take(3).map(own));
-                    }
-                    all.add(script, loose);
+                Ok(script) => {
+                    problems.extend(script.slips());
+                    scripts.add(script);
                 }
                 Err(problem) => problems.push(*problem),
             }
         }
-        turns.sort();
-        all.compile_order = vec![usize::MAX; all.scripts.len() + 1];
-        turns.iter().enumerate().for_each(|(turn, (_, _, script))| all.compile_order[*script] = turn);
-        all.add(Script::index(TextFile::new("built in", include_bytes!("tools.shader").into())), false);
-        all
+        let tools = Script::index(TextFile::new("built in", include_bytes!("tools.shader").into()));
+        scripts.add(GameScript { script: tools, is_loose: false, compile_order: CompileOrder::BuiltIn });
+        scripts
     }
 
-    fn add(&mut self, script: Script, loose: bool) {
+    fn add(&mut self, script: GameScript) {
         let index = self.scripts.len();
-        for (place, definition) in script.definitions.iter().enumerate() {
-            let places = self.definitions.entry(definition.key.clone()).or_default();
-            if places.last().is_none_or(|last| last.0 != index) {
-                places.push((index, place));
+        for (definition, Definition { key, .. }) in script.script.definitions.iter().enumerate() {
+            let ids = self.definitions.entry(key.clone()).or_default();
+            if ids.last().is_none_or(|last| last.script != index) {
+                ids.push(DefinitionId { script: index, definition });
             }
         }
         self.scripts.push(script);
-        self.loose.push(loose);
     }
 
-    pub fn find(&self, name: &str, problems: &mut Vec<Problem>) -> Option<Defined> {
-        let places = self.definitions.get(&name_key(name))?;
-        let compiled = self.for_compiling(name)?;
-        let drawn =
-            places.iter().rev().find(|place| place.0 + 1 < self.scripts.len()).map(|&place| self.at(place));
-        let (script, definition) = self.at(compiled);
+    pub fn flags(&self) -> &FlagTable {
+        &self.game.flags
+    }
+
+    pub fn find(
+        &self,
+        name: &str,
+        problems: &mut Vec<Problem>,
+        unsupported: &mut Unsupported,
+    ) -> Option<Defined> {
+        let compiled_id = self.for_compiling(name)?;
         let mut found = Vec::new();
-        let shader = self.read(compiled, 0, &mut found);
+        let compiled = self.read_with_bases(compiled_id, 0, &mut found, unsupported);
+        // Slips in the game's packed scripts are not the mapper's to mend.
+        let is_loose = self.scripts[compiled_id.script].is_loose;
+        problems.extend(found.into_iter().filter(|problem| is_loose || problem.code != Code::Syntax));
+
         // The engine knows nothing of base shaders.
-        let drawn = drawn.filter(|(_, own)| !std::ptr::eq(*own, definition) || shader.base_shader.is_some());
-        let defined = Defined {
-            compiled: shader,
-            drawn: drawn.map(|(script, own)| script.read(own, Shader::default(), &mut Vec::new())),
-            file: script.file.name.clone(),
-            line: definition.line,
-        };
-        // Slips in the game's own scripts are not the mapper's to mend.
-        problems.extend(
-            found.into_iter().filter(|problem| self.loose[compiled.0] || problem.code != Code::Syntax),
-        );
-        Some(defined)
+        let drawn_id =
+            self.for_drawing(name).filter(|&id| id != compiled_id || compiled.base_shader.is_some());
+        let drawn = drawn_id.map(|id| self.read(id, Shader::plain(self.flags())).shader);
+        let (script, definition) = self.at(compiled_id);
+        Some(Defined { compiled, drawn, file: script.file.name.clone(), line: definition.line })
     }
 
-    fn for_compiling(&self, name: &str) -> Option<Place> {
-        self.definitions.get(&name_key(name))?.iter().min_by_key(|place| self.compile_order[place.0]).copied()
+    fn for_compiling(&self, name: &str) -> Option<DefinitionId> {
+        let ids = self.definitions.get(&name_key(name))?;
+        ids.iter().copied().min_by_key(|id| &self.scripts[id.script].compile_order)
     }
 
-    fn at(&self, (script, definition): Place) -> (&Script, &Definition) {
-        (&self.scripts[script], &self.scripts[script].definitions[definition])
+    fn for_drawing(&self, name: &str) -> Option<DefinitionId> {
+        let ids = self.definitions.get(&name_key(name))?;
+        ids.iter().copied().rfind(|id| self.scripts[id.script].compile_order != CompileOrder::BuiltIn)
     }
 
-    fn read(&self, place: Place, depth: usize, problems: &mut Vec<Problem>) -> Shader {
-        let (script, definition) = self.at(place);
-        let shader = script.read(definition, Shader::default(), problems);
-        let Some(name) = &shader.base_shader else { return shader };
+    fn at(&self, id: DefinitionId) -> (&Script, &Definition) {
+        let script = &self.scripts[id.script].script;
+        (script, &script.definitions[id.definition])
+    }
+
+    fn read(&self, id: DefinitionId, base: Shader) -> Reading {
+        let (script, definition) = self.at(id);
+        script.read(definition, base, self.flags())
+    }
+
+    fn read_with_bases(
+        &self,
+        id: DefinitionId,
+        depth: usize,
+        problems: &mut Vec<Problem>,
+        unsupported: &mut Unsupported,
+    ) -> Shader {
+        let (script, definition) = self.at(id);
+        let reading = self.read(id, Shader::plain(self.flags()));
+        problems.extend(reading.problems);
+        let mut counted = FxHashSet::default();
+        for Unconsumed { keyword, line } in reading.unconsumed {
+            if counted.insert(keyword.to_ascii_lowercase()) {
+                unsupported.add_in_script(Word::ShaderKeyword(keyword), &script.file, line);
+            }
+        }
+
+        let Some(name) = &reading.shader.base_shader else { return reading.shader };
         let fault = match self.for_compiling(without_extension(name)) {
-            Some(base) if depth < DEEPEST_BASE => {
-                let base = Shader {
-                    stages: Vec::new(),
-                    deforms: Vec::new(),
-                    ..self.read(base, depth + 1, problems)
-                };
-                return script.read(definition, base, &mut Vec::new());
+            Some(base) if depth < MAX_BASE_DEPTH => {
+                let base = self.read_with_bases(base, depth + 1, problems, unsupported);
+                return self.read(id, Shader { stages: Vec::new(), deforms: Vec::new(), ..base }).shader;
             }
             Some(_) => "leads round in a circle",
             None => "is not defined",
         };
-        let problem = Problem::warning(Code::MissingAsset, format!("The base shader `{name}` {fault}"));
+        let problem =
+            Problem::warning(Code::MissingAsset, format!("The base shader `{name}` {fault}")).about(name);
         problems.push(problem.on_line(definition.line).in_file(&script.file));
-        shader
+        reading.shader
     }
+}
+
+impl GameScript {
+    /// Lost braces and stray text, if they are the mapper's to mend.
+    fn slips(&self) -> impl Iterator<Item = Problem> {
+        let count = if self.is_loose { MAX_PROBLEMS_PER_SCRIPT } else { 0 };
+        let problems = self.script.problems.iter().take(count).cloned();
+        problems.map(|problem| Problem { severity: Severity::Warning, ..problem }.in_file(&self.script.file))
+    }
+}
+
+/// Each script's key and file, in the engine's order, as far as there is room for them.
+fn script_files<'a>(files: &'a Files, problems: &mut Vec<Problem>) -> Vec<(String, Found<'a>)> {
+    let mut scripts = Vec::new();
+    let mut room = MAX_TOTAL_BYTES;
+    for key in files.list(&files.game.folders.scripts, ".shader") {
+        let Some(found) = files.find(&key) else { continue };
+        if found.size() <= room {
+            room -= found.size();
+            scripts.push((key, found));
+        } else {
+            let message = format!(
+                "With this script there are over {} MiB of them, so it is not read",
+                MAX_TOTAL_BYTES >> 20
+            );
+            problems.push(Problem { file: Some(found.name()), ..Problem::warning(Code::Limit, message) });
+        }
+    }
+    scripts
 }
 
 /// The keys of the scripts that any `shaderlist.txt` names, in order.
 fn shader_list(files: &Files) -> Vec<String> {
-    let lists = files.find_all("scripts/shaderlist.txt").filter_map(|list| list.read().ok());
-    lists.flat_map(|list| listed_scripts(&list.bytes)).collect()
+    let lists = files.find_all(&files.game.folders.shader_list()).filter_map(|list| list.read().ok());
+    lists.flat_map(|list| listed_scripts(&list.bytes, &files.game)).collect()
 }
 
-pub fn listed_scripts(list: &[u8]) -> Vec<String> {
+pub fn listed_scripts(list: &[u8], game: &Game) -> Vec<String> {
     let text = String::from_utf8_lossy(list);
-    let lines = text
-        .trim_start_matches('\u{feff}')
-        .split(['\r', '\n'])
-        .map(|line| line.split("//").next().unwrap_or(line));
-    lines.flat_map(str::split_whitespace).map(script_key).collect()
+    let lines = text.trim_start_matches('\u{feff}').split(['\r', '\n']);
+    let without_comments = lines.map(|line| line.split("//").next().unwrap_or(line));
+    without_comments.flat_map(str::split_whitespace).map(|name| script_key(name, game)).collect()
 }
 
-pub fn script_key(listed: &str) -> String {
-    name_key(&format!("scripts/{}.shader", listed.trim_end_matches(".shader")))
+pub fn script_key(listed: &str, game: &Game) -> String {
+    name_key(&format!("{}/{}.shader", game.folders.scripts, listed.trim_end_matches(".shader")))
 }

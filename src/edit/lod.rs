@@ -1,27 +1,21 @@
-//! Changes to a LOD container, and saving them beside its model.
+//! Changes to a LOD container, and to the `.lod` file beside its model.
 
-use std::path::Path;
-
-use super::write_under;
-use crate::assets::{Asset, Container, read_file};
+use crate::assets::{Container, ModelAsset};
 use crate::formats::lod::{Block, Element, Key, LodFile, LodLevel, Section, loose_name};
 use crate::formats::model::Model;
-use crate::problem::{Code, Fallible, Problem};
+use crate::problem::{Code, Fallible, Problem, TextFile};
 
 /// A first level ends at this many times the model's diagonal, where the model is small on the screen.
 const FIRST_LEVEL_DIAGONALS: f64 = 8.0;
 /// A first level ends no further away than this, in the model's units, however large the model is.
 const MAX_FIRST_LEVEL_END: f64 = 1e6;
 
-/// Writes containers into a model's `.lod` file, and leaves its other sections alone.
-pub fn save_containers<'a>(
-    path: &Path,
-    asset: &Asset,
+/// A model's `.lod` file with some containers written into it. Its other sections are left alone.
+pub fn with_containers<'a>(
+    old: Option<&TextFile>,
+    asset: &ModelAsset,
     containers: impl IntoIterator<Item = &'a Container>,
-) -> Fallible<()> {
-    // A `.lod` file in an archive is overridden whole, so its sections are carried over.
-    let on_disk = path.exists().then(|| read_file(path)).transpose()?;
-    let old = on_disk.as_ref().or(asset.beside.as_ref());
+) -> Fallible<Vec<u8>> {
     let mut bytes = old.map(|file| file.bytes.clone()).unwrap_or_default();
     for Container { name, node, block, .. } in containers {
         let mut others = asset.containers.iter().filter(|other| other.node != *node);
@@ -40,8 +34,7 @@ pub fn save_containers<'a>(
             is_new: node.is_none(),
         });
     }
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    write_under(path.parent().unwrap_or(path), &name, &bytes).map(drop)
+    Ok(bytes)
 }
 
 /// The block with a mesh put in another level, or in none. A group that turns moves as one.

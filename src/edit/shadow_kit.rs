@@ -1,45 +1,51 @@
 //! A shadow volume as the files that a mapper needs: brushes, two shaders and two images.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
-use super::{write_file, write_under};
 use crate::analysis::shadows::texels::TexelPair;
 use crate::analysis::shadows::{Caster, Design};
-use crate::assets::{Files, Level, flat_image, listed_scripts, read_file, script_key};
-use crate::compile::{self, Mending};
+use crate::assets::{Files, Level, flat_image, listed_scripts, load_entry, script_key};
+use crate::compile::bsp;
 use crate::formats::map::{Dialect, brush_text};
 use crate::formats::without_extension;
-use crate::problem::{Fallible, with_lines};
+use crate::geometry::Plane;
+use crate::problem::{Error, Source, with_lines};
 use crate::progress::Progress;
-use crate::world::{Model, World};
+use crate::world::{Geometry, Model};
 
-const SHADER_LIST: &str = "scripts/shaderlist.txt";
+/// The dark half is drawn first, and the light half straight after it.
+const DARK_SORT: u32 = 12;
+const LIGHT_SORT: u32 = 13;
 
 /// Shaders are named for their texels, so volumes of one darkness share them.
 pub struct ShadowKit<'a> {
     pub level: &'a Level,
-    pub world: &'a World,
+    pub geometry: &'a Geometry,
     pub caster: &'a Caster,
     pub design: &'a Design,
 }
 
-impl ShadowKit<'_> {
-    fn name(&self, half: &str) -> String {
-        let TexelPair { dark, light } = self.design.texels;
-        format!("shadows/{half}_{dark}_{light}")
-    }
+pub struct KitFile {
+    /// In a game folder.
+    pub path: String,
+    pub bytes: Vec<u8>,
+    pub is_text: bool,
+}
 
-    fn script_name(&self) -> String {
-        self.name("shadow").replace("shadows/", "")
+impl ShadowKit<'_> {
+    /// Such as `dark_107_152`.
+    fn name(&self, stem: &str) -> String {
+        let TexelPair { dark, light } = self.design.texels;
+        format!("{stem}_{dark}_{light}")
     }
 
     fn brushes(&self, offset: DVec3, dialect: Dialect) -> String {
-        let shader = self.name("dark");
-        let brush = |sides: &Vec<_>| {
-            let sides: Vec<_> =
-                sides.iter().map(|side: &crate::geometry::Plane| (side.moved(offset), &*shader)).collect();
+        let shader = self.name("shadows/dark");
+        let brush = |planes: &Vec<Plane>| {
+            let sides: Vec<_> = planes.iter().map(|plane| (plane.moved(offset), &*shader)).collect();
             brush_text(&sides, dialect)
         };
         self.design.brushes.iter().map(brush).collect()
@@ -47,76 +53,82 @@ impl ShadowKit<'_> {
 
     /// A map of the brushes alone, where the editor shows the caster. Editors take it from the clipboard.
     pub fn prefab(&self) -> String {
-        let Model { entity, origin, .. } = self.world.models[self.caster.model];
-        // An origin brush adds to the entity's own `origin`, and the brushes are drawn about that.
-        let pivot =
-            if entity == 0 { DVec3::ZERO } else { origin - self.level.map.entity(entity).keys.origin() };
+        let Model { entity, origin, .. } = self.geometry.models[self.caster.model];
+        // An origin brush adds to the entity's `origin`, and the brushes are drawn about that.
+        let pivot = if entity == 0 { DVec3::ZERO } else { origin - self.level.entity(entity).origin };
         format!("{{\n\"classname\" \"worldspawn\"\n{}}}\n", self.brushes(pivot, self.level.map.dialect()))
     }
 
-    /// The script and the images, by their paths in a game folder.
-    fn assets(&self) -> Vec<(String, Vec<u8>)> {
-        let [dark, light] = ["dark", "light"].map(|half| format!("textures/{}", self.name(half)));
-        // Shells run so close together that repairing T-junctions would tear them.
-        let shader = |name: &str, own: &str, sort: u32| {
-            let parms = ["nonsolid", "nolightmap", "trans", "nomarks", "nodlight"]
-                .map(|parm| format!("\tsurfaceparm {parm}\n"));
-            let stage = format!("\t{{\n\t\tmap {name}.tga\n\t\tblendFunc GL_DST_COLOR GL_SRC_COLOR\n\t}}\n");
-            format!(
-                "{name}\n{{\n\tqer_trans 0.3\n{}\tq3map_notjunc\n\t{own}\n\tsort {sort}\n{stage}}}\n",
-                parms.concat()
-            )
+    /// The prefab first, and then the script and the images.
+    pub fn files(&self) -> Vec<KitFile> {
+        let map =
+            Path::new(without_extension(&self.level.file.name)).file_name().unwrap_or_default().display();
+        let caster = match self.caster.source {
+            Source::Model { entity, .. } => Source::Entity(entity),
+            source => source,
         };
-        let script =
-            [shader(&dark, &format!("q3map_cloneShader {light}"), 12), shader(&light, "q3map_invert", 13)];
-        let grey = |texel: u8| flat_image(glam::Vec3::splat(f32::from(texel) / 255.0));
-        vec![
-            (format!("scripts/{}.shader", self.script_name()), script.join("\n").into_bytes()),
-            (format!("{dark}.tga"), grey(self.design.texels.dark)),
-            (format!("{light}.tga"), grey(self.design.texels.light)),
-        ]
+        let path = format!("maps/{map}_shadow_of_{}.map", caster.to_string().replace(' ', "_"));
+        let prefab = KitFile { path, bytes: self.prefab().into_bytes(), is_text: true };
+        [prefab].into_iter().chain(self.assets()).collect()
+    }
+
+    fn assets(&self) -> [KitFile; 3] {
+        let dark = self.name("textures/shadows/dark");
+        let light = self.name("textures/shadows/light");
+        let shaders = [
+            shader_text(&dark, &format!("q3map_cloneShader {light}"), DARK_SORT),
+            shader_text(&light, "q3map_invert", LIGHT_SORT),
+        ];
+        let script_path = format!("{}/{}.shader", self.level.game().folders.scripts, self.name("shadow"));
+        let script = KitFile { path: script_path, bytes: shaders.join("\n").into_bytes(), is_text: true };
+        let image = |name: &str, texel: u8| KitFile {
+            path: format!("{name}.tga"),
+            bytes: flat_image(Vec3::splat(f32::from(texel) / 255.0)),
+            is_text: false,
+        };
+        [script, image(&dark, self.design.texels.dark), image(&light, self.design.texels.light)]
+    }
+
+    /// A `shaderlist.txt` with the kit's script added, unless it is there already.
+    pub fn added_to_shader_list(&self, list: &[u8]) -> Option<Vec<u8>> {
+        let game = self.level.game();
+        let name = self.name("shadow");
+        let is_listed = listed_scripts(list, game).contains(&script_key(&name, game));
+        (!is_listed).then(|| with_lines(list, [name]))
     }
 
     /// Compiles the kit alone, so that a preview shows just what is exported. The result has the
     /// map's models, and surfaces only in the caster's.
-    pub fn compiled(&self) -> Fallible<(World, std::sync::Arc<Files>)> {
+    pub fn compiled(&self) -> Result<(Geometry, Arc<Files>), Error> {
+        const MAP_NAME: &str = "kit.map";
         let brushes = self.brushes(DVec3::ZERO, Dialect::Classic);
         let map =
             format!("{{\n\"classname\" \"worldspawn\"\n}}\n{{\n\"classname\" \"func_static\"\n{brushes}}}\n");
-        let files = Files::in_memory(self.assets().into_iter().chain([("kit.map".into(), map.into_bytes())]));
-        let (level, progress) = (Level::of_entry("kit.map", files)?, Progress::default());
-        let compiled = compile::survey(&level, &progress)
-            .and_then(|survey| compile::finish(survey, &Mending::default(), &progress));
-        let mut world = compiled.expect("nothing cancels it").world;
-        let empty =
-            |model: &Model| Model { entity: 0, brushes: 0..0, surfaces: 0..0, spares: 0..0, ..model.clone() };
-        world.models = self.world.models.iter().map(empty).collect();
-        world.models[self.caster.model].surfaces = 0..world.surfaces.len();
-        Ok((world, level.files))
-    }
+        let assets = self.assets().map(|file| (file.path, file.bytes));
+        let files = assets.into_iter().chain([(MAP_NAME.into(), map.into_bytes())]);
+        let level = load_entry(MAP_NAME, Files::embedded(files, self.level.game()))?;
+        let kit = bsp::compile(&level, &Progress::default())?.geometry;
 
-    /// Writes it into a game folder, and returns the files. The prefab is the first.
-    pub fn export(&self, game: &Path) -> Fallible<Vec<PathBuf>> {
-        let map = Path::new(without_extension(&self.level.file.name))
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy();
-        let caster = self.caster.source.to_string().replace("the model of ", "").replace(' ', "_");
-        let prefab = (format!("maps/{map}_shadow_of_{caster}.map"), self.prefab().into_bytes());
-        let files = [prefab].into_iter().chain(self.assets());
-        let mut written: Vec<PathBuf> =
-            files.map(|(name, bytes)| write_under(game, &name, &bytes)).collect::<Fallible<_>>()?;
-
-        // q3map2 reads only listed scripts. With no list at all it reads every one, so none is started.
-        let list = game.join(SHADER_LIST);
-        if list.exists() || self.level.files.find(SHADER_LIST).is_some() {
-            let old = if list.exists() { read_file(&list)?.bytes } else { Vec::new() };
-            let name = self.script_name();
-            if !listed_scripts(&old).contains(&script_key(&name)) {
-                write_file(&list, |out| out.write_all(&with_lines(&old, [name])))?;
-                written.push(list);
-            }
-        }
-        Ok(written)
+        let emptied = |model: &Model| Model {
+            entity: 0,
+            brushes: 0..0,
+            surfaces: 0..0,
+            unbaked_surfaces: 0..0,
+            ..model.clone()
+        };
+        let mut models: Vec<Model> = self.geometry.models.iter().map(emptied).collect();
+        models[self.caster.model].surfaces = 0..kit.surfaces.len();
+        Ok((Geometry { models, ..kit }, level.files))
     }
+}
+
+fn shader_text(name: &str, keyword: &str, sort: u32) -> String {
+    let parms = ["nonsolid", "nolightmap", "trans", "nomarks", "nodlight"]
+        .map(|parm| format!("\tsurfaceparm {parm}\n"));
+    let stage = format!("\t{{\n\t\tmap {name}.tga\n\t\tblendFunc GL_DST_COLOR GL_SRC_COLOR\n\t}}\n");
+    // Shells run so close together that repairing T-junctions would tear them.
+    format!(
+        "{name}\n{{\n\tqer_trans 0.3\n{}\tq3map_notjunc\n\t{keyword}\n\tsort {sort}\n{stage}}}\n",
+        parms.concat()
+    )
 }

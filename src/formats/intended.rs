@@ -1,6 +1,6 @@
 //! The `.intended` file beside a map: one line for each problem that is no mistake.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::lexer::{require_text, text};
 use crate::problem::{Fallible, lines_of, with_lines};
@@ -13,7 +13,8 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 pub struct Intended {
     /// The file as it was read, so that a change leaves the other lines and their comments alone.
     bytes: Vec<u8>,
-    marks: FxHashSet<String>,
+    /// Each as it is written, by its lower case. Names of assets and keys ignore case.
+    marks: FxHashMap<String, String>,
 }
 
 /// A line without its comment, and with single spaces.
@@ -28,7 +29,8 @@ impl Intended {
 
     pub fn parse(bytes: &[u8]) -> Fallible<Self> {
         require_text(bytes)?;
-        Ok(Self { bytes: bytes.to_vec(), marks: lines_of(bytes).map(mark_on).collect() })
+        let marks = lines_of(bytes).map(mark_on).map(|mark| (mark.to_ascii_lowercase(), mark));
+        Ok(Self { bytes: bytes.to_vec(), marks: marks.collect() })
     }
 
     /// Any text as a mark, which is one line with no comment in it.
@@ -36,17 +38,19 @@ impl Intended {
         text.replace("//", "/ /").split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
-    pub fn has(&self, mark: &str) -> bool {
-        self.marks.contains(mark)
+    /// A mark as the file has it, if it does.
+    pub fn find(&self, mark: &str) -> Option<&str> {
+        self.marks.get(&mark.to_ascii_lowercase()).map(String::as_str)
     }
 
     /// The file's bytes with some marks added or taken out.
     pub fn with(&self, marks: &[String], intended: bool) -> Vec<u8> {
         if !intended {
-            let kept: Vec<_> = lines_of(&self.bytes).filter(|line| !marks.contains(&mark_on(line))).collect();
+            let is_removed = |found: String| marks.iter().any(|mark| mark.eq_ignore_ascii_case(&found));
+            let kept: Vec<_> = lines_of(&self.bytes).filter(|line| !is_removed(mark_on(line))).collect();
             return kept.concat();
         }
         let old = if self.bytes.is_empty() { HEADING.as_bytes() } else { &self.bytes };
-        with_lines(old, marks.iter().filter(|mark| !self.has(mark)))
+        with_lines(old, marks.iter().filter(|mark| self.find(mark).is_none()))
     }
 }

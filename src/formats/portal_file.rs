@@ -27,13 +27,14 @@ pub struct Portal {
     pub winding: Winding,
 }
 
+const SYNTAX: Syntax = Syntax { extra_comments: false, loose_braces: false };
 const MOST_CORNERS: usize = 1024;
 
 impl PortalFile {
     /// Reads the portals, and not the walls after them.
     pub fn parse(bytes: &[u8]) -> Fallible<Self> {
         require_text(bytes)?;
-        let mut lexer = Lexer::new(bytes, Syntax { extra_comments: false, loose_braces: false });
+        let mut lexer = Lexer::new(bytes, SYNTAX);
         if lexer.clone().token() != Some(b"PRT1") {
             return Err(lexer.unexpected("`PRT1`"));
         }
@@ -82,6 +83,17 @@ impl PortalFile {
         }
         Ok(())
     }
+}
+
+/// Whether these bytes begin any compiler's `.prt`.
+pub fn is_portal_file(bytes: &[u8]) -> bool {
+    let mut lexer = Lexer::new(bytes, SYNTAX);
+    lexer.token().is_some_and(|magic| magic.starts_with(b"PRT")) && lexer.any_number().is_some()
+}
+
+/// Whether these bytes are numbers and nothing else, as any compiler's `.lin` is.
+pub fn is_leak_line(bytes: &[u8]) -> bool {
+    String::from_utf8_lossy(bytes).split_whitespace().all(|word| word.parse::<f64>().is_ok())
 }
 
 /// Writes a leak's `.lin`, given its path from the entity. The file starts in the void.

@@ -14,9 +14,6 @@ impl Bounds {
     pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
     pub const WORLD: Self = Self { min: DVec3::splat(-WORLD_EXTENT), max: DVec3::splat(WORLD_EXTENT) };
 
-    /// A standing player, about their origin.
-    pub const PLAYER: Self = Self { min: DVec3::new(-15.0, -15.0, -24.0), max: DVec3::new(15.0, 15.0, 32.0) };
-
     pub fn of(points: impl IntoIterator<Item = DVec3>) -> Self {
         points.into_iter().map(Self::point).collect()
     }

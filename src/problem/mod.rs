@@ -1,6 +1,7 @@
 //! The one problem type that the window, the terminal and JSON all show.
 
 mod code;
+mod error;
 mod source;
 mod text_file;
 mod wording;
@@ -11,6 +12,7 @@ use glam::DVec3;
 use serde::Serialize;
 
 pub use code::Code;
+pub use error::Error;
 pub use source::{BrushId, BrushLines, EntityId, EntityLines, Source, SourceLines};
 pub use text_file::{TextFile, ends_line, line_ending, lines_of, with_lines};
 pub use wording::{coordinates, counted, grouped, sentence, size_of_opening};
@@ -109,6 +111,18 @@ pub struct Problem {
     pub mark: Option<String>,
     #[serde(skip)]
     pub intended: bool,
+    /// The asset, key or keyword that the problem is about. If there is one, the mark names it and not a place.
+    #[serde(skip)]
+    pub subject: Option<String>,
+    /// What `.intended` files may name in place of `subject`.
+    #[serde(skip)]
+    pub alias: Option<String>,
+    /// Whether the engine would refuse to load the map because of it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stops_engine: bool,
+    /// How many places it stands for, if it is reported once for all of a kind.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<usize>,
 }
 
 impl Problem {
@@ -135,6 +149,10 @@ impl Problem {
             time: None,
             mark: None,
             intended: false,
+            subject: None,
+            alias: None,
+            stops_engine: false,
+            count: None,
         }
     }
 
@@ -156,6 +174,15 @@ impl Problem {
 
     pub fn at(self, at: DVec3) -> Self {
         Self { at: Some(at), ..self }
+    }
+
+    pub fn about(self, subject: impl Into<String>) -> Self {
+        Self { subject: Some(subject.into()), ..self }
+    }
+
+    /// Whether it makes a command fail.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error && !self.intended
     }
 
     pub fn on_line(self, line: u32) -> Self {
@@ -216,5 +243,5 @@ pub fn rows<'a>(problems: impl IntoIterator<Item = &'a Problem>) -> Vec<Vec<&'a 
     rows
 }
 
-/// A result whose failure is a problem that left nothing to go on with.
+/// The result of parsing: a value, or the problem in the text that stopped the parser.
 pub type Fallible<T> = Result<T, Box<Problem>>;

@@ -10,6 +10,12 @@ pub struct TextFile {
     line_starts: OnceLock<Vec<usize>>,
 }
 
+impl PartialEq for TextFile {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.bytes == other.bytes
+    }
+}
+
 impl TextFile {
     /// Quotes are cut after this many bytes, since generated files can be one long line.
     const LONGEST_QUOTE: usize = 400;

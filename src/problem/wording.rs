@@ -14,6 +14,7 @@ pub fn counted(count: usize, noun: &str) -> String {
         _ if count == 1 => (noun, ""),
         "leaf" => ("lea", "ves"),
         "brush" => (noun, "es"),
+        "entity" => ("entit", "ies"),
         _ => (noun, "s"),
     };
     format!("{} {stem}{ending}", grouped(count))

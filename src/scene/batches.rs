@@ -4,16 +4,16 @@ use rustc_hash::FxHashMap;
 
 use super::passes::{Pass, passes};
 use crate::formats::map::ShaderId;
-use crate::world::World;
+use crate::world::{EncodedLight, Geometry};
 
 /// Surfaces that are drawn together, pass by pass.
 pub struct Batch {
     pub shader: ShaderId,
-    /// An index into [`World::models`].
+    /// An index into [`Geometry::models`].
     pub model: usize,
-    /// An index into [`World::fogs`].
+    /// An index into [`Geometry::fogs`].
     pub fog: Option<u32>,
-    /// Indices into [`World::surfaces`].
+    /// Indices into [`Geometry::surfaces`].
     pub surfaces: Vec<usize>,
     pub passes: Vec<Pass>,
     pub is_lightmapped: bool,
@@ -32,26 +32,26 @@ impl Batch {
 }
 
 /// The order is by sort value, then by each shader's first surface, and never by distance.
-pub fn batches(world: &World) -> Vec<Batch> {
-    let mut batches = group_surfaces(world);
-    sort_batches(&mut batches, world);
-    assign_layers(&mut batches, world);
+pub fn batches(geometry: &Geometry, light: Option<&EncodedLight>) -> Vec<Batch> {
+    let mut batches = group_surfaces(geometry, light);
+    sort_batches(&mut batches, geometry);
+    assign_layers(&mut batches, geometry);
     batches
 }
 
-fn group_surfaces(world: &World) -> Vec<Batch> {
+fn group_surfaces(geometry: &Geometry, light: Option<&EncodedLight>) -> Vec<Batch> {
     let mut batches: Vec<Batch> = Vec::new();
     let mut batch_indices = FxHashMap::default();
 
-    for (index, surface, model) in world.live_surfaces().filter(|(_, _, model)| !world.is_trigger(model)) {
+    for (index, surface, model) in geometry.live_surfaces().filter(|(_, _, model)| !model.is_trigger) {
         let shader = surface.shader;
-        let model = world.index_of(model);
-        let material = world.material(shader);
-        // A world that is not lit yet is drawn as if it had lightmaps.
-        let lightmapped = surface.lightmap.is_some() || world.lighting.is_none();
+        let model = geometry.index_of(model);
+        let material = geometry.material(shader);
+        // Geometry that is not lit yet is drawn as if it had lightmaps.
+        let lightmapped = light.is_none_or(|light| light.surfaces[index].page.is_some());
         let fog = surface.fog.filter(|_| material.drawn().sky.is_none());
         let batch_index = *batch_indices.entry((shader, model, fog, lightmapped)).or_insert_with(|| {
-            let parms = fog.and_then(|fog| world.material(world.fogs[fog as usize].shader).drawn().fog);
+            let parms = fog.and_then(|fog| geometry.material(geometry.fogs[fog as usize].shader).drawn().fog);
             let passes = passes(material, lightmapped, parms);
             batches.push(Batch {
                 shader,
@@ -69,13 +69,13 @@ fn group_surfaces(world: &World) -> Vec<Batch> {
     batches
 }
 
-fn sort_batches(batches: &mut [Batch], world: &World) {
-    let mut first_surface = vec![usize::MAX; world.materials.len()];
+fn sort_batches(batches: &mut [Batch], geometry: &Geometry) {
+    let mut first_surface = vec![usize::MAX; geometry.materials.len()];
     for batch in batches.iter() {
         let first = &mut first_surface[batch.shader.0 as usize];
         *first = batch.surfaces.iter().copied().fold(*first, usize::min);
     }
-    let shader = |batch: &Batch| world.material(batch.shader).drawn();
+    let shader = |batch: &Batch| geometry.material(batch.shader).drawn();
     let tie_break =
         |batch: &Batch| (first_surface[batch.shader.0 as usize], batch.model == 0, batch.model, batch.fog);
     batches.sort_by(|a, b| {
@@ -91,8 +91,8 @@ fn sort_batches(batches: &mut [Batch], world: &World) {
     }
 }
 
-fn assign_layers(batches: &mut [Batch], world: &World) {
-    let shader = |batch: &Batch| world.material(batch.shader).drawn();
+fn assign_layers(batches: &mut [Batch], geometry: &Geometry) {
+    let shader = |batch: &Batch| geometry.material(batch.shader).drawn();
     let can_reorder = |batch: &Batch| batch.is_solid() && shader(batch).sky.is_none();
     let share_layer = |a: &Batch, b: &Batch| {
         can_reorder(a) && can_reorder(b) && shader(a).sort_order() == shader(b).sort_order()

@@ -6,8 +6,9 @@ use glam::dcamera::rh::{proj::directx, view};
 use glam::{DMat4, DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
+use crate::game::Class;
 use crate::geometry::Bounds;
-use crate::world::{EYE_HEIGHT, Entity, Targets, World};
+use crate::world::{Entity, Geometry, Targets};
 
 /// The distance of the near plane, in world units, as in the game.
 const NEAR: f64 = 4.0;
@@ -57,29 +58,29 @@ impl Camera {
     }
 
     /// Where the map would first show itself: its intermission view, or else a spawn point.
-    pub fn start(world: &World) -> Self {
-        if world.brushes.is_empty() && !world.instances.is_empty() {
-            return Self::facing_model(world.bounds());
+    pub fn start(geometry: &Geometry) -> Self {
+        if geometry.brushes.is_empty() && !geometry.instances.is_empty() {
+            return Self::facing_model(geometry.bounds());
         }
-        let classes =
-            ["info_player_intermission", "info_player_start", "info_player_deathmatch", "team_ctf_"];
-        let candidates = classes
-            .iter()
-            .flat_map(|class| world.entities.iter().filter(|entity| entity.keys.class_starts_with(class)));
-        let mut cameras = candidates.map(|entity| Self::at_entity(entity, world));
+        let classes = &geometry.game.classes.start_views;
+        let candidates = classes.iter().flat_map(|class| {
+            geometry.entities.iter().filter(|entity| class.matches(&entity.keys.classname))
+        });
+        let mut cameras = candidates.map(|entity| Self::at_entity(entity, geometry));
         cameras
-            .find(|camera| world.cluster_at(camera.eye).is_some())
-            .unwrap_or_else(|| Self::overview(world.bounds()))
+            .find(|camera| geometry.cluster_at(camera.eye).is_some())
+            .unwrap_or_else(|| Self::overview(geometry.bounds()))
     }
 
     /// The view of a player at a spawn point, or that of an intermission point.
-    fn at_entity(Entity { keys, .. }: &Entity, world: &World) -> Self {
-        let is_intermission = keys.is("info_player_intermission");
-        let eye = keys.origin() + DVec3::Z * if is_intermission { 0.0 } else { EYE_HEIGHT };
-        if is_intermission && let Some(target) = Targets::new(&world.entities).of(keys).next() {
-            return Self::looking(eye, target.keys.origin());
+    fn at_entity(Entity { keys, .. }: &Entity, geometry: &Geometry) -> Self {
+        let is_intermission = keys.class == Class::Intermission;
+        let eye =
+            keys.origin + DVec3::Z * if is_intermission { 0.0 } else { geometry.game.player.eye_height };
+        if is_intermission && let Some(target) = Targets::new(&geometry.entities).of(keys).next() {
+            return Self::looking(eye, target.keys.origin);
         }
-        let angles = keys.angles();
+        let angles = keys.angles;
         Self { eye, yaw: angles.y.to_radians(), pitch: -angles.x.to_radians(), scale: 1.0 }
     }
 

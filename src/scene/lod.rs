@@ -11,7 +11,7 @@ use crate::formats::lod::Key;
 use crate::formats::model::Node;
 use crate::geometry::{Bounds, triangle_normal};
 use crate::problem::{EntityId, Source};
-use crate::world::{Instance, Moment, World};
+use crate::world::{Geometry, Instance, Moment};
 
 /// View distances are rounded to this many steps in a world unit. Otherwise rounding in the view axis
 /// could put a camera that is exactly on a level's edge just before it.
@@ -131,21 +131,21 @@ type NodeSurfaces = FxHashMap<(EntityId, usize, usize), Vec<u32>>;
 
 impl LodSelector {
     /// Uses the containers as they are saved.
-    pub fn new(world: &World) -> Self {
-        Self::with(world, |instance| &instance.asset.containers)
+    pub fn new(geometry: &Geometry) -> Self {
+        Self::with(geometry, |instance| &instance.asset.containers)
     }
 
-    pub fn with<'a>(world: &'a World, containers: impl Fn(&'a Instance) -> &'a [Container]) -> Self {
+    pub fn with<'a>(geometry: &'a Geometry, containers: impl Fn(&'a Instance) -> &'a [Container]) -> Self {
         let mut node_surfaces = NodeSurfaces::default();
-        for (index, surface, model) in world.live_surfaces() {
+        for (index, surface, model) in geometry.live_surfaces() {
             if let Source::Model { entity, node } = surface.sources[0] {
-                let key = (entity, world.index_of(model), node as usize);
+                let key = (entity, geometry.index_of(model), node as usize);
                 node_surfaces.entry(key).or_default().push(index as u32);
             }
         }
         let mut selector =
-            Self { initial_states: vec![LodState::Always; world.surfaces.len()], ..Self::default() };
-        for instance in world.instances.iter() {
+            Self { initial_states: vec![LodState::Always; geometry.surfaces.len()], ..Self::default() };
+        for instance in geometry.instances.iter() {
             for (index, container) in containers(instance).iter().enumerate() {
                 selector.add_container(instance, index, container, &node_surfaces);
             }
@@ -194,11 +194,11 @@ impl LodSelector {
     }
 
     /// The state of each surface in a view.
-    pub fn choose(&self, world: &World, vantage: &Vantage, moment: Moment) -> Vec<LodState> {
+    pub fn choose(&self, geometry: &Geometry, vantage: &Vantage, moment: Moment) -> Vec<LodState> {
         let mut showing = self.initial_states.clone();
         for placed in self.placed.chunk_by(|a, b| a.model == b.model) {
             let Vantage { eye, forward, .. } =
-                vantage.within(world.models[placed[0].model].placement(moment));
+                vantage.within(geometry.models[placed[0].model].placement(moment));
             for PlacedContainer { at, levels, .. } in placed {
                 let distance = view_distance(eye, forward, *at).max(0.0);
                 for (index, level) in self.levels[levels.clone()].iter().enumerate() {
@@ -214,9 +214,9 @@ impl LodSelector {
     }
 
     /// What a `.bsp` has, whatever the camera.
-    pub fn baked(world: &World) -> Vec<LodState> {
-        let mut showing = vec![LodState::Always; world.baked_surfaces().len()];
-        showing.resize(world.surfaces.len(), LodState::Hidden);
+    pub fn baked(geometry: &Geometry) -> Vec<LodState> {
+        let mut showing = vec![LodState::Always; geometry.baked_surfaces().len()];
+        showing.resize(geometry.surfaces.len(), LodState::Hidden);
         showing
     }
 
@@ -232,20 +232,20 @@ impl LodSelector {
     /// The container that a camera is most plainly looking at.
     pub fn nearest_to_view(
         &self,
-        world: &World,
+        geometry: &Geometry,
         vantage: &Vantage,
         moment: Moment,
     ) -> Option<(EntityId, usize)> {
         let cost = |container: &PlacedContainer| {
-            let offset =
-                world.models[container.model].placement(moment).transform_point3(container.at) - vantage.eye;
+            let offset = geometry.models[container.model].placement(moment).transform_point3(container.at)
+                - vantage.eye;
             offset.length() - AHEAD_DISCOUNT * offset.dot(vantage.forward)
         };
         let costs = self.placed.iter().map(|container| (cost(container), container.id));
         costs.min_by(|(a, _), (b, _)| a.total_cmp(b)).map(|(_, id)| id)
     }
 
-    pub fn focus(&self, world: &World, id: (EntityId, usize), moment: Moment) -> Option<Focus> {
+    pub fn focus(&self, geometry: &Geometry, id: (EntityId, usize), moment: Moment) -> Option<Focus> {
         let container = self.placed.iter().find(|container| container.id == id)?;
         let levels = &self.levels[container.levels.clone()];
         let surfaces = levels
@@ -254,9 +254,9 @@ impl LodSelector {
             .flat_map(|level| &self.surfaces[level.surfaces.clone()])
             .take(RADIUS_SURFACES);
         let bounds: Bounds =
-            surfaces.map(|&surface| world.surfaces[surface as usize].mesh.bounds()).collect();
+            surfaces.map(|&surface| geometry.surfaces[surface as usize].mesh.bounds()).collect();
         Some(Focus {
-            at: world.models[container.model].placement(moment).transform_point3(container.at),
+            at: geometry.models[container.model].placement(moment).transform_point3(container.at),
             radius: if bounds.is_empty() { EMPTY_RADIUS } else { bounds.size().length() / 2.0 },
             ranges: levels
                 .iter()

@@ -2,8 +2,9 @@
 
 use glam::{DVec2, DVec3};
 
+use crate::game::Class;
 use crate::geometry::Bounds;
-use crate::world::{Entity, World};
+use crate::world::{Entity, Geometry};
 
 // Half the width of each kind of box, in world units. They are small, so as to hide little of the map.
 const PICKUP_RADIUS: f64 = 10.0;
@@ -29,8 +30,8 @@ pub struct Marker {
 }
 
 impl Marker {
-    pub fn of(entity: &Entity, world: &World) -> Self {
-        if let Some(model) = entity.model.map(|model| &world.models[model]) {
+    pub fn of(entity: &Entity, geometry: &Geometry) -> Self {
+        if let Some(model) = entity.model.map(|model| &geometry.models[model]) {
             return Self {
                 kind: MarkerKind::Brushes,
                 bounds: model.bounds.moved(model.origin),
@@ -38,15 +39,17 @@ impl Marker {
             };
         }
         let keys = &entity.keys;
-        let around = |radius: f64| Bounds::point(keys.origin()).grown(radius);
+        let around = |radius: f64| Bounds::point(keys.origin).grown(radius);
         let (kind, bounds) = match keys {
-            _ if keys.is_spawn() => (MarkerKind::Player, Bounds::PLAYER.moved(keys.origin())),
-            _ if keys.is_pickup() => (MarkerKind::Pickup, around(PICKUP_RADIUS)),
-            _ if keys.class_starts_with("light") => (MarkerKind::Light, around(LIGHT_RADIUS)),
+            _ if keys.class.is_spawn() => {
+                (MarkerKind::Player, geometry.game.player.bounds().moved(keys.origin))
+            }
+            _ if keys.class == Class::Pickup => (MarkerKind::Pickup, around(PICKUP_RADIUS)),
+            _ if keys.class.is_light() => (MarkerKind::Light, around(LIGHT_RADIUS)),
             _ => (MarkerKind::Other, around(OTHER_RADIUS)),
         };
         let facing =
-            (kind == MarkerKind::Player).then(|| DVec2::from_angle(keys.angles().y.to_radians()).extend(0.0));
+            (kind == MarkerKind::Player).then(|| DVec2::from_angle(keys.angles.y.to_radians()).extend(0.0));
         Self { kind, bounds, facing }
     }
 }

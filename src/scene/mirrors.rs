@@ -3,10 +3,11 @@
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::visible::Vantage;
-use crate::formats::map::Keys;
-use crate::formats::shader::Stage;
+use crate::assets::GameKeys;
+use crate::formats::shader::ShaderStage;
+use crate::game::Class;
 use crate::geometry::{Bounds, Plane, rotation};
-use crate::world::{Entity, Moment, Targets, World};
+use crate::world::{Entity, Geometry, Moment, Targets};
 
 /// The value of `sort portal`.
 const PORTAL_SORT: f32 = 1.0;
@@ -41,7 +42,7 @@ struct PortalEntity {
 }
 
 struct PortalCamera {
-    keys: Keys,
+    keys: GameKeys,
     forward: DVec3,
 }
 
@@ -59,27 +60,27 @@ pub struct Mirror {
 }
 
 impl Mirrors {
-    pub fn new(world: &World) -> Self {
-        let portals = world
+    pub fn new(geometry: &Geometry) -> Self {
+        let portals = geometry
             .drawn_surfaces()
-            .filter(|(_, surface, _)| world.material(surface.shader).drawn().sort_order() == PORTAL_SORT);
-        let targets = Targets::new(&world.entities);
+            .filter(|(_, surface, _)| geometry.material(surface.shader).drawn().sort_order() == PORTAL_SORT);
+        let targets = Targets::new(&geometry.entities);
         let camera = |Entity { keys, .. }: &Entity| {
-            let aim = targets.of(keys).next().map(|target| target.keys.origin() - keys.origin());
-            let forward = aim.and_then(DVec3::try_normalize).unwrap_or(rotation(keys.angles()) * DVec3::X);
+            let aim = targets.of(keys).next().map(|target| target.keys.origin - keys.origin);
+            let forward = aim.and_then(DVec3::try_normalize).unwrap_or(rotation(keys.angles) * DVec3::X);
             PortalCamera { keys: keys.clone(), forward }
         };
-        let entities =
-            world.entities.iter().map(|entity| &entity.keys).filter(|keys| keys.is("misc_portal_surface"));
+        let entities = geometry
+            .entities
+            .iter()
+            .map(|entity| &entity.keys)
+            .filter(|keys| keys.class == Class::PortalSurface);
         Self {
             surfaces: portals
-                .map(|(index, _, model)| PortalSurface { surface: index, model: world.index_of(model) })
+                .map(|(index, _, model)| PortalSurface { surface: index, model: geometry.index_of(model) })
                 .collect(),
             entities: entities
-                .map(|keys| PortalEntity {
-                    origin: keys.origin(),
-                    camera: targets.of(keys).next().map(camera),
-                })
+                .map(|keys| PortalEntity { origin: keys.origin, camera: targets.of(keys).next().map(camera) })
                 .collect(),
         }
     }
@@ -91,24 +92,24 @@ impl Mirrors {
     /// The first mirror or portal in view, since the engine draws only one in a frame.
     pub fn seen(
         &self,
-        world: &World,
+        geometry: &Geometry,
         drawn: &[Option<f32>],
         vantage: &Vantage,
         moment: Moment,
     ) -> Option<Mirror> {
         let mut in_view = self.surfaces.iter().filter(|portal| drawn[portal.surface].is_some());
-        in_view.find_map(|portal| self.view_through(portal, world, vantage, moment))
+        in_view.find_map(|portal| self.view_through(portal, geometry, vantage, moment))
     }
 
     fn view_through(
         &self,
         portal: &PortalSurface,
-        world: &World,
+        geometry: &Geometry,
         vantage: &Vantage,
         moment: Moment,
     ) -> Option<Mirror> {
-        let surface = &world.surfaces[portal.surface];
-        let placement = world.models[portal.model].placement(moment);
+        let surface = &geometry.surfaces[portal.surface];
+        let placement = geometry.models[portal.model].placement(moment);
         let placed = |point| placement.transform_point3(point);
         let plane = Plane::through(surface.mesh.corners(0).map(placed))?;
         let entity =
@@ -123,13 +124,13 @@ impl Mirrors {
             None => (near * DAffine3::from_scale(DVec3::new(-1.0, 1.0, 1.0)), entity.origin),
             Some(camera) => {
                 // From further away, the portal's own stages hide it.
-                let stages = &world.material(surface.shader).drawn().stages;
-                let range = stages.iter().rev().find_map(Stage::portal_range)?;
+                let stages = &geometry.material(surface.shader).drawn().stages;
+                let range = stages.iter().rev().find_map(ShaderStage::portal_range)?;
                 let mut corners = surface.mesh.vertices.iter().map(|vertex| placed(vertex.position));
                 if !corners.any(|corner| corner.distance(vantage.eye) <= range.into()) {
                     return None;
                 }
-                (camera_frame(camera, moment.time), camera.keys.origin())
+                (camera_frame(camera, moment.time), camera.keys.origin)
             }
         };
         Some(Mirror {
@@ -150,7 +151,7 @@ fn axes(forward: DVec3) -> DMat3 {
 
 /// A frame at a `misc_portal_camera`, whose X axis points behind it.
 fn camera_frame(&PortalCamera { keys: ref camera, forward }: &PortalCamera, time: f64) -> DAffine3 {
-    let roll = camera.number("roll").unwrap_or(0.0);
+    let roll = camera.roll.unwrap_or(0.0);
     let degrees = if camera.has_spawnflag(NO_SWING) {
         roll
     } else if camera.has_spawnflag(SLOW_ROTATE) {
@@ -161,5 +162,5 @@ fn camera_frame(&PortalCamera { keys: ref camera, forward }: &PortalCamera, time
         roll + SWING_DEGREES * (SWING_RADIANS_PER_SECOND * time).sin()
     };
     let side = DQuat::from_axis_angle(-forward, degrees.to_radians()) * axes(forward).y_axis;
-    DAffine3::from_cols(-forward, side, (-forward).cross(side), camera.origin())
+    DAffine3::from_cols(-forward, side, (-forward).cross(side), camera.origin)
 }

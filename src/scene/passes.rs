@@ -2,8 +2,9 @@
 
 use crate::assets::Material;
 use crate::formats::shader::{
-    AlphaGen, Blend, BlendFactor, Cull, Fog, Parms, RgbGen, Shader, Stage, TcGen, Texture,
+    AlphaGen, Blend, BlendFactor, Cull, Fog, RgbGen, Shader, ShaderStage, TcGen, Texture,
 };
+use crate::game::Parms;
 
 /// The engine ignores a shader's stages after this many.
 const MAX_STAGES: usize = 8;
@@ -12,7 +13,7 @@ const OPAQUE_SORT: f32 = 3.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
-    pub stage: Stage,
+    pub stage: ShaderStage,
     pub texels: Texels,
     pub cull: Cull,
     pub polygon_offset: bool,
@@ -37,12 +38,12 @@ pub enum Texels {
 /// The passes of a material, for surfaces that have a lightmap or not, and lie in a fog or not.
 pub fn passes(material: &Material, lightmapped: bool, fog: Option<Fog>) -> Vec<Pass> {
     let shader = material.drawn();
-    let mut stages: Vec<Stage> = shader.stages.iter().take(MAX_STAGES).cloned().collect();
+    let mut stages: Vec<ShaderStage> = shader.stages.iter().take(MAX_STAGES).cloned().collect();
     if stages.is_empty() && shader.sky.is_none() && shader.fog.is_none() {
         stages = implicit_stages(&material.name, lightmapped);
     }
     let fades_in_fog = fog.is_some() && stages.first().is_some_and(|first| first.blend.is_some());
-    let pass = |mut stage: Stage| {
+    let pass = |mut stage: ShaderStage| {
         if stage.texture == Texture::Lightmap && !lightmapped {
             stage.texture = Texture::White;
         }
@@ -50,14 +51,15 @@ pub fn passes(material: &Material, lightmapped: bool, fog: Option<Fog>) -> Vec<P
         let blend = stage.blend.map(on_opaque_picture);
         Pass {
             texels: if stage.texture == Texture::Lightmap { Texels::Lightmap } else { Texels::Image },
-            stage: Stage { blend, ..stage },
+            stage: ShaderStage { blend, ..stage },
             cull: shader.cull,
             polygon_offset: shader.is(Parms::POLYGON_OFFSET),
             fades,
         }
     };
     // Some shaders start with a stage that the next paints over.
-    let covers = |stage: &Stage| stage.blend.is_none() && stage.alpha_test.is_none() && !stage.depth_equal;
+    let covers =
+        |stage: &ShaderStage| stage.blend.is_none() && stage.alpha_test.is_none() && !stage.depth_equal;
     let hidden = stages.iter().rposition(covers).unwrap_or(0);
     let mut passes: Vec<Pass> = stages.into_iter().skip(hidden).map(pass).collect();
     if let [first, second, ..] = &passes[..]
@@ -71,15 +73,15 @@ pub fn passes(material: &Material, lightmapped: bool, fog: Option<Fog>) -> Vec<P
     passes
 }
 
-fn implicit_stages(name: &str, lightmapped: bool) -> Vec<Stage> {
-    let image = Stage { texture: Texture::image(name, false), ..Stage::default() };
+fn implicit_stages(name: &str, lightmapped: bool) -> Vec<ShaderStage> {
+    let image = ShaderStage { texture: Texture::image(name, false), ..ShaderStage::default() };
     if lightmapped {
         vec![
-            Stage { texture: Texture::Lightmap, ..Stage::default() },
-            Stage { blend: Some(Blend::FILTER), ..image },
+            ShaderStage { texture: Texture::Lightmap, ..ShaderStage::default() },
+            ShaderStage { blend: Some(Blend::FILTER), ..image },
         ]
     } else {
-        vec![Stage { rgb_gen: Some(RgbGen::ExactVertex), ..image }]
+        vec![ShaderStage { rgb_gen: Some(RgbGen::ExactVertex), ..image }]
     }
 }
 
@@ -107,13 +109,13 @@ fn fading(blend: Option<Blend>) -> [bool; 2] {
     }
 }
 
-fn fog_stage(shader: &Shader, fog: Fog) -> Option<Stage> {
+fn fog_stage(shader: &Shader, fog: Fog) -> Option<ShaderStage> {
     let is_opaque = shader.sort_order() <= OPAQUE_SORT;
-    (shader.sky.is_none() && (is_opaque || shader.is(Parms::FOG))).then(|| Stage {
+    (shader.sky.is_none() && (is_opaque || shader.is(Parms::FOG))).then(|| ShaderStage {
         blend: Some(Blend::ALPHA),
         rgb_gen: Some(RgbGen::Const(fog.color)),
         depth_equal: is_opaque,
-        ..Stage::default()
+        ..ShaderStage::default()
     })
 }
 
@@ -128,7 +130,7 @@ fn collapsed(first: &Pass, second: &Pass) -> Option<Pass> {
     let has_no_alpha_test = [first, second].iter().all(|pass| pass.stage.alpha_test.is_none());
     (light.stage.is_white() && multiplies && has_no_alpha_test && light.has_plain_coordinates()).then(|| {
         Pass {
-            stage: Stage { blend: None, depth_equal: first.stage.depth_equal, ..image.stage.clone() },
+            stage: ShaderStage { blend: None, depth_equal: first.stage.depth_equal, ..image.stage.clone() },
             texels: Texels::ImageAndLightmap,
             ..*first
         }
@@ -137,7 +139,7 @@ fn collapsed(first: &Pass, second: &Pass) -> Option<Pass> {
 
 impl Pass {
     /// An unblended pass of one stage, seen from both sides.
-    pub fn plain(stage: Stage) -> Self {
+    pub fn plain(stage: ShaderStage) -> Self {
         Self { stage, texels: Texels::Image, cull: Cull::ShowBoth, polygon_offset: false, fades: [false; 2] }
     }
 

@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3, Vec3};
 
 use super::passes::Pass;
-use crate::formats::shader::{Cull, Sky, Stage, Texture, sky_box_images};
+use crate::formats::shader::{Cull, ShaderStage, Sky, Texture, sky_box_images};
 use crate::geometry::{Mesh, Vertex};
 
 /// Half the width of the sky box, in world units. Any size would do, since sky is drawn behind everything.
@@ -17,7 +17,7 @@ const CLOUD_GRID: u32 = 8;
 pub fn sky_layers(sky: &Sky, stages: &[Pass]) -> Vec<(Mesh, Vec<Pass>)> {
     let images = sky.outer_box.iter().flat_map(|name| sky_box_images(name));
     let sides = images.enumerate().map(|(side, image)| {
-        let stage = Stage { texture: Texture::image(&image, true), ..Stage::default() };
+        let stage = ShaderStage { texture: Texture::image(&image, true), ..ShaderStage::default() };
         (grid(side..side + 1, 1, |uv, _| uv), vec![Pass::plain(stage)])
     });
     let height = f64::from(sky.cloud_height);

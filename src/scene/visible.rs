@@ -5,7 +5,7 @@ use glam::{DAffine3, DMat4, DVec3};
 use super::{Camera, LodState};
 use crate::formats::shader::Cull;
 use crate::geometry::{Bounds, Groups, Plane};
-use crate::world::{Leaf, LeafId, Model, Moment, Pvs, Shape, World};
+use crate::world::{Geometry, Leaf, LeafId, Model, Moment, Pvs, Shape};
 
 /// The engine keeps a face until the eye is this many world units behind it.
 const BACK_FACE_SLACK: f64 = 8.0;
@@ -107,9 +107,9 @@ impl CullShape {
 }
 
 impl Culler {
-    pub fn new(world: &World) -> Self {
-        let shapes = world.surfaces.iter().map(|surface| {
-            let shader = world.material(surface.shader).drawn();
+    pub fn new(geometry: &Geometry) -> Self {
+        let shapes = geometry.surfaces.iter().map(|surface| {
+            let shader = geometry.material(surface.shader).drawn();
             let front = match (&surface.shape, shader.cull) {
                 (Shape::Planar(plane), Cull::ShowFront) => Some(*plane),
                 (Shape::Planar(plane), Cull::ShowBack) => Some(plane.flipped()),
@@ -119,12 +119,12 @@ impl Culler {
         });
         let shapes: Vec<CullShape> = shapes.collect();
         let mut lod_leaves = Vec::new();
-        for surface in world.models[0].spares.clone() {
-            let leaves = world.tree.leaves_in(shapes[surface].bounds);
+        for surface in geometry.models[0].unbaked_surfaces.clone() {
+            let leaves = geometry.tree.leaves_in(shapes[surface].bounds);
             lod_leaves.extend(leaves.map(|leaf| (surface as u32, leaf)));
         }
         let mut area_pairs: Vec<[u32; 2]> =
-            world.portals.iter().filter_map(|portal| world.areas_joined_by(portal)).collect();
+            geometry.portals.iter().filter_map(|portal| geometry.areas_joined_by(portal)).collect();
         area_pairs.sort_unstable();
         area_pairs.dedup();
         Self { lod_leaves, shapes, area_pairs }
@@ -133,29 +133,30 @@ impl Culler {
     /// How far away each surface is, if it is drawn.
     pub fn visible(
         &self,
-        world: &World,
+        geometry: &Geometry,
         vis: Option<PvsQuery>,
         vantage: &Vantage,
         moment: Moment,
         showing: &[LodState],
     ) -> Vec<Option<f32>> {
-        let is_leaf_seen = vis.and_then(|vis| self.leaf_filter(world, vis, moment));
+        let is_leaf_seen = vis.and_then(|vis| self.leaf_filter(geometry, vis, moment));
         let mut drawn = vec![is_leaf_seen.is_none(); self.shapes.len()];
         if let Some(is_leaf_seen) = &is_leaf_seen {
             let in_view = vantage.frustum();
-            for leaf in world.tree.leaves.iter().filter(|leaf| is_leaf_seen(leaf) && in_view(&leaf.bounds)) {
+            for leaf in geometry.tree.leaves.iter().filter(|leaf| is_leaf_seen(leaf) && in_view(&leaf.bounds))
+            {
                 for &surface in leaf.surfaces.iter() {
                     drawn[surface as usize] = true;
                 }
             }
             for &(surface, leaf) in &self.lod_leaves {
-                drawn[surface as usize] |= is_leaf_seen(world.tree.leaf(leaf));
+                drawn[surface as usize] |= is_leaf_seen(geometry.tree.leaf(leaf));
             }
         }
         let mut distances = vec![None; drawn.len()];
-        for model in &world.models {
+        for model in &geometry.models {
             let placement = model.placement(moment);
-            let surfaces = model.surfaces.clone().chain(model.spares.clone());
+            let surfaces = model.surfaces.clone().chain(model.unbaked_surfaces.clone());
             // A mover is in no leaf's list, and is drawn if it touches any leaf that is.
             let mut is_mover_drawn = None;
             if let Some(is_leaf_seen) = &is_leaf_seen
@@ -163,8 +164,8 @@ impl Culler {
                 && surfaces.clone().next().is_some()
             {
                 let bounds: Bounds = surfaces.clone().map(|surface| self.shapes[surface].bounds).collect();
-                let mut leaves = world.tree.leaves_in(bounds.placed(placement).grown(MOVER_MARGIN));
-                is_mover_drawn = Some(leaves.any(|leaf| is_leaf_seen(world.tree.leaf(leaf))));
+                let mut leaves = geometry.tree.leaves_in(bounds.placed(placement).grown(MOVER_MARGIN));
+                is_mover_drawn = Some(leaves.any(|leaf| is_leaf_seen(geometry.tree.leaf(leaf))));
             }
             let local_view = vantage.within(placement);
             let in_view = local_view.frustum();
@@ -182,11 +183,17 @@ impl Culler {
     }
 
     /// Whether each of [`Culler::area_pairs`] is open.
-    pub fn open_areaportals(&self, world: &World, areaportals: Areaportals, moment: Moment) -> Vec<bool> {
-        let doors = world.models.iter().filter(|model| !self.area_pairs.is_empty() && model.is_ajar(moment));
+    pub fn open_areaportals(
+        &self,
+        geometry: &Geometry,
+        areaportals: Areaportals,
+        moment: Moment,
+    ) -> Vec<bool> {
+        let doors =
+            geometry.models.iter().filter(|model| !self.area_pairs.is_empty() && model.is_ajar(moment));
         let touched = |door: &Model| {
-            let leaves = world.tree.leaves_in(door.bounds.moved(door.origin).grown(DOOR_MARGIN));
-            leaves.filter_map(|leaf| world.tree.leaf(leaf).area).collect()
+            let leaves = geometry.tree.leaves_in(door.bounds.moved(door.origin).grown(DOOR_MARGIN));
+            leaves.filter_map(|leaf| geometry.tree.leaf(leaf).area).collect()
         };
         let areas_by_open_door: Vec<Vec<u32>> = doors.map(touched).collect();
         let is_open = |(index, pair): (u32, &[u32; 2])| {
@@ -202,21 +209,21 @@ impl Culler {
     /// none, and sees everything.
     pub fn leaf_filter<'a>(
         &self,
-        world: &'a World,
+        geometry: &'a Geometry,
         vis: PvsQuery<'a>,
         moment: Moment,
     ) -> Option<impl Fn(&Leaf) -> bool + use<'a>> {
-        let eye_leaf = world.tree.leaf(world.tree.leaf_at(vis.from));
+        let eye_leaf = geometry.tree.leaf(geometry.tree.leaf_at(vis.from));
         let cluster = eye_leaf.cluster?;
-        let mut joined = Groups::new(world.areas);
+        let mut joined = Groups::new(geometry.areas);
         for (&[a, b], is_open) in
-            self.area_pairs.iter().zip(self.open_areaportals(world, vis.areaportals, moment))
+            self.area_pairs.iter().zip(self.open_areaportals(geometry, vis.areaportals, moment))
         {
             if is_open {
                 joined.join(a as usize, b as usize);
             }
         }
-        let groups: Vec<usize> = (0..world.areas).map(|area| joined.of(area)).collect();
+        let groups: Vec<usize> = (0..geometry.areas).map(|area| joined.of(area)).collect();
         Some(move |leaf: &Leaf| {
             leaf.cluster.is_some_and(|other| vis.pvs.sees(cluster, other))
                 && eye_leaf.area.zip(leaf.area).is_none_or(|(a, b)| groups[a as usize] == groups[b as usize])

@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
 use super::{Hit, Tracer};
-use crate::world::{Model, Moment, Surface, World};
+use crate::world::{Geometry, Model, Moment, Surface};
 
 /// A triangle of one of the world's surfaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,19 +27,19 @@ struct PosedModel<'a> {
 
 impl Scenery {
     /// Traces the drawn surfaces that are `wanted`.
-    pub fn new(world: &World, wanted: impl Fn(&Surface) -> bool) -> Self {
-        Self::of(world, world.drawn_surfaces().filter(|(_, surface, _)| wanted(surface)))
+    pub fn new(geometry: &Geometry, wanted: impl Fn(&Surface) -> bool) -> Self {
+        Self::of(geometry, geometry.drawn_surfaces().filter(|(_, surface, _)| wanted(surface)))
     }
 
     /// Traces every surface, in every level of detail.
-    pub fn live(world: &World) -> Self {
-        Self::of(world, world.live_surfaces())
+    pub fn live(geometry: &Geometry) -> Self {
+        Self::of(geometry, geometry.live_surfaces())
     }
 
-    fn of<'a>(world: &World, surfaces: impl Iterator<Item = (usize, &'a Surface, &'a Model)>) -> Self {
-        let mut triangles = vec![Vec::new(); world.models.len()];
+    fn of<'a>(geometry: &Geometry, surfaces: impl Iterator<Item = (usize, &'a Surface, &'a Model)>) -> Self {
+        let mut triangles = vec![Vec::new(); geometry.models.len()];
         for (index, surface, model) in surfaces {
-            let of_model = &mut triangles[world.index_of(model)];
+            let of_model = &mut triangles[geometry.index_of(model)];
             for (triangle, corners) in surface.mesh.all_corners().enumerate() {
                 of_model.push((corners, SurfaceTriangle { surface: index, triangle }));
             }
@@ -47,8 +47,9 @@ impl Scenery {
         Self(triangles.into_par_iter().map(Tracer::new).collect())
     }
 
-    pub fn at(&self, world: &World, moment: Moment) -> PosedScenery<'_> {
-        let models = self.0.iter().zip(&world.models).filter(|(tracer, _)| !tracer.triangles.list.is_empty());
+    pub fn at(&self, geometry: &Geometry, moment: Moment) -> PosedScenery<'_> {
+        let models =
+            self.0.iter().zip(&geometry.models).filter(|(tracer, _)| !tracer.triangles.list.is_empty());
         let posed = models.map(|(tracer, model)| {
             let world_from_model = model.placement(moment);
             PosedModel { tracer, world_from_model, model_from_world: world_from_model.inverse() }

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use crate::assets::Material;
 use crate::formats::map::ShaderId;
-use crate::formats::shader::Parms;
+use crate::game::Parms;
 use crate::geometry::{Bounds, Plane, Polytope, Winding, tolerance};
 use crate::problem::Source;
 

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{ClusterId, Pvs, World};
+use super::{ClusterId, Geometry, Pvs};
 
 /// All that a cluster's PVS holds, whichever way one looks and with every areaportal open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -23,13 +23,13 @@ pub struct Tallier {
 }
 
 impl Tallier {
-    pub fn new(world: &World) -> Self {
-        let mut triangles = vec![0; world.surfaces.len()];
-        world
+    pub fn new(geometry: &Geometry) -> Self {
+        let mut triangles = vec![0; geometry.surfaces.len()];
+        geometry
             .drawn_surfaces()
             .for_each(|(index, surface, _)| triangles[index] = surface.mesh.triangles.len());
-        let mut listed = vec![Vec::new(); world.clusters.len()];
-        for leaf in &world.tree.leaves {
+        let mut listed = vec![Vec::new(); geometry.clusters.len()];
+        for leaf in &geometry.tree.leaves {
             leaf.cluster.into_iter().for_each(|cluster| listed[cluster as usize].extend(&leaf.surfaces));
         }
         Self { triangles, listed }
@@ -61,9 +61,9 @@ impl Tallier {
 }
 
 /// By cluster.
-pub fn costs(world: &World, pvs: &Pvs) -> Vec<Cost> {
-    let tallier = Tallier::new(world);
-    (0..world.clusters.len() as ClusterId)
+pub fn costs(geometry: &Geometry, pvs: &Pvs) -> Vec<Cost> {
+    let tallier = Tallier::new(geometry);
+    (0..geometry.clusters.len() as ClusterId)
         .into_par_iter()
         .map_init(|| tallier.scratch(), |scratch, own| tallier.cost(own, pvs.seen_from(own), scratch))
         .collect()

@@ -1,55 +1,101 @@
-//! The world as the files that the engine and editors read.
+//! The products of a compile as the files that the engine and editors read.
 
 use bytemuck::Zeroable;
-use glam::IVec3;
+use glam::{DVec3, IVec3};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Brush, Child, CutKind, Entity, Fog, Lighting, PortalKind, Pvs, Shape, Surface, World};
+use super::{
+    Brush, Child, CutKind, EncodedLight, EncodedSurface, Entity, Fog, Geometry, Partition, PortalKind, Pvs,
+    Shape, Surface,
+};
+use crate::assets::Level;
 use crate::formats::bsp::{self, Bsp, Name, Span};
-use crate::formats::map::ShaderId;
+use crate::formats::map::{Keys, ShaderId};
 use crate::formats::portal_file::{self, PortalFile};
-use crate::formats::shader::contents;
 use crate::formats::without_extension;
-use crate::geometry::{Bounds, Plane, PlaneKey};
+use crate::game::Class;
+use crate::geometry::{Bounds, Plane, PlaneKey, Vertex};
 
-impl World {
-    /// With no `pvs`, the engine draws everything.
-    pub fn to_bsp(&self, pvs: Option<&Pvs>) -> Bsp {
-        let mut writer = Writer {
-            world: self,
-            bsp: Bsp::default(),
-            planes: FxHashMap::default(),
-            shaders: vec![None; self.materials.len() + 1],
-        };
-        writer.tree();
-        let sides: Vec<_> = self.brushes.par_iter().map(Brush::bevelled).collect();
-        self.brushes.iter().zip(sides).for_each(|(brush, sides)| writer.brush(brush, sides));
-        writer.surfaces();
-        self.fogs.iter().for_each(|fog| writer.fog(fog));
-        // The engine refuses a map with no shader.
-        writer.shader(None);
-
-        let span =
-            |range: &std::ops::Range<usize>| Span { first: range.start as i32, count: range.len() as i32 };
-        let models = self.models.iter().map(|model| bsp::Model {
-            min: model.bounds.min.as_vec3(),
-            max: model.bounds.max.as_vec3(),
-            surfaces: span(&model.surfaces),
-            brushes: span(&model.brushes),
-        });
-        let visibility = pvs.map_or_else(Vec::new, Pvs::to_lump);
-        let Lighting { lightmaps, grid: light_grid } = self.lighting.clone().unwrap_or_default();
-        Bsp {
-            entities: self.entity_text(),
-            models: models.collect(),
-            visibility,
-            lightmaps,
-            light_grid,
-            ..writer.bsp
-        }
+/// With no `pvs`, the engine draws everything. With no `light`, it draws everything at full brightness.
+pub fn to_bsp(level: &Level, geometry: &Geometry, pvs: Option<&Pvs>, light: Option<&EncodedLight>) -> Bsp {
+    let mut writer = Writer {
+        geometry,
+        bsp: Bsp::default(),
+        planes: FxHashMap::default(),
+        shaders: vec![None; geometry.materials.len() + 1],
+    };
+    writer.tree();
+    let bevelled: Vec<_> = geometry.brushes.par_iter().map(Brush::bevelled).collect();
+    for (brush, sides) in geometry.brushes.iter().zip(bevelled) {
+        writer.brush(brush, sides);
     }
+    writer.surfaces(light);
+    for fog in &geometry.fogs {
+        writer.fog(fog);
+    }
+    // The engine refuses a map with no shader.
+    writer.shader(None);
 
+    let mut bsp = writer.bsp;
+    let span = |range: &std::ops::Range<usize>| Span { first: range.start as i32, count: range.len() as i32 };
+    bsp.models.extend(geometry.models.iter().map(|model| bsp::Model {
+        min: model.bounds.min.as_vec3(),
+        max: model.bounds.max.as_vec3(),
+        surfaces: span(&model.surfaces),
+        brushes: span(&model.brushes),
+    }));
+    bsp.entities = entity_text(level, geometry, light);
+    bsp.visibility = pvs.map_or_else(Vec::new, Pvs::to_lump);
+    if let Some(light) = light {
+        bsp.lightmaps = light.pages.iter().map(|page| *bytemuck::from_bytes(page.as_flattened())).collect();
+        bsp.light_grid = light.grid.clone();
+    }
+    bsp
+}
+
+/// The entities that the game gets, with their keys as it gets them. The compiler's own are left out.
+pub fn game_entities<'a>(level: &Level, geometry: &'a Geometry) -> impl Iterator<Item = (&'a Entity, Keys)> {
+    let is_kept = |entity: &&Entity| match entity.keys.class {
+        Class::Model | Class::Directive => false,
+        Class::Light | Class::GridLight => level.keeps_lights,
+        _ => true,
+    };
+    geometry.entities.iter().filter(is_kept).map(|entity| {
+        let mut keys = level.map.entity(entity.id).keys.clone();
+        if let Some(model) = entity.model.filter(|&model| model > 0) {
+            if geometry.models[model].pivot != DVec3::ZERO {
+                let origin = entity.keys.origin.as_vec3();
+                keys.set("origin", &format!("{} {} {}", origin.x, origin.y, origin.z));
+            }
+            keys.set("model", &format!("*{model}"));
+        }
+        (entity, keys)
+    })
+}
+
+fn entity_text(level: &Level, geometry: &Geometry, light: Option<&EncodedLight>) -> Vec<u8> {
+    let grid_cell = light.map(|light| light.grid_shape.cell);
+    let enlarged_cell = grid_cell.filter(|&cell| cell != level.light_keys.world.grid_cell);
+    let mut text = Vec::new();
+    for (entity, mut keys) in game_entities(level, geometry) {
+        if let Some(cell) = enlarged_cell.filter(|_| entity.id == 0) {
+            keys.set("gridsize", &format!("{} {} {}", cell.x, cell.y, cell.z));
+        }
+        text.extend(b"{\n");
+        for (index, (key, value)) in keys.0.iter().enumerate() {
+            let is_repeat = keys.0[..index].iter().any(|(earlier, _)| earlier.eq_ignore_ascii_case(key));
+            if !is_repeat {
+                text.extend([b"\"", key.trim_ascii(), b"\" \"", value.trim_ascii(), b"\"\n"].concat());
+            }
+        }
+        text.extend(b"}\n");
+    }
+    text.push(0);
+    text
+}
+
+impl Partition {
     pub fn to_portal_file(&self) -> PortalFile {
         let portals =
             self.portals.iter().filter(|portal| portal.kind != PortalKind::Antiportal).map(|portal| {
@@ -68,38 +114,10 @@ impl World {
             });
         PortalFile { clusters: self.clusters.len(), portals: portals.collect(), walls: walls.collect() }
     }
-
-    /// The entities that the game gets: the compiler's own are left out.
-    pub fn game_entities(&self) -> impl Iterator<Item = &Entity> {
-        let keep_lights = self.entities[0].keys.number("_keepLights").is_some_and(|keep| keep != 0.0);
-        self.entities.iter().filter(move |Entity { keys, .. }| {
-            let compiled_in = ["misc_model", "_decal", "_skybox"].iter().any(|class| keys.is(class));
-            !compiled_in && (keep_lights || !keys.class_starts_with("light"))
-        })
-    }
-
-    fn entity_text(&self) -> Vec<u8> {
-        let mut text = Vec::new();
-        for Entity { keys, .. } in self.game_entities() {
-            text.extend(b"{\n");
-            for (i, (key, value)) in keys.0.iter().enumerate() {
-                if !keys.0[..i].iter().any(|(earlier, _)| earlier.eq_ignore_ascii_case(key)) {
-                    text.extend(
-                        [b"\"", key.trim_ascii(), b"\" \"", value.trim_ascii(), b"\"\n"]
-                            .into_iter()
-                            .flatten(),
-                    );
-                }
-            }
-            text.extend(b"}\n");
-        }
-        text.push(0);
-        text
-    }
 }
 
 struct Writer<'a> {
-    world: &'a World,
+    geometry: &'a Geometry,
     bsp: Bsp,
     planes: FxHashMap<PlaneKey, i32>,
     /// Each material's place in the shader lump, and last that of the bevels' shader.
@@ -133,8 +151,8 @@ impl Writer<'_> {
     }
 
     fn shader(&mut self, id: Option<ShaderId>) -> i32 {
-        *self.shaders[id.map_or(self.world.materials.len(), |id| id.0 as usize)].get_or_insert_with(|| {
-            let shader = match id.map(|id| self.world.material(id)) {
+        *self.shaders[id.map_or(self.geometry.materials.len(), |id| id.0 as usize)].get_or_insert_with(|| {
+            let shader = match id.map(|id| self.geometry.material(id)) {
                 Some(material) => bsp::Shader {
                     name: Name::new(
                         material
@@ -146,16 +164,18 @@ impl Writer<'_> {
                     surface_flags: material.shader.surface_flags,
                     contents: material.shader.contents,
                 },
-                None => {
-                    bsp::Shader { name: Name::new(b"noshader"), surface_flags: 0, contents: contents::SOLID }
-                }
+                None => bsp::Shader {
+                    name: Name::new(b"noshader"),
+                    surface_flags: 0,
+                    contents: self.geometry.game.flags.solid_contents,
+                },
             };
             Span::append(&mut self.bsp.shaders, [shader]).first
         })
     }
 
     fn tree(&mut self) {
-        let tree = &self.world.tree;
+        let tree = &self.geometry.tree;
         for leaf in &tree.leaves {
             let (min, max) = whole(leaf.bounds);
             self.bsp.leaves.push(bsp::Leaf {
@@ -199,54 +219,66 @@ impl Writer<'_> {
         self.bsp.brushes.push(bsp::Brush { sides: span, shader });
     }
 
-    fn surfaces(&mut self) {
-        let surfaces = self.world.baked_surfaces();
+    fn surfaces(&mut self, light: Option<&EncodedLight>) {
+        let surfaces = self.geometry.baked_surfaces();
         self.bsp.vertices.reserve(surfaces.iter().map(|surface| surface.mesh.vertices.len()).sum());
         self.bsp.surfaces.reserve(surfaces.len());
-        surfaces.iter().for_each(|surface| self.surface(surface));
+        for (index, surface) in surfaces.iter().enumerate() {
+            self.surface(surface, light.map(|light| &light.surfaces[index]));
+        }
     }
 
-    fn surface(&mut self, surface: &Surface) {
+    fn surface(&mut self, surface: &Surface, light: Option<&EncodedSurface>) {
+        let page = light.and_then(|light| light.page);
         let mut record = bsp::Surface {
             shader: self.shader(Some(surface.shader)),
             fog: index_or_none(surface.fog),
             kind: bsp::SURFACE_SOUP,
-            lightmap: surface.lightmap.map_or(bsp::VERTEX_LIT, |page| page as i32),
+            lightmap: page.map_or(bsp::VERTEX_LIT, |page| page as i32),
             ..Zeroable::zeroed()
         };
-        let (mut vertices, mut triangles) = (&surface.mesh.vertices, &surface.mesh.triangles[..]);
+        let mut triangles = &surface.mesh.triangles[..];
+        let mut skipped_vertices = 0;
         match &surface.shape {
             Shape::Planar(plane) => {
-                (record.kind, record.vectors[2]) = (bsp::SURFACE_PLANAR, plane.normal.as_vec3())
+                record.kind = bsp::SURFACE_PLANAR;
+                record.vectors[2] = plane.normal.as_vec3();
             }
             Shape::Patch { controls, lod_group } => {
-                (record.kind, record.patch_size) =
-                    (bsp::SURFACE_PATCH, [controls.width as i32, controls.height as i32]);
-                (record.vectors[0], record.vectors[1]) = (lod_group.min.as_vec3(), lod_group.max.as_vec3());
-                (vertices, triangles) = (&controls.points, &[]);
+                record.kind = bsp::SURFACE_PATCH;
+                record.patch_size = [controls.width as i32, controls.height as i32];
+                record.vectors[0] = lod_group.min.as_vec3();
+                record.vectors[1] = lod_group.max.as_vec3();
+                // The engine makes a patch's mesh itself, from the control points that come after ours.
+                triangles = &[];
+                skipped_vertices = surface.mesh.vertices.len();
             }
             // The engine gives a soup no lightmap. It never culls a face that has no normal.
-            Shape::Soup if surface.lightmap.is_some() => record.kind = bsp::SURFACE_PLANAR,
+            Shape::Soup if page.is_some() => record.kind = bsp::SURFACE_PLANAR,
             Shape::Soup => {}
         }
-        let vertices = vertices.iter().map(|vertex| bsp::Vertex {
+        let stored = |vertex: Vertex| bsp::Vertex {
             position: vertex.position.as_vec3(),
             uv: vertex.uv.as_vec2(),
             lightmap_uv: vertex.lightmap_uv,
             normal: vertex.normal,
             color: vertex.color,
-        });
-        record.vertices = Span::append(&mut self.bsp.vertices, vertices);
+        };
+        let lump = &mut self.bsp.vertices;
+        record.vertices = match light {
+            Some(light) => Span::append(lump, light.lit_vertices(surface).skip(skipped_vertices).map(stored)),
+            None => Span::append(lump, surface.vertices().skip(skipped_vertices).copied().map(stored)),
+        };
         record.indices =
             Span::append(&mut self.bsp.indices, triangles.as_flattened().iter().map(|&i| i as i32));
         self.bsp.surfaces.push(record);
     }
 
     fn fog(&mut self, fog: &Fog) {
-        let sides = fog.brush.map(|brush| self.world.brushes[brush].bevelled()).unwrap_or_default();
+        let sides = fog.brush.map(|brush| self.geometry.brushes[brush].bevelled()).unwrap_or_default();
         let visible_side = sides.iter().position(|(plane, _)| Some(*plane) == fog.visible_side);
         self.bsp.fogs.push(bsp::Fog {
-            shader: Name::new(&self.world.material(fog.shader).spelling),
+            shader: Name::new(&self.geometry.material(fog.shader).spelling),
             brush: fog.brush.map_or(-1, |brush| brush as i32),
             visible_side: visible_side.map_or(-1, |side| side as i32),
         });

@@ -1,75 +1,99 @@
-//! Any compiler's `.bsp` as a world. Its portals are found again from its tree.
+//! Any compiler's `.bsp` as the products of a compile. Its portals are found again from its tree.
 
 use glam::DVec3;
 use rayon::prelude::*;
 
 use super::{
-    Brush, BrushSide, Child, Cut, CutKind, Entity, Fog, Leaf, Lighting, Model, Motion, Node, OUTSIDE,
-    PortalKind, Pvs, Seal, Shape, Surface, Tree, World,
+    Brush, BrushSide, Child, Cut, CutKind, EncodedLight, EncodedSurface, Fog, Geometry, GridShape, Leaf,
+    Model, Node, OUTSIDE, Partition, Portal, PortalKind, Pvs, Seal, Shape, Solids, Surface, Tree,
 };
-use crate::assets::{Level, Material};
+use crate::assets::{FarPlane, Level, Material};
 use crate::formats::bsp::{self, Bsp};
 use crate::formats::map::{MOST_SIDES, ShaderId};
-use crate::formats::shader::Parms;
+use crate::game::Parms;
 use crate::geometry::{Bounds, Mesh, Patch, Plane, Vertex, Winding, tolerance};
 use crate::problem::{BrushId, Source};
 
-impl World {
+/// A portal this far outside its leaf's stored box is a sliver that the leaf's compiler did not keep.
+const LEAF_BOX_MARGIN: f64 = 8.0;
+
+impl Geometry {
     /// `level` is what was loaded for `bsp`.
     pub fn from_bsp(bsp: &Bsp, level: &Level) -> Self {
-        let (entities, models) = entities_and_models(bsp, level);
         let tree = Tree::from_bsp(bsp);
-        let ([portals, _], (brushes, surfaces)) = rayon::join(
-            || tree.portals(),
-            || {
-                let surfaces = (0..bsp.surfaces.len()).into_par_iter().map(|index| surface(bsp, index));
-                (brushes(bsp, &models, &tree, &level.materials), surfaces.collect())
-            },
-        );
-        let count = |number: fn(&Leaf) -> Option<u32>| {
-            tree.leaves.iter().filter_map(number).max().map_or(0, |last| last as usize + 1)
-        };
-        let mut clusters = vec![OUTSIDE; count(|leaf| leaf.cluster)];
-        for (id, leaf) in (0..).zip(&tree.leaves) {
-            leaf.cluster.into_iter().for_each(|cluster| clusters[cluster as usize] = id);
-        }
-        let sides = |leaves: [u32; 2]| leaves.map(|leaf| tree.leaf(leaf));
-        let (mut portals, walls): (Vec<_>, Vec<_>) = portals
-            .into_iter()
-            .filter(|portal| matches!(sides(portal.leaves), [front, back] if front.cluster != back.cluster))
-            // Planes that are nearly parallel can stretch a leaf into a sliver that its compiler did not keep.
-            .filter(|portal| {
-                sides(portal.leaves).iter().all(|leaf| {
-                    leaf.cluster.is_none() || leaf.bounds.grown(8.0).contains(portal.winding.center())
-                })
-            })
-            .partition(|portal| sides(portal.leaves).iter().all(|leaf| leaf.cluster.is_some()));
-        for portal in &mut portals {
-            if matches!(sides(portal.leaves), [front, back] if front.area != back.area) {
-                portal.kind = PortalKind::Areaportal;
+        let find_solids = || {
+            let models = models(bsp, level);
+            Solids {
+                brushes: brushes(bsp, &models, &tree, &level.bsp_input.materials),
+                surfaces: (0..bsp.surfaces.len()).into_par_iter().map(|index| surface(bsp, index)).collect(),
+                fogs: (0..).zip(&bsp.fogs).map(|(index, stored)| fog(bsp, index, stored)).collect(),
+                instances: Vec::new(),
+                models,
             }
-        }
-        // Vis runs only on a sealed map, though the second tree that a compiler builds may have cracks.
-        let is_closed = walls.iter().all(|wall| !wall.leaves.contains(&OUTSIDE));
-        let is_sealed = !clusters.is_empty() && (is_closed || !bsp.visibility.is_empty());
-        Self {
-            materials: level.materials.clone(),
-            fogs: (0..).zip(&bsp.fogs).map(|(index, own)| fog(bsp, index, own)).collect(),
-            lighting: Some(Lighting { lightmaps: bsp.lightmaps.clone(), grid: bsp.light_grid.clone() }),
-            seal: if is_sealed { Seal::Sealed } else { Seal::Unknown },
-            areas: count(|leaf| leaf.area),
-            instances: Vec::new(),
-            slivers: Vec::new(),
-            entities,
-            models,
-            brushes,
-            surfaces,
-            tree,
-            portals,
-            walls,
-            clusters,
+        };
+        let ([portals, _], solids) = rayon::join(|| tree.portals(), find_solids);
+        Self::new(level, partition(bsp, tree, portals, level.bsp_input.far_plane), solids)
+    }
+}
+
+fn partition(bsp: &Bsp, tree: Tree, mut portals: Vec<Portal>, far_plane: Option<FarPlane>) -> Partition {
+    let count = |number: fn(&Leaf) -> Option<u32>| {
+        tree.leaves.iter().filter_map(number).max().map_or(0, |last| last as usize + 1)
+    };
+    let mut clusters = vec![OUTSIDE; count(|leaf| leaf.cluster)];
+    for (id, leaf) in (0..).zip(&tree.leaves) {
+        if let Some(cluster) = leaf.cluster {
+            clusters[cluster as usize] = id;
         }
     }
+
+    let sides = |portal: &Portal| portal.leaves.map(|leaf| tree.leaf(leaf));
+    portals.retain(|portal| {
+        let [front, back] = sides(portal);
+        // Planes that are nearly parallel can stretch a leaf far past where it really is.
+        let is_within = |leaf: &Leaf| {
+            leaf.cluster.is_none() || leaf.bounds.grown(LEAF_BOX_MARGIN).contains(portal.winding.center())
+        };
+        front.cluster != back.cluster && is_within(front) && is_within(back)
+    });
+    let walls: Vec<Portal> =
+        portals.extract_if(.., |portal| sides(portal).iter().any(|leaf| leaf.cluster.is_none())).collect();
+    for portal in &mut portals {
+        let [front, back] = sides(portal);
+        if front.area != back.area {
+            portal.kind = PortalKind::Areaportal;
+        }
+    }
+
+    // Vis runs only on a sealed map, though the second tree that a compiler builds may have cracks.
+    let is_closed = walls.iter().all(|wall| !wall.leaves.contains(&OUTSIDE));
+    let is_sealed = !clusters.is_empty() && (is_closed || !bsp.visibility.is_empty());
+    let seal = if is_sealed { Seal::Sealed } else { Seal::Unknown };
+    let areas = count(|leaf| leaf.area);
+    Partition { tree, portals, slivers: Vec::new(), walls, clusters, areas, seal, far_plane }
+}
+
+impl EncodedLight {
+    /// `geometry` is what [`Geometry::from_bsp`] made of `bsp`.
+    pub fn from_bsp(bsp: &Bsp, level: &Level, geometry: &Geometry) -> Self {
+        let light = |(surface, stored): (&Surface, &bsp::Surface)| {
+            // The engine gives a soup no lightmap.
+            let page = index_below(stored.lightmap, bsp.lightmaps.len())
+                .filter(|_| stored.kind != bsp::SURFACE_SOUP);
+            EncodedSurface::as_it_is(surface, page)
+        };
+        Self {
+            page_size: bsp::page_size(level.game().format),
+            pages: bsp.lightmaps.iter().map(|page| page.texels.to_vec()).collect(),
+            surfaces: geometry.surfaces.iter().zip(&bsp.surfaces).map(light).collect(),
+            grid_shape: GridShape::new(geometry.models[0].bounds, level.light_keys.world.grid_cell),
+            grid: bsp.light_grid.clone(),
+        }
+    }
+}
+
+fn index_below(index: i32, count: usize) -> Option<u32> {
+    u32::try_from(index).ok().filter(|&index| (index as usize) < count)
 }
 
 impl Pvs {
@@ -101,31 +125,17 @@ fn plane(bsp: &Bsp, index: i32) -> Plane {
 }
 
 /// A model that no entity names is not in the game, and so is left out.
-fn entities_and_models(bsp: &Bsp, level: &Level) -> (Vec<Entity>, Vec<Model>) {
-    let mut entities: Vec<Entity> =
-        level.map.numbered().map(|(id, own)| Entity { id, keys: own.keys.clone(), model: None }).collect();
-    let (mut models, mut unused) = (Vec::new(), bsp.models.iter().map(Some).collect::<Vec<_>>());
-    for place in 0..entities.len() {
-        let Entity { id, keys, .. } = &entities[place];
-        let named = || keys.get("model")?.strip_prefix('*')?.parse::<usize>().ok();
-        let Some(stored) = (*id == 0).then_some(0).or_else(named).and_then(|at| unused.get_mut(at)?.take())
-        else {
-            continue;
-        };
-        let bounds = Some(bounds(stored.min, stored.max)).filter(|bounds| !bounds.is_empty());
-        let bounds = bounds.unwrap_or(Bounds::point(DVec3::ZERO));
-        models.push(Model {
-            entity: *id,
-            origin: if *id == 0 { DVec3::ZERO } else { keys.origin() },
-            motion: Motion::of(keys, bounds, &entities),
-            bounds,
-            brushes: stored.brushes.range(),
-            surfaces: stored.surfaces.range(),
-            spares: 0..0,
-        });
-        entities[place].model = Some(models.len() - 1);
+fn models(bsp: &Bsp, level: &Level) -> Vec<Model> {
+    let mut unused: Vec<Option<&bsp::Model>> = bsp.models.iter().map(Some).collect();
+    let mut models = Vec::new();
+    for (entity, keys) in (0..).zip(level.entities.iter()) {
+        let index = if entity == 0 { Some(0) } else { keys.stored_model };
+        let Some(stored) = index.and_then(|index| unused.get_mut(index)?.take()) else { continue };
+        let bounds = bounds(stored.min, stored.max);
+        let bounds = if bounds.is_empty() { Bounds::point(DVec3::ZERO) } else { bounds };
+        models.push(Model::new(entity, bounds, stored.brushes.range(), stored.surfaces.range()));
     }
-    (entities, models)
+    models
 }
 
 impl Tree {
@@ -247,11 +257,10 @@ fn surface(bsp: &Bsp, index: usize) -> Surface {
         }
         _ => Shape::Soup,
     };
-    let below = |index: i32, count: usize| u32::try_from(index).ok().filter(|&at| (at as usize) < count);
+
     Surface {
         shader: ShaderId(stored.shader as u32),
-        fog: below(stored.fog, bsp.fogs.len()),
-        lightmap: below(stored.lightmap, bsp.lightmaps.len()).filter(|_| stored.kind != bsp::SURFACE_SOUP),
+        fog: index_below(stored.fog, bsp.fogs.len()),
         sources: vec![Source::Surface(index as u32); mesh.triangles.len()],
         shape,
         mesh,

@@ -2,17 +2,41 @@
 
 use std::f64::consts::TAU;
 
-use glam::{DAffine3, DVec3};
+use glam::DVec3;
 
-use super::{Entity, Model, World};
-use crate::formats::map::Keys;
-use crate::geometry::{Bounds, rotation, tolerance};
+use super::entities::{Entity, Targets};
+use crate::assets::GameKeys;
+use crate::game::Class;
+use crate::geometry::{Bounds, rotation};
 use crate::problem::Problem;
 
 /// In the game, doors and lifts wait for a player. On the timeline they wait this many seconds.
-const IDLE: f64 = 1.0;
-/// Units a second, each second.
-pub const GRAVITY: f64 = 800.0;
+const IDLE_SECONDS: f64 = 1.0;
+/// Two stops at one place still take this long, so that a round has a length.
+const MIN_LEG_SECONDS: f64 = 0.001;
+
+const DOOR_START_OPEN: u32 = 1;
+const BOB_ALONG_X: u32 = 1;
+const BOB_ALONG_Y: u32 = 2;
+const SPIN_ABOUT_X: u32 = 4;
+const SPIN_ABOUT_Y: u32 = 8;
+
+/// The game's defaults. Speeds are in units or degrees a second, and waits in seconds.
+const DOOR: ShuttleDefaults = ShuttleDefaults { speed: 400.0, wait: 2.0, lip: 8.0 };
+const BUTTON: ShuttleDefaults = ShuttleDefaults { speed: 40.0, wait: 1.0, lip: 4.0 };
+const PLAT: ShuttleDefaults = ShuttleDefaults { speed: 200.0, wait: 1.0, lip: 8.0 };
+const TRAIN_SPEED: f64 = 100.0;
+const SPIN_SPEED: f64 = 100.0;
+const BOB_HEIGHT: f64 = 32.0;
+const BOB_PERIOD: f64 = 4.0;
+const PENDULUM_DEGREES: f64 = 30.0;
+const MIN_PENDULUM_LENGTH: f64 = 8.0;
+
+struct ShuttleDefaults {
+    speed: f64,
+    wait: f64,
+    lip: f64,
+}
 
 /// Which end of its travel every door, lift and button is at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,99 +82,148 @@ pub enum Motion {
     Shuttle([Stop; 2]),
 }
 
+/// A place on a timetable.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stop {
     offset: DVec3,
-    /// The times of leaving it, and of reaching the next.
-    leaves: f64,
-    arrives: f64,
+    departure: f64,
+    /// At the next stop.
+    arrival: f64,
 }
 
-/// A timetable from each stop's offset, wait and speed of leaving. The last stop leads to the first.
-fn timetable(stops: &[(DVec3, f64, f64)]) -> Vec<Stop> {
+struct Waypoint {
+    offset: DVec3,
+    wait: f64,
+    /// Toward the next.
+    speed: f64,
+}
+
+#[derive(Default)]
+pub(super) struct Position {
+    pub offset: DVec3,
+    pub angles: DVec3,
+}
+
+/// The last waypoint leads to the first.
+fn timetable(waypoints: &[Waypoint]) -> Vec<Stop> {
+    let mut stops = Vec::new();
     let mut clock = 0.0;
-    let timed = stops.iter().zip(stops.iter().cycle().skip(1)).map(|(&(offset, wait, speed), next)| {
-        let leaves = clock + wait.max(0.0);
-        clock = leaves + (offset.distance(next.0) / speed.max(1.0)).max(0.001);
-        Stop { offset, leaves, arrives: clock }
-    });
-    timed.collect()
+    for (here, next) in waypoints.iter().zip(waypoints.iter().cycle().skip(1)) {
+        let departure = clock + here.wait.max(0.0);
+        clock = departure + (here.offset.distance(next.offset) / here.speed.max(1.0)).max(MIN_LEG_SECONDS);
+        stops.push(Stop { offset: here.offset, departure, arrival: clock });
+    }
+    stops
 }
 
-fn along(stops: &[Stop], time: f64) -> DVec3 {
-    let time = time.rem_euclid(stops[stops.len() - 1].arrives);
-    let leg = stops.partition_point(|stop| stop.arrives <= time).min(stops.len() - 1);
-    let Stop { offset, leaves, arrives } = stops[leg];
-    offset.lerp(stops[(leg + 1) % stops.len()].offset, ((time - leaves) / (arrives - leaves)).max(0.0))
+fn offset_along(stops: &[Stop], time: f64) -> DVec3 {
+    let time = time.rem_euclid(stops[stops.len() - 1].arrival);
+    let leg = stops.partition_point(|stop| stop.arrival <= time).min(stops.len() - 1);
+    let Stop { offset, departure, arrival } = stops[leg];
+    let share = ((time - departure) / (arrival - departure)).max(0.0);
+    offset.lerp(stops[(leg + 1) % stops.len()].offset, share)
 }
 
-/// The game takes a zero for a key that is not there.
-fn nonzero(keys: &Keys, key: &str) -> Option<f64> {
-    keys.number(key).filter(|&value| value != 0.0)
+/// The game takes a speed of zero for one that is not set.
+fn speed_of(keys: &GameKeys) -> Option<f64> {
+    keys.speed.filter(|&speed| speed != 0.0)
 }
 
 impl Motion {
-    /// `bounds` are the model's own, about its origin.
-    pub fn of(keys: &Keys, bounds: Bounds, entities: &[Entity]) -> Self {
+    /// `bounds` are the model's, about its origin.
+    pub(super) fn of(keys: &GameKeys, bounds: Bounds, entities: &[Entity], gravity: f64) -> Self {
         // The game pads a model by a unit on each side.
         let bounds = bounds.grown(1.0);
-        let number = |key, default| keys.number(key).unwrap_or(default);
-        let flagged = |axes: [(u32, DVec3); 2], default| {
-            axes.into_iter().find(|(flag, _)| keys.has_spawnflag(*flag)).map_or(default, |(_, axis)| axis)
-        };
-        let shuttle = |[rest, moved]: [DVec3; 2], speed, wait| {
-            let speed = nonzero(keys, "speed").unwrap_or(speed);
-            let stops = timetable(&[(rest, IDLE, speed), (moved, wait, speed)]);
-            Self::Shuttle([stops[0], stops[1]])
-        };
-        let wait = |default| keys.number("wait").filter(|&wait| wait > 0.0).unwrap_or(default);
-        let slide = |lip| {
-            let direction = move_direction(keys);
-            direction * (direction.abs().dot(bounds.size()) - number("lip", lip))
-        };
-        let (zero, phase) = (DVec3::ZERO, number("phase", 0.0));
-        match keys.classname().to_ascii_lowercase().as_str() {
-            "func_bobbing" => {
-                let offset = flagged([(1, DVec3::X), (2, DVec3::Y)], DVec3::Z) * number("height", 32.0);
-                let period = nonzero(keys, "speed").unwrap_or(4.0);
-                Self::Wave { offset, start: zero, turn: zero, period, phase }
-            }
-            "func_pendulum" => {
-                let period = TAU / (GRAVITY / (3.0 * bounds.min.z.abs().max(8.0))).sqrt();
-                let turn = DVec3::Z * number("speed", 30.0);
-                Self::Wave { offset: zero, start: keys.angles(), turn, period, phase }
-            }
-            "func_rotating" => Self::Spin(
-                flagged([(4, DVec3::Z), (8, DVec3::X)], DVec3::Y) * nonzero(keys, "speed").unwrap_or(100.0),
-            ),
-            "func_train" => Self::train(keys, entities),
-            "func_door" if keys.has_spawnflag(1) => shuttle([slide(8.0), zero], 400.0, wait(2.0)),
-            "func_door" => shuttle([zero, slide(8.0)], 400.0, wait(2.0)),
-            "func_button" => shuttle([zero, slide(4.0)], 40.0, wait(1.0)),
-            "func_plat" => {
-                let drop = number("height", bounds.size().z - number("lip", 8.0));
-                shuttle([DVec3::NEG_Z * drop, zero], 200.0, 1.0)
+        match keys.class {
+            Class::Bobbing => Self::bobbing(keys),
+            Class::Pendulum => Self::pendulum(keys, bounds, gravity),
+            Class::Rotating => Self::rotating(keys),
+            Class::Train => Self::train(keys, entities),
+            Class::Door => Self::sliding(keys, bounds, &DOOR, keys.has_spawnflag(DOOR_START_OPEN)),
+            Class::Button => Self::sliding(keys, bounds, &BUTTON, false),
+            Class::Plat => {
+                let drop = keys.height.unwrap_or(bounds.size().z - keys.lip.unwrap_or(PLAT.lip));
+                Self::shuttle(
+                    [DVec3::NEG_Z * drop, DVec3::ZERO],
+                    speed_of(keys).unwrap_or(PLAT.speed),
+                    PLAT.wait,
+                )
             }
             _ => Self::Still,
         }
     }
 
-    fn train(keys: &Keys, entities: &[Entity]) -> Self {
-        let mut corners: Vec<&Entity> = Vec::new();
-        let targets = super::Targets::new(entities);
-        while let Some(next) = targets
-            .of(corners.last().map_or(keys, |last| &last.keys))
-            .find(|target| target.keys.is("path_corner"))
-            .filter(|next| corners.iter().all(|corner| corner.id != next.id))
-        {
-            corners.push(next);
-        }
-        let stop = |Entity { keys: corner, .. }: &Entity| {
-            let speed = nonzero(corner, "speed").or(nonzero(keys, "speed")).unwrap_or(100.0);
-            (corner.origin() - keys.origin(), corner.number("wait").unwrap_or(0.0), speed)
+    fn bobbing(keys: &GameKeys) -> Self {
+        let axis = match keys {
+            _ if keys.has_spawnflag(BOB_ALONG_X) => DVec3::X,
+            _ if keys.has_spawnflag(BOB_ALONG_Y) => DVec3::Y,
+            _ => DVec3::Z,
         };
-        let stops: Vec<_> = corners.into_iter().map(stop).collect();
-        if stops.is_empty() { Self::Still } else { Self::Round(timetable(&stops)) }
+        Self::Wave {
+            offset: axis * keys.height.unwrap_or(BOB_HEIGHT),
+            start: DVec3::ZERO,
+            turn: DVec3::ZERO,
+            period: speed_of(keys).unwrap_or(BOB_PERIOD),
+            phase: keys.phase.unwrap_or(0.0),
+        }
+    }
+
+    fn pendulum(keys: &GameKeys, bounds: Bounds, gravity: f64) -> Self {
+        let length = bounds.min.z.abs().max(MIN_PENDULUM_LENGTH);
+        Self::Wave {
+            offset: DVec3::ZERO,
+            start: keys.angles,
+            turn: DVec3::Z * keys.speed.unwrap_or(PENDULUM_DEGREES),
+            period: TAU / (gravity / (3.0 * length)).sqrt(),
+            phase: keys.phase.unwrap_or(0.0),
+        }
+    }
+
+    fn rotating(keys: &GameKeys) -> Self {
+        let [pitch, yaw, roll] = DVec3::AXES;
+        let angle = match keys {
+            _ if keys.has_spawnflag(SPIN_ABOUT_X) => roll,
+            _ if keys.has_spawnflag(SPIN_ABOUT_Y) => pitch,
+            _ => yaw,
+        };
+        Self::Spin(angle * speed_of(keys).unwrap_or(SPIN_SPEED))
+    }
+
+    /// A door or a button moves by its own length, less its lip.
+    fn sliding(keys: &GameKeys, bounds: Bounds, defaults: &ShuttleDefaults, starts_open: bool) -> Self {
+        let direction = move_direction(keys);
+        let open = direction * (direction.abs().dot(bounds.size()) - keys.lip.unwrap_or(defaults.lip));
+        let ends = if starts_open { [open, DVec3::ZERO] } else { [DVec3::ZERO, open] };
+        let wait = keys.wait.filter(|&wait| wait > 0.0).unwrap_or(defaults.wait);
+        Self::shuttle(ends, speed_of(keys).unwrap_or(defaults.speed), wait)
+    }
+
+    fn shuttle([rest, moved]: [DVec3; 2], speed: f64, wait: f64) -> Self {
+        let stops = timetable(&[
+            Waypoint { offset: rest, wait: IDLE_SECONDS, speed },
+            Waypoint { offset: moved, wait, speed },
+        ]);
+        Self::Shuttle([stops[0], stops[1]])
+    }
+
+    fn train(keys: &GameKeys, entities: &[Entity]) -> Self {
+        let targets = Targets::new(entities);
+        let mut corners: Vec<&Entity> = Vec::new();
+        let mut last = keys;
+        while let Some(next) = targets.of(last).find(|target| target.keys.class == Class::PathCorner) {
+            if corners.iter().any(|corner| corner.id == next.id) {
+                break;
+            }
+            corners.push(next);
+            last = &next.keys;
+        }
+        let waypoint = |corner: &&Entity| Waypoint {
+            offset: corner.keys.origin - keys.origin,
+            wait: corner.keys.wait.unwrap_or(0.0),
+            speed: speed_of(&corner.keys).or(speed_of(keys)).unwrap_or(TRAIN_SPEED),
+        };
+        let waypoints: Vec<Waypoint> = corners.iter().map(waypoint).collect();
+        if waypoints.is_empty() { Self::Still } else { Self::Round(timetable(&waypoints)) }
     }
 
     /// The seconds after which it repeats, unless it is still.
@@ -159,8 +232,8 @@ impl Motion {
             Self::Still => None,
             Self::Wave { period, .. } => Some(period.abs()),
             Self::Spin(speed) => Some(360.0 / speed.abs().max_element()),
-            Self::Round(stops) => stops.last().map(|last| last.arrives),
-            Self::Shuttle([_, last]) => Some(last.arrives),
+            Self::Round(stops) => stops.last().map(|last| last.arrival),
+            Self::Shuttle([_, last]) => Some(last.arrival),
         }
     }
 
@@ -173,63 +246,30 @@ impl Motion {
             Self::Still | Self::Wave { .. } | Self::Spin(_) => &[],
         };
         let even = (0..steps).map(|step| period * f64::from(step) / f64::from(steps));
-        even.chain(stops.iter().map(|stop| stop.arrives)).map(Moment::at).collect()
+        even.chain(stops.iter().map(|stop| stop.arrival)).map(Moment::at).collect()
     }
 
-    /// Its offset and its angles.
-    fn at(&self, Moment { time, pose }: Moment) -> (DVec3, DVec3) {
+    pub(super) fn at(&self, Moment { time, pose }: Moment) -> Position {
+        let unturned = |offset| Position { offset, angles: DVec3::ZERO };
         match self {
-            Self::Still => Default::default(),
+            Self::Still => Position::default(),
             Self::Wave { offset, start, turn, period, phase } => {
                 let swing = (TAU * (time / period - phase)).sin();
-                (offset * swing, start + turn * swing)
+                Position { offset: offset * swing, angles: start + turn * swing }
             }
-            Self::Spin(speed) => (DVec3::ZERO, speed * time),
-            Self::Shuttle([_, far]) if pose == Pose::Moved => (far.offset, DVec3::ZERO),
-            Self::Shuttle(stops) => (along(stops, time), DVec3::ZERO),
-            Self::Round(stops) => (along(stops, time), DVec3::ZERO),
+            Self::Spin(speed) => Position { offset: DVec3::ZERO, angles: speed * time },
+            Self::Shuttle([_, far]) if pose == Pose::Moved => unturned(far.offset),
+            Self::Shuttle(stops) => unturned(offset_along(stops, time)),
+            Self::Round(stops) => unturned(offset_along(stops, time)),
         }
     }
 }
 
-fn move_direction(keys: &Keys) -> DVec3 {
-    match keys.angles().to_array() {
+/// An `angle` of -1 is up, and -2 is down.
+fn move_direction(keys: &GameKeys) -> DVec3 {
+    match keys.angles.to_array() {
         [0.0, -1.0, 0.0] => DVec3::Z,
         [0.0, -2.0, 0.0] => DVec3::NEG_Z,
         [pitch, yaw, _] => rotation(DVec3::new(pitch, yaw, 0.0)) * DVec3::X,
-    }
-}
-
-impl Model {
-    /// From its own coordinates to the world's.
-    pub fn placement(&self, moment: Moment) -> DAffine3 {
-        let (offset, angles) = self.motion.at(moment);
-        DAffine3::from_rotation_translation(rotation(angles), self.origin + offset)
-    }
-
-    /// Where its origin is as the game starts, or once doors and lifts have moved.
-    pub fn offset(&self, pose: Pose) -> DVec3 {
-        self.origin + self.motion.at(Moment { time: 0.0, pose }).0
-    }
-
-    /// Whether it is a door, a lift or a button that goes anywhere.
-    pub fn shuttles(&self) -> bool {
-        self.offset(Pose::Rest) != self.offset(Pose::Moved)
-    }
-
-    /// Whether it is a door that is not shut.
-    pub fn is_ajar(&self, moment: Moment) -> bool {
-        self.shuttles() && self.motion.at(moment).0.length() > tolerance::ROUNDING
-    }
-
-    /// The space that a box of its own passes through.
-    pub fn sweep(&self, bounds: Bounds) -> Bounds {
-        self.motion.moments(32).into_iter().map(|moment| bounds.placed(self.placement(moment))).collect()
-    }
-}
-
-impl World {
-    pub fn is_trigger(&self, model: &Model) -> bool {
-        self.entity(model.entity).is_some_and(|entity| entity.keys.is_trigger())
     }
 }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 
-use super::{CutKind, World};
+use super::{CutKind, Partition};
 use crate::formats::map::Hint;
 use crate::geometry::Bounds;
 use crate::problem::BrushId;
@@ -13,7 +13,7 @@ use crate::problem::BrushId;
 /// A new hint reaches across the clusters that are this near.
 const HINT_REACH: f64 = 32.0;
 
-impl World {
+impl Partition {
     /// The structural brushes whose planes portals lie on, each with how many, the most first.
     pub fn portal_makers(&self) -> Vec<(BrushId, usize)> {
         let mut counts = FxHashMap::default();

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use glam::DVec3;
 
-use super::{LeafId, Portal, Tree, World};
+use super::{LeafId, Partition, Portal, Tree};
 use crate::geometry::{Plane, Winding, tolerance};
 
 /// How far a taut path keeps from the edges of a portal that is large enough.
@@ -172,7 +172,7 @@ fn crossing(plane: &Plane, before: DVec3, after: DVec3) -> DVec3 {
     before.lerp(after, if near + far > 0.0 { near / (near + far) } else { 0.5 })
 }
 
-impl World {
+impl Partition {
     /// The shortest way between two points in open space. Like vis, it ignores detail and doors.
     pub fn path(&self, from: DVec3, to: DVec3, areaportals_shut: bool) -> Option<Vec<DVec3>> {
         self.portals_between(from, to, areaportals_shut).map(|gates| taut(from, &gates, to))

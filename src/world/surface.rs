@@ -7,12 +7,11 @@ use crate::problem::Source;
 #[derive(Clone, Debug)]
 pub struct Surface {
     pub shader: ShaderId,
-    /// Its place in [`World::fogs`](super::World::fogs).
+    /// Its place in [`Geometry::fogs`](super::Geometry::fogs).
     pub fog: Option<u32>,
-    /// Its page of [`Lighting::lightmaps`](super::Lighting::lightmaps). Without one it is lit by vertex.
-    pub lightmap: Option<u32>,
+
     pub shape: Shape,
-    /// For a patch, our own tessellation: the `.bsp` gets only the control points.
+    /// For a patch, the tessellation of its control points, which are all that the `.bsp` gets.
     pub mesh: Mesh,
     /// What made each triangle.
     pub sources: Vec<Source>,
@@ -44,6 +43,14 @@ impl Surface {
             Shape::Planar(_) | Shape::Soup => &mut [],
         };
         self.mesh.vertices.iter_mut().chain(controls)
+    }
+
+    /// Brings a patch's mesh back in line with its control points, after those have changed.
+    pub fn retessellate(&mut self) {
+        if let (Shape::Patch { controls, .. }, Some(&source)) = (&self.shape, self.sources.first()) {
+            self.mesh = controls.tessellate();
+            self.sources.resize(self.mesh.triangles.len(), source);
+        }
     }
 
     /// Makes it face the other way.

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use portalscope::analysis::replay::{LeafState, Replay};
 use portalscope::assets::MapFile;
+use portalscope::pipeline::Snapshot;
 use portalscope::progress::Progress;
-use portalscope::worker::Snapshot;
 use portalscope::world::Child;
 use serde_json::Value;
 
@@ -15,23 +15,26 @@ use crate::{all_pass, bspcheck, folder, json_of, map, map_names, portalscope, sh
 fn the_last_step_of_a_replay_is_the_ordinary_compile() {
     all_pass(&map_names(), 40, |name| {
         let progress = &Progress::default();
-        let ordinary = Snapshot::compile(&MapFile::Disk(map(name)), &[], progress).unwrap();
-        let Snapshot { level, world, pvs, .. } =
-            ordinary.with_vis(&mut Default::default(), progress).unwrap();
-        let replay = Replay::record(level, None, progress).unwrap();
+        let ordinary = super::compile_by(&super::bsp_only().with_vis(), &map(name));
+        let Snapshot { level, geometry, .. } = &ordinary;
+        let replay = Replay::record(level.clone(), None, progress).unwrap();
         let (done, pass) = (replay.steps.len(), replay.pass(replay.steps.len()));
         let cells = pass.near_to_far(glam::DVec3::ZERO, done);
-        let is_alike = |cell: &Child| matches!(*cell, Child::Leaf(leaf) if (pass.leaf_state(leaf, done) == LeafState::Flooded) == world.tree.leaf(leaf).cluster.is_some());
+        let is_alike = |cell: &Child| matches!(*cell, Child::Leaf(leaf) if (pass.leaf_state(leaf, done) == LeafState::Flooded) == geometry.tree.leaf(leaf).cluster.is_some());
         let nodes = |tree: &portalscope::world::Tree| {
             tree.nodes.iter().map(|node| (node.plane, node.children)).collect::<Vec<_>>()
         };
         let mut files = [Vec::new(), Vec::new()];
-        world.to_bsp(pvs.as_deref()).write(&mut files[0]).unwrap();
-        replay.world.to_bsp(replay.pvs.as_deref()).write(&mut files[1]).unwrap();
+        ordinary.to_bsp().write(&mut files[0]).unwrap();
+        portalscope::world::to_bsp(level, &replay.geometry, replay.pvs.as_deref(), None)
+            .write(&mut files[1])
+            .unwrap();
         let checks = [
-            nodes(&pass.space.tree) == nodes(&world.tree),
-            cells.len() + 1 == world.tree.leaves.len() && cells.iter().all(is_alike),
-            pass.portals_after(done).map(|own| &own.winding).eq(world.portals.iter().map(|own| &own.winding)),
+            nodes(&pass.space.tree) == nodes(&geometry.tree),
+            cells.len() + 1 == geometry.tree.leaves.len() && cells.iter().all(is_alike),
+            pass.portals_after(done)
+                .map(|own| &own.winding)
+                .eq(geometry.portals.iter().map(|own| &own.winding)),
             files[0] == files[1],
         ];
         (checks == [true; 4]).then_some(()).ok_or(format!("{name}: {checks:?}"))

@@ -5,10 +5,10 @@ use std::process::Command;
 
 use glam::DVec3;
 use image::imageops::thumbnail;
-use portalscope::assets::{MapFile, has_extension, maps_in};
+use portalscope::assets::{MapFile, maps_in};
+use portalscope::game::has_extension;
 use portalscope::geometry::rotation;
 use portalscope::progress::Progress;
-use portalscope::worker::Snapshot;
 
 use crate::{all_pass, folder, json_of, portalscope};
 
@@ -49,12 +49,12 @@ fn pictures_from_spawn_points_are_the_engine_s() {
     let game = folder("CORPUS").join("pak0.pk3").canonicalize().unwrap().parent().unwrap().to_owned();
     let mut views = Vec::new();
     for map in shipped().into_iter().step_by(5) {
-        let snapshot = Snapshot::compile(&MapFile::at(&map), &[], &Progress::default()).unwrap();
+        let snapshot = super::compile_by(&super::bsp_only(), &map);
         std::fs::write(&bsp, &snapshot.level.file.bytes).unwrap();
-        for spawn in snapshot.world.entities.iter().filter(|entity| entity.keys.is_spawn()).take(3) {
+        for spawn in snapshot.geometry.entities.iter().filter(|entity| entity.keys.class.is_spawn()).take(3) {
             // The game spawns players 9 units up, and the engine lifts a camera that is lower.
-            let eye = spawn.keys.origin() + DVec3::Z * 35.0;
-            let look = eye + rotation(spawn.keys.angles()) * DVec3::X * 100.0;
+            let eye = spawn.keys.origin + DVec3::Z * 35.0;
+            let look = eye + rotation(spawn.keys.angles) * DVec3::X * 100.0;
             let camera = [("eye", eye), ("look", look)]
                 .map(|(name, at)| format!("--{name}={},{},{}", at.x, at.y, at.z));
             let mut engine = Command::new(folder("SHARED").join("tools/engine-shot"));

@@ -10,14 +10,16 @@ use std::sync::Arc;
 
 use glam::{DVec3, UVec2};
 use portalscope::assets::MapFile;
+use portalscope::game::Game;
 use portalscope::geometry::{Bounds, Plane, Winding, triangle_normal};
+use portalscope::host;
+use portalscope::pipeline::{Recipe, Snapshot};
 use portalscope::problem::Code;
 use portalscope::progress::Progress;
 use portalscope::scene::Camera;
 use portalscope::ui::render::{
     Color, Extras, Gpu, Overlays, Pattern, SceneBuilder, Sketch, Target, View, draw, outline_of,
 };
-use portalscope::worker::Snapshot;
 use portalscope::world::Moment;
 use rayon::prelude::*;
 use serde_json::Value;
@@ -64,6 +66,14 @@ fn all_pass<T: Sync>(cases: &[T], least: usize, check: impl Fn(&T) -> Result<(),
     assert!(cases.len() >= least, "only {} cases were found", cases.len());
     let failures: Vec<String> = cases.par_iter().filter_map(|case| check(case).err()).collect();
     assert!(failures.is_empty(), "{} of {} failed:\n{}", failures.len(), cases.len(), failures.join("\n"));
+}
+
+fn bsp_only() -> Recipe {
+    Recipe::bsp_only(Game::quake3())
+}
+
+fn compile_by(recipe: &Recipe, path: &std::path::Path) -> Snapshot {
+    host::driver().compile(&host::sources(host::map_at(path), &[]), recipe, &Progress::default()).unwrap()
 }
 
 fn map_names() -> Vec<String> {
@@ -209,19 +219,18 @@ fn reported_caulk_shows_from_its_viewpoint() {
         (SceneBuilder::new(gpu.limits(), Overlays::default()), Target::new(&gpu, UVec2::new(640, 480)));
     let (mut reported, mut unseen) = (0, Vec::new());
     for name in map_names() {
-        let snapshot = Snapshot::compile(&MapFile::Disk(map(&name)), &[], &progress).unwrap();
-        let snapshot = snapshot.with_checks(|code| code == Code::CaulkVisible, &progress).unwrap();
+        let snapshot = compile_by(&bsp_only().with_checks([Code::CaulkVisible]), &map(&name));
         let problems: Vec<_> =
             snapshot.problems.iter().filter(|problem| problem.code == Code::CaulkVisible).collect();
         if problems.is_empty() {
             continue;
         }
-        let (mut scene, world) = (builder.build(&snapshot), &snapshot.world);
+        let (mut scene, geometry) = (builder.build(&snapshot), &snapshot.geometry);
         builder.load_images(&mut scene, &snapshot, &progress).unwrap();
         for problem in problems {
             let (side, mut paint) = (problem.culprit.unwrap(), Sketch::default());
-            paint.attach_to(world, world.model_of(side));
-            paint.tint(&outline_of(world, side)[0], PAINT, Pattern::Plain);
+            paint.attach_to(geometry, geometry.model_of(side));
+            paint.tint(&outline_of(geometry, side)[0], PAINT, Pattern::Plain);
             let camera = Camera::looking(problem.eye.unwrap(), problem.at.unwrap());
             let view = View { moment: Moment::of(problem), ..View::new(&camera, &target) };
             draw(

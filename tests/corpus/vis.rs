@@ -4,32 +4,28 @@ use std::io::Read;
 
 use portalscope::analysis::why::explain;
 use portalscope::compile::vis::{self, Graph};
-use portalscope::world::{PortalKind, World};
+use portalscope::world::{Geometry, PortalKind};
 
 use super::*;
 
 fn compiled(name: &str) -> Snapshot {
-    let progress = Progress::default();
-    Snapshot::compile(&MapFile::Disk(map(name)), &[], &progress)
-        .unwrap()
-        .with_vis(&mut Default::default(), &progress)
-        .unwrap()
+    compile_by(&bsp_only().with_vis(), &map(name))
 }
 
 /// Whether a segment passes through a brush that blocks vis. It owes nothing to the tree.
-fn is_blocked(world: &World, from: DVec3, to: DVec3) -> bool {
-    world.models[0]
+fn is_blocked(geometry: &Geometry, from: DVec3, to: DVec3) -> bool {
+    geometry.models[0]
         .brushes
         .clone()
-        .map(|index| &world.brushes[index])
+        .map(|index| &geometry.brushes[index])
         .any(|brush| brush.seals() && brush.span_of(from, to, -0.1).is_some())
 }
 
 #[test]
 fn a_million_clear_segments_a_map_join_clusters_that_see_each_other() {
     all_pass(&map_names(), 40, |name| {
-        let Snapshot { world, pvs: Some(pvs), .. } = compiled(name) else { panic!("{name} has no PVS") };
-        let graph = Graph::of(&world);
+        let Snapshot { geometry, pvs: Some(pvs), .. } = compiled(name) else { panic!("{name} has no PVS") };
+        let graph = Graph::of(&geometry);
         if vis::solve_with(fearless_simd::Level::baseline(), &graph, &Progress::default()).unwrap() != *pvs {
             return Err(format!("{name} differs between instruction sets"));
         }
@@ -39,21 +35,23 @@ fn a_million_clear_segments_a_map_join_clusters_that_see_each_other() {
             (state >> 11) as f64 / (1u64 << 53) as f64
         };
         let antiportals: Vec<_> =
-            world.portals.iter().filter(|portal| portal.kind == PortalKind::Antiportal).collect();
+            geometry.portals.iter().filter(|portal| portal.kind == PortalKind::Antiportal).collect();
         let mut clear = 0;
         // Each is as long as it can be, since the last cluster that a line gets to is the one that vis would lose.
         while clear < 1_000_000 {
-            let bounds = world.cluster((share() * world.clusters.len() as f64) as u32).bounds;
+            let bounds = geometry.cluster((share() * geometry.clusters.len() as f64) as u32).bounds;
             let start = bounds.min + bounds.size() * DVec3::new(share(), share(), share());
             let end = start + (DVec3::new(share(), share(), share()) - 0.5) * 65536.0;
-            let Some(from) = world.cluster_at(start) else { continue };
-            let met =
-                world.tree.leaves_along(start, end).map_while(|(leaf, _)| world.tree.leaf(leaf).cluster);
+            let Some(from) = geometry.cluster_at(start) else { continue };
+            let met = geometry
+                .tree
+                .leaves_along(start, end)
+                .map_while(|(leaf, _)| geometry.tree.leaf(leaf).cluster);
             let mut last = from;
             for to in met {
                 if antiportals
                     .iter()
-                    .any(|portal| [[last, to], [to, last]].contains(&world.clusters_of(portal)))
+                    .any(|portal| [[last, to], [to, last]].contains(&geometry.clusters_of(portal)))
                 {
                     break;
                 }
@@ -64,7 +62,7 @@ fn a_million_clear_segments_a_map_join_clusters_that_see_each_other() {
                 }
                 last = to;
             }
-            clear += usize::from(last != from || world.clusters.len() == 1);
+            clear += usize::from(last != from || geometry.clusters.len() == 1);
         }
         Ok(())
     });
@@ -73,24 +71,25 @@ fn a_million_clear_segments_a_map_join_clusters_that_see_each_other() {
 #[test]
 fn why_finds_a_clear_line_between_the_clusters_of_each_probed_one() {
     let answers = map_names().into_par_iter().flat_map_iter(|name| {
-        let Snapshot { world, pvs: Some(pvs), .. } = compiled(&name) else { panic!("{name} has no PVS") };
+        let Snapshot { geometry, pvs: Some(pvs), .. } = compiled(&name) else { panic!("{name} has no PVS") };
         let mut text = Vec::new();
         flate2::read::GzDecoder::new(std::fs::File::open(probes(&name)).unwrap())
             .read_to_end(&mut text)
             .unwrap();
-        let (probes, graph): (Value, _) = (serde_json::from_slice(&text).unwrap(), Graph::of(&world));
+        let (probes, graph): (Value, _) = (serde_json::from_slice(&text).unwrap(), Graph::of(&geometry));
         let rows: Vec<Vec<usize>> = serde_json::from_value(probes["sight_lines"].clone()).unwrap();
         let lines: Vec<_> =
             rows.iter().enumerate().flat_map(|(from, row)| row.iter().map(move |&to| [from, to])).collect();
         let asked = lines.iter().step_by(lines.len().div_ceil(300).max(1)).filter_map(|ends| {
-            let clusters = ends.map(|end| world.cluster_at(point(&probes["open"][end])));
+            let clusters = ends.map(|end| geometry.cluster_at(point(&probes["open"][end])));
             // The probe's own ends would be an answer, so it is asked from the middles of their clusters.
-            let middles = [clusters[0]?, clusters[1]?].map(|cluster| world.middle_of(cluster));
+            let middles = [clusters[0]?, clusters[1]?].map(|cluster| geometry.middle_of(cluster));
             let start = std::time::Instant::now();
-            let line = explain(&world, &graph, &pvs, middles).and_then(|why| why.sight_line);
+            let line = explain(&geometry, &graph, &pvs, middles).and_then(|why| why.sight_line);
             let seconds = start.elapsed().as_secs_f64();
             let is_right = line.is_some_and(|ends| {
-                ends.map(|end| world.cluster_at(end)) == clusters && !is_blocked(&world, ends[0], ends[1])
+                ends.map(|end| geometry.cluster_at(end)) == clusters
+                    && !is_blocked(&geometry, ends[0], ends[1])
             });
             Some((is_right, seconds))
         });

@@ -1,9 +1,8 @@
 use egui::Key;
 use glam::DVec3;
-use portalscope::edit::save_changes;
 use portalscope::formats::map::{Changes, Hint};
+use portalscope::host::{driver, save_changes};
 use portalscope::progress::Progress;
-use portalscope::worker::{Loaded, Snapshot};
 
 use crate::cli::run;
 use crate::draft::*;
@@ -86,14 +85,17 @@ fn a_save_changes_only_the_flags_and_compiles_as_the_trial_did_however_the_file_
     ];
     for text in texts {
         let level = draft.compile_bytes(&text).unwrap().level.clone();
-        let tried =
-            Snapshot::of(Loaded { level: level.changed(&changes), seconds: 0.0 }, drop, &Progress::default())
-                .unwrap();
+        let tried = driver()
+            .compile_level(level.changed(&changes).into(), &bsp_only(), &Progress::default())
+            .unwrap();
         let path = draft.folder.path().join("maps/test.map");
         save_changes(&level, &changes, &path).unwrap();
         let new = std::fs::read_to_string(&path).unwrap();
         let saved = draft.compile_bytes(&new).unwrap();
-        assert!(saved.world.to_portal_file() == tried.world.to_portal_file(), "the portals differ for {new}");
+        assert!(
+            saved.geometry.to_portal_file() == tried.geometry.to_portal_file(),
+            "the portals differ for {new}"
+        );
         assert_eq!(saved.codes(), [], "{new}");
 
         let start = new.find("// brush 10").unwrap();
@@ -109,7 +111,9 @@ fn a_save_changes_only_the_flags_and_compiles_as_the_trial_did_however_the_file_
             assert!(!new.replace("\r\n", "").contains('\n'), "{new:?}");
         }
         assert_eq!(new[start..end].contains('['), text.contains('['));
-        assert!(save_changes(&level, &changes, &path).unwrap_err().message.contains("saved the map since"));
+        assert!(
+            save_changes(&level, &changes, &path).unwrap_err().to_string().contains("saved the map since")
+        );
     }
 }
 
@@ -178,5 +182,5 @@ fn a_map_that_is_read_only_is_not_saved_over() {
     permissions.set_readonly(true);
     std::fs::set_permissions(&path, permissions).unwrap();
     let changes = Changes { detail: [(world_brush(6), true)].into(), hints: Vec::new() };
-    assert!(save_changes(&built.level, &changes, &path).unwrap_err().message.contains("read-only"));
+    assert!(save_changes(&built.level, &changes, &path).unwrap_err().to_string().contains("read-only"));
 }

@@ -5,7 +5,8 @@ use std::io::{Cursor, Write};
 use glam::UVec2;
 use image::ImageFormat;
 use portalscope::assets::{MapFile, Material, game_folders};
-use portalscope::formats::shader::{Cull, Parms};
+use portalscope::formats::shader::Cull;
+use portalscope::game::Parms;
 use portalscope::problem::Code;
 
 use crate::draft::*;
@@ -38,9 +39,9 @@ fn using(shader: &str) -> Draft {
 }
 
 fn floor(built: &Built) -> &Material {
-    built
-        .world
-        .material(built.world.surfaces[built.look([0., 0., 9.], [0., 0., -1.]).unwrap().what.surface].shader)
+    built.geometry.material(
+        built.geometry.surfaces[built.look([0., 0., 9.], [0., 0., -1.]).unwrap().what.surface].shader,
+    )
 }
 
 #[test]
@@ -105,7 +106,7 @@ fn a_bare_map_compiles_and_says_what_is_missing() {
     let (draft, folder) = (Draft::room(), tempfile::tempdir().unwrap());
     std::fs::write(folder.path().join("bare.map"), draft.text()).unwrap();
     let built = Built::of(&MapFile::Disk(folder.path().join("bare.map")), &[]).unwrap();
-    assert!(built.world.is_sealed() && built.world.counts().triangles == 12, "caulk is built in");
+    assert!(built.geometry.is_sealed() && built.geometry.counts().triangles == 12, "caulk is built in");
     assert_eq!(built.only(Code::MissingAsset).line, Some(draft.line_of(WALL)));
 }
 
@@ -113,16 +114,19 @@ fn a_bare_map_compiles_and_says_what_is_missing() {
 fn a_mod_finds_its_base_game() {
     let root = Draft::empty().file("baseq3/pak0.pk3", "").folder;
     let [base, own, pack] = ["baseq3", "mod", "mod/x.pk3dir"].map(|folder| root.path().join(folder));
-    assert_eq!(game_folders(&own.join("maps/wip/a.map"), &[]), [base.clone(), own.clone()]);
-    assert_eq!(game_folders(&pack.join("maps/a.map"), &[]), [base.clone(), own, pack]);
-    assert_eq!(game_folders(&base.join("maps/a.map"), &[]), [base]);
+    let folders = |file: &std::path::Path, chosen: &[std::path::PathBuf]| {
+        game_folders(file, chosen, &portalscope::game::Game::quake3(), &portalscope::host::disk())
+    };
+    assert_eq!(folders(&own.join("maps/wip/a.map"), &[]), [base.clone(), own.clone()]);
+    assert_eq!(folders(&pack.join("maps/a.map"), &[]), [base.clone(), own, pack]);
+    assert_eq!(folders(&base.join("maps/a.map"), &[]), [base]);
 }
 
 #[test]
 fn a_damaged_archive_is_named_and_the_rest_is_read() {
     let built = Draft::room().file("pak0.pk3", "not a zip").compile();
     assert!(
-        built.world.is_sealed()
+        built.geometry.is_sealed()
             && built.only(Code::MissingAsset).file.as_ref().unwrap().ends_with("pak0.pk3")
     );
 }
@@ -161,8 +165,9 @@ fn an_archive_opens_wherever_it_lies_and_whatever_packed_it() {
     let bsp = Draft::two_rooms().compile().bytes();
     let draft =
         Draft::empty().file("maps/deep/a.pk3", pk3(&[("__MACOSX/maps/._a.bsp", b"x"), ("maps/a.bsp", &bsp)]));
-    let built = Built::of(&MapFile::at(&draft.folder.path().join("maps/deep/a.pk3")), &[]).unwrap();
-    assert_eq!(built.world.clusters.len(), 3);
+    let built =
+        Built::of(&portalscope::host::map_at(&draft.folder.path().join("maps/deep/a.pk3")), &[]).unwrap();
+    assert_eq!(built.geometry.clusters.len(), 3);
 }
 
 #[test]
@@ -181,7 +186,7 @@ fn a_shaders_name_reaches_the_bsp_in_the_maps_own_encoding() {
 
 #[test]
 fn a_long_run_of_braces_in_a_script_is_passed_over() {
-    assert!(Draft::room().script(&"}".repeat(1 << 20)).compile().world.is_sealed());
+    assert!(Draft::room().script(&"}".repeat(1 << 20)).compile().geometry.is_sealed());
 }
 
 #[test]

@@ -2,7 +2,6 @@
 
 use bytemuck::Zeroable;
 use image::ImageFormat;
-use portalscope::assets::MapFile;
 use portalscope::formats::bsp::{Bsp, Lightmap};
 use portalscope::problem::Code;
 use portalscope::world::PortalKind;
@@ -41,14 +40,17 @@ fn a_compiled_map_has_the_clusters_portals_and_pvs_of_its_source() {
     let draft = divided().brush(detail(block([100., 100., 0.], [132., 132., 32.], WALL)));
     let source = draft.compile();
     let opened = draft.compile_bytes(source.bytes()).unwrap();
-    assert_eq!((opened.world.counts(), &opened.pvs), (source.world.counts(), &source.pvs));
-    assert!(!opened.has_source() && opened.world.is_sealed());
-    assert_eq!(opened.world.portals.iter().filter(|portal| portal.kind == PortalKind::Areaportal).count(), 1);
+    assert_eq!((opened.geometry.counts(), &opened.pvs), (source.geometry.counts(), &source.pvs));
+    assert!(!opened.has_source() && opened.geometry.is_sealed());
+    assert_eq!(
+        opened.geometry.portals.iter().filter(|portal| portal.kind == PortalKind::Areaportal).count(),
+        1
+    );
     let details = |built: &Built| {
-        built.world.brushes.iter().take(11).map(|brush| brush.is_detail()).collect::<Vec<_>>()
+        built.geometry.brushes.iter().take(11).map(|brush| brush.is_detail()).collect::<Vec<_>>()
     };
     assert_eq!(details(&opened), details(&source));
-    assert_eq!(opened.world.models[1].motion, source.world.models[1].motion);
+    assert_eq!(opened.geometry.models[1].motion, source.geometry.models[1].motion);
 }
 
 #[test]
@@ -62,10 +64,10 @@ fn caulk_is_found_without_a_source() {
 fn light_is_four_times_what_is_stored_and_keeps_its_hue() {
     let draft = Draft::room().change(EAST, |brush| brush.replace(WALL, "bare"));
     let draft = draft.file("textures/bare.png", picture(4, 4, [200; 3], ImageFormat::Png));
-    let mut bsp = draft.compile().world.to_bsp(None);
+    let mut bsp = draft.compile().to_bsp();
     bsp.vertices.iter_mut().for_each(|vertex| vertex.color = [16, 32, 48, 255]);
     assert_near(middle_pixel(&draft, &bsp, "--eye=0,0,64 --look=1,0,64"), [50, 100, 151]);
-    bsp.lightmaps = vec![Lightmap::zeroed(), Lightmap { texels: [[[128, 64, 32]; 128]; 128] }];
+    bsp.lightmaps = vec![Lightmap::zeroed(), Lightmap { texels: [[128, 64, 32]; _] }];
     bsp.surfaces.iter_mut().for_each(|surface| surface.lightmap = 1);
     assert_near(middle_pixel(&draft, &bsp, "--eye=0,0,64 --look=1,0,64"), [200, 100, 50]);
 }
@@ -74,7 +76,7 @@ fn light_is_four_times_what_is_stored_and_keeps_its_hue() {
 fn the_stored_pvs_and_a_shut_areaportal_hide_rooms() {
     let (draft, looking) = (divided(), "--eye=-100,0,48 --look=0,0,48");
     let built = draft.compile();
-    let mut bsp = built.world.to_bsp(built.pvs.as_deref());
+    let mut bsp = built.to_bsp();
     let is_red =
         |bsp: &Bsp, options| middle_pixel(&draft, bsp, &format!("{looking} {options}")) == [255, 0, 0];
     assert!(!is_red(&bsp, "") && is_red(&bsp, "--time 2"));
@@ -93,14 +95,14 @@ fn an_archive_s_map_is_chosen_by_name_or_by_path() {
         assert!(ran.status == 2 && ran.err.contains("one.bsp, two.bsp"), "{}", ran.err);
     }
     let alone = packed(&[("one", &Draft::room())]);
-    assert!(Built::of(&MapFile::at(&alone.folder.path().join("pack.pk3")), &[]).is_ok());
+    assert!(Built::of(&portalscope::host::map_at(&alone.folder.path().join("pack.pk3")), &[]).is_ok());
     assert_eq!(run(&alone, "compile pack.pk3").status, 2);
 }
 
 #[test]
 fn a_tree_that_loops_is_refused() {
     let draft = Draft::two_rooms();
-    let (mut bsp, mut bytes) = (draft.compile().world.to_bsp(None), Vec::new());
+    let (mut bsp, mut bytes) = (draft.compile().to_bsp(), Vec::new());
     bsp.nodes[2].children[0] = 1;
     bsp.write(&mut bytes).unwrap();
     assert!(draft.compile_bytes(bytes).unwrap_err().message.contains("node 1 twice"));
@@ -116,7 +118,7 @@ proptest! {
         let mut bytes = WHOLE.clone();
         edits.iter().for_each(|(place, word)| *place.get_mut(bytes.as_chunks_mut::<4>().0) = word.to_le_bytes());
         match Draft::empty().compile_bytes(bytes) {
-            Ok(opened) => prop_assert!(!opened.has_source() && !opened.world.models.is_empty()),
+            Ok(opened) => prop_assert!(!opened.has_source() && !opened.geometry.models.is_empty()),
             Err(problem) => prop_assert!(problem.file.is_some()),
         }
     }

@@ -3,8 +3,6 @@
 use portalscope::assets::{MapFile, SAMPLES};
 use portalscope::formats::bsp::Bsp;
 use portalscope::problem::{Code, Source};
-use portalscope::progress::Progress;
-use portalscope::worker::Snapshot;
 use portalscope::world::{CutKind, PortalKind};
 
 use crate::draft::*;
@@ -12,11 +10,11 @@ use crate::draft::*;
 #[test]
 fn a_room_is_one_cluster_and_its_outside_is_filled() {
     let built = Draft::room().compile();
-    assert_eq!((built.codes(), built.world.is_sealed(), built.world.clusters.len()), (vec![], true, 1));
+    assert_eq!((built.codes(), built.geometry.is_sealed(), built.geometry.clusters.len()), (vec![], true, 1));
     assert!(
         built.is_open([0., 0., 128.]) && !built.is_open([260., 0., 128.]) && !built.is_open([999., 0., 128.])
     );
-    assert_eq!(built.world.counts().triangles, 12);
+    assert_eq!(built.geometry.counts().triangles, 12);
 }
 
 #[test]
@@ -40,7 +38,7 @@ fn only_opaque_structural_world_brushes_seal() {
     ];
     for (case, draft) in leaking.iter().enumerate() {
         let built = draft.compile();
-        assert!(!built.world.is_sealed() && built.all(Code::Leak).len() == 1, "case {case}");
+        assert!(!built.geometry.is_sealed() && built.all(Code::Leak).len() == 1, "case {case}");
         assert!(built.look([0., 0., 128.], [-1., 0., 0.]).is_some(), "case {case} is still drawn");
     }
     let sealed = [
@@ -48,7 +46,7 @@ fn only_opaque_structural_world_brushes_seal() {
         Draft::room().change(EAST, |brush| brush.replace(WALL, CAULK)),
         Draft::room().entity("func_door", &[("origin", "999 0 0")], &[block([0.; 3], [8.; 3], WALL)]),
     ];
-    assert!(sealed.iter().all(|draft| draft.compile().world.is_sealed()));
+    assert!(sealed.iter().all(|draft| draft.compile().geometry.is_sealed()));
 }
 
 #[test]
@@ -61,7 +59,7 @@ fn a_map_with_no_structure_or_no_entity_says_so_and_is_drawn() {
     ];
     for (draft, code) in cases {
         let built = draft.compile();
-        assert!(!built.world.is_sealed() && built.codes()[0] == code && built.all(Code::Leak).is_empty());
+        assert!(!built.geometry.is_sealed() && built.codes()[0] == code && built.all(Code::Leak).is_empty());
         assert!(built.look([0., 0., 128.], [0., 0., -1.]).is_some());
     }
     assert_eq!(Draft::empty().compile().codes(), [Code::NoStructure]);
@@ -72,7 +70,7 @@ fn detail_collides_and_makes_no_clusters() {
     let pillar = || block([0., 0., 0.], [32., 32., 256.], WALL);
     let (structural, detail) =
         (Draft::room().brush(pillar()).compile(), Draft::room().brush(detail(pillar())).compile());
-    assert_eq!((structural.world.clusters.len(), detail.world.clusters.len()), (4, 1));
+    assert_eq!((structural.geometry.clusters.len(), detail.geometry.clusters.len()), (4, 1));
     assert_eq!(
         [&structural, &detail].map(|built| (built.is_open([16., 16., 64.]), built.contents([16., 16., 64.]))),
         [(false, 1), (true, 1)]
@@ -87,7 +85,7 @@ fn the_tip_of_a_brush_does_not_fill_the_room_that_it_pokes_into() {
             .brush(prism(&[[tip, 0.], [tip + 8., -40.], [tip + 8., 40.]], [0., 256.], WALL))
             .compile();
         assert!(
-            built.world.is_sealed() && built.is_open([0., 0., 128.]) && built.is_open([250., 200., 8.]),
+            built.geometry.is_sealed() && built.is_open([0., 0., 128.]) && built.is_open([250., 200., 8.]),
             "{depth}"
         );
     }
@@ -98,24 +96,26 @@ fn a_hint_splits_first_and_its_portal_remembers_it() {
     let built = Draft::room()
         .brush(block_of([0., -256., 0.], [64., 256., 256.], one_side(WEST, "common/hint", SKIP)))
         .compile();
-    let [portal] = &built.world.portals[..] else { panic!("one portal is wanted") };
+    let [portal] = &built.geometry.portals[..] else { panic!("one portal is wanted") };
     let hint = Source::Side(world_brush(6), WEST as u16);
     assert_eq!(
         (portal.kind, portal.cut.unwrap().source, portal.winding.area()),
         (PortalKind::Hint, hint, 512.0 * 256.0)
     );
-    assert_eq!(built.world.tree.nodes[0].cut.source, hint);
+    assert_eq!(built.geometry.tree.nodes[0].cut.source, hint);
 }
 
 #[test]
 fn the_block_grid_cuts_and_an_absurd_one_is_refused() {
     let with = |size: &str| Draft { world_keys: format!("\"_blocksize\" \"{size}\"\n"), ..Draft::room() };
-    assert_eq!(["128", "128 0 0", "1024"].map(|size| with(size).compile().world.clusters.len()), [32, 4, 4]);
-    assert_eq!(with("128").compile().world.tree.nodes[0].cut.kind, CutKind::Block);
+    assert_eq!(
+        ["128", "128 0 0", "1024"].map(|size| with(size).compile().geometry.clusters.len()),
+        [32, 4, 4]
+    );
+    assert_eq!(with("128").compile().geometry.tree.nodes[0].cut.kind, CutKind::Block);
     let absurd = with("1");
-    let built =
-        Snapshot::compile(&MapFile::Disk(absurd.save()), &[], &Progress::default()).map(Built).unwrap();
-    assert!(built.world.is_sealed() && built.only(Code::Limit).message.contains("32 is used"));
+    let built = absurd.compile_by(&bsp_only());
+    assert!(built.geometry.is_sealed() && built.only(Code::Limit).message.contains("32 is used"));
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn an_areaportal_divides_areas_only_if_it_fills_its_doorway() {
     let (west, east) = ([-100., 0., 64.], [100., 0., 64.]);
     let whole = portal(96.);
     assert!(
-        whole.world.areas == 2
+        whole.geometry.areas == 2
             && whole.area(west) != whole.area(east)
             && whole.sees(west, east)
             && whole.codes().is_empty()
@@ -140,8 +140,8 @@ fn an_areaportal_divides_areas_only_if_it_fills_its_doorway() {
     let problem = built.only(Code::Areaportal);
     assert_eq!(problem.brushes[0].id, world_brush(8));
     assert!(problem.path.iter().any(|point| point.y > 128.0), "it shows the way round");
-    assert!(whole.world.path(west.into(), east.into(), true).is_none());
-    assert_eq!(whole.world.path(west.into(), east.into(), false).unwrap().len(), 2);
+    assert!(whole.geometry.path(west.into(), east.into(), true).is_none());
+    assert_eq!(whole.geometry.path(west.into(), east.into(), false).unwrap().len(), 2);
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn brush_entities_become_models_about_their_origin_brushes() {
         .entity("func_rotating", &[], &[blade, block([120., -8., 100.], [136., 8., 116.], "common/origin")])
         .point("light", [0., 0., 64.])
         .compile();
-    let bsp = built.world.to_bsp(None);
+    let bsp = built.to_bsp();
     let entities = String::from_utf8(bsp.entities).unwrap();
     assert!(
         entities.contains("\"func_rotating\"\n\"origin\" \"128 0 108\"\n\"model\" \"*2\"")
@@ -163,7 +163,7 @@ fn brush_entities_become_models_about_their_origin_brushes() {
         ([-32., -8., -8.], [32., 8., 8.], 1)
     );
     let uvs = |model: usize| {
-        built.world.surfaces[built.world.models[model].surfaces.clone()]
+        built.geometry.surfaces[built.geometry.models[model].surfaces.clone()]
             .iter()
             .map(|s| s.mesh.vertices[0].uv)
             .collect::<Vec<_>>()
@@ -187,7 +187,7 @@ fn bevels_box_a_brush_in_and_trim_its_slanted_edges() {
         [[a, b, c], [a, d, b], [b, d, c], [c, d, a]].map(|points| side(points, WALL)).concat()
     );
     let built = Draft::room().brush(detail(tetrahedron)).compile();
-    let brush = built.world.brushes.iter().find(|brush| brush.sides.len() == 4).unwrap();
+    let brush = built.geometry.brushes.iter().find(|brush| brush.sides.len() == 4).unwrap();
     let planes = brush.bevelled();
     assert!(
         planes.iter().zip(brush.bounds.planes()).all(|((plane, _), wall)| *plane == wall)
@@ -221,7 +221,7 @@ fn what_is_not_implemented_is_reported() {
 fn a_bsp_reads_back_and_a_cut_one_is_refused() {
     let built = Draft::two_rooms().compile();
     let bytes = built.bytes();
-    assert_eq!(Bsp::parse(&bytes).unwrap(), built.world.to_bsp(built.pvs.as_deref()));
+    assert_eq!(Bsp::parse(&bytes).unwrap(), built.to_bsp());
     assert!((0..bytes.len()).step_by(7).all(|length| Bsp::parse(&bytes[..length]).is_err()));
 }
 
@@ -231,17 +231,17 @@ fn the_samples_are_what_they_say() {
         Built::of(&MapFile::Sample(SAMPLES.iter().find(|sample| sample.name == name).unwrap()), &[]).unwrap()
     };
     let courtyard = sample("courtyard");
-    assert_eq!((courtyard.codes(), courtyard.world.areas), (vec![], 2));
-    assert!(courtyard.world.portals.iter().any(|portal| portal.kind == PortalKind::Hint));
+    assert_eq!((courtyard.codes(), courtyard.geometry.areas), (vec![], 2));
+    assert!(courtyard.geometry.portals.iter().any(|portal| portal.kind == PortalKind::Hint));
     assert!(!courtyard.sees([-400., -400., 64.], [-1100., 600., 64.]));
     let mut causes: Vec<_> = sample("leaky").leaks().map(|leak| leak.cause.unwrap() as u8).collect();
     causes.sort();
     assert_eq!(causes, [0, 1, 2, 3, 4, 5]);
     let gallery = sample("gallery");
     let classes: Vec<_> =
-        gallery.world.brushes.iter().map(|brush| brush.class(&gallery.world.materials) as u8).collect();
+        gallery.geometry.brushes.iter().map(|brush| brush.class(&gallery.geometry.materials) as u8).collect();
     assert!(
-        gallery.world.is_sealed()
+        gallery.geometry.is_sealed()
             && (0..8).all(|class| classes.contains(&class))
             && gallery.codes()[0] == Code::CaulkVisible
     );
@@ -253,12 +253,6 @@ fn a_brush_that_is_pasted_many_times_over_is_drawn_once() {
         (0..copies)
             .fold(Draft::room(), |draft, _| draft.brush(detail(block([0., 0., 9.], [9., 9., 19.], WALL))))
     };
-    let triangles = |draft: Draft| {
-        Snapshot::compile(&MapFile::Disk(draft.save()), &[], &Progress::default())
-            .unwrap()
-            .world
-            .counts()
-            .triangles
-    };
+    let triangles = |draft: Draft| draft.compile_by(&bsp_only()).geometry.counts().triangles;
     assert_eq!(triangles(with(2000)), triangles(with(1)));
 }

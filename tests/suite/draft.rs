@@ -4,10 +4,13 @@ use std::path::PathBuf;
 
 use glam::DVec3;
 use portalscope::assets::MapFile;
+use portalscope::game::Game;
+use portalscope::host;
+use portalscope::pipeline::{Recipe, Snapshot};
 use portalscope::problem::{BrushId, Code, Problem, Source};
 use portalscope::progress::Progress;
 use portalscope::trace::{Hit, Scenery, SurfaceTriangle};
-use portalscope::worker::{Snapshot, Stopped, VisCache};
+
 use portalscope::world::Moment;
 use tempfile::TempDir;
 
@@ -190,6 +193,10 @@ impl Draft {
         self.compile_bytes(self.text()).unwrap()
     }
 
+    pub fn compile_by(&self, recipe: &Recipe) -> Built {
+        Built::by(recipe, &MapFile::Disk(self.save()), &[]).unwrap()
+    }
+
     /// The number of the first line that has some text.
     pub fn line_of(&self, text: &str) -> u32 {
         self.text().lines().position(|line| line.contains(text)).unwrap() as u32 + 1
@@ -212,39 +219,44 @@ impl std::fmt::Debug for Built {
     }
 }
 
+/// The BSP stage alone.
+pub fn bsp_only() -> Recipe {
+    Recipe::bsp_only(Game::quake3())
+}
+
+/// Every stage but light.
+pub fn unlit() -> Recipe {
+    bsp_only().with_checks(Code::ALL).with_vis()
+}
+
 impl Built {
-    /// Runs every stage.
+    /// Runs every stage but light.
     pub fn of(map: &MapFile, games: &[PathBuf]) -> Result<Self, Box<Problem>> {
-        let progress = Progress::default();
-        match Snapshot::compile(map, games, &progress) {
-            Ok(snapshot) => Ok(Self(
-                snapshot
-                    .with_checks(|_| true, &progress)
-                    .unwrap()
-                    .with_vis(&mut VisCache::default(), &progress)
-                    .unwrap(),
-            )),
-            Err(Stopped::Failed(problem)) => Err(problem),
-            Err(Stopped::Cancelled) => unreachable!(),
-        }
+        Self::by(&unlit(), map, games)
+    }
+
+    pub fn by(recipe: &Recipe, map: &MapFile, games: &[PathBuf]) -> Result<Self, Box<Problem>> {
+        let compiled =
+            host::driver().compile(&host::sources(map.clone(), games), recipe, &Progress::default());
+        compiled.map(Self).map_err(|error| error.to_problem().into())
     }
 
     pub fn is_open(&self, point: Point) -> bool {
-        self.world.cluster_at(point.into()).is_some()
+        self.geometry.cluster_at(point.into()).is_some()
     }
 
     pub fn area(&self, point: Point) -> u32 {
-        self.world.tree.leaf(self.world.tree.leaf_at(point.into())).area.unwrap()
+        self.geometry.tree.leaf(self.geometry.tree.leaf_at(point.into())).area.unwrap()
     }
 
     pub fn sees(&self, from: Point, to: Point) -> bool {
-        let [from, to] = [from, to].map(|point| self.world.cluster_at(point.into()).unwrap());
+        let [from, to] = [from, to].map(|point| self.geometry.cluster_at(point.into()).unwrap());
         self.pvs.as_ref().unwrap().sees(from, to)
     }
 
     /// The first face that one sees from a point, looking in a direction.
     pub fn look(&self, from: Point, direction: Point) -> Option<Hit<SurfaceTriangle>> {
-        Scenery::new(&self.world, |_| true).at(&self.world, Moment::default()).cast(
+        Scenery::new(&self.geometry, |_| true).at(&self.geometry, Moment::default()).cast(
             from.into(),
             DVec3::from(direction).normalize(),
             f64::INFINITY,
@@ -253,25 +265,25 @@ impl Built {
     }
 
     pub fn source(&self, hit: Hit<SurfaceTriangle>) -> Source {
-        self.world.surfaces[hit.what.surface].sources[hit.what.triangle]
+        self.geometry.surfaces[hit.what.surface].sources[hit.what.triangle]
     }
 
     pub fn shader(&self, hit: Hit<SurfaceTriangle>) -> &str {
-        self.world.material(self.world.surfaces[hit.what.surface].shader).short_name()
+        self.geometry.material(self.geometry.surfaces[hit.what.surface].shader).short_name()
     }
 
     /// The content bits that the game finds at a point.
     pub fn contents(&self, point: Point) -> u32 {
         let brushes = self
-            .world
+            .geometry
             .tree
-            .leaf(self.world.tree.leaf_at(point.into()))
+            .leaf(self.geometry.tree.leaf_at(point.into()))
             .brushes
             .iter()
-            .map(|&i| &self.world.brushes[i as usize]);
+            .map(|&i| &self.geometry.brushes[i as usize]);
         brushes
             .filter(|brush| brush.contains(point.into(), 0.0))
-            .fold(0, |bits, brush| bits | self.world.material(brush.contents).shader.contents)
+            .fold(0, |bits, brush| bits | self.geometry.material(brush.contents).shader.contents)
     }
 
     pub fn codes(&self) -> Vec<Code> {
@@ -293,7 +305,7 @@ impl Built {
 
     pub fn bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
-        self.world.to_bsp(self.pvs.as_deref()).write(&mut bytes).unwrap();
+        self.to_bsp().write(&mut bytes).unwrap();
         bytes
     }
 }

@@ -48,7 +48,7 @@ fn each_cause_is_told_with_its_culprit_and_size() {
         let leak = built.only(Code::Leak);
         assert_eq!(leak.cause, Some(cause), "{leak}");
         assert_eq!(leak.area, Some(128. * 128.), "{leak}");
-        assert_eq!(built.world.seal, Seal::Plugged, "{leak}");
+        assert_eq!(built.geometry.seal, Seal::Plugged, "{leak}");
         assert!(leak.message.contains(words), "{leak}");
         assert!(leak.message.contains("128 by 128 units"), "{leak}");
         assert!(leak.fix.is_some(), "{leak}");
@@ -66,7 +66,7 @@ fn an_entity_in_the_void_is_blamed_and_the_map_is_not() {
         assert_eq!(leak.cause, Some(Cause::EntityOutside));
         assert_eq!(leak.at, Some(place.into()));
         assert_eq!(leak.line, Some(draft.line_of("\"light\"") - 1));
-        assert_eq!(built.world.clusters.len(), 1);
+        assert_eq!(built.geometry.clusters.len(), 1);
         assert!(leak.path.len() > 1, "{:?}", leak.path);
     }
 }
@@ -100,7 +100,7 @@ fn a_wall_is_blamed_rather_than_the_narrower_doorway_before_it() {
     let leak = built.only(Code::Leak);
     assert_eq!(leak.brushes[0].id, world_brush(EAST));
     assert_eq!(hole(leak).min.x, 256.);
-    assert_eq!(built.world.clusters.len(), 3);
+    assert_eq!(built.geometry.clusters.len(), 3);
     assert!(built.sees([-100., 0., 48.], [100., 0., 48.]));
     assert!(!built.is_open([400., 0., 64.]));
 }
@@ -141,7 +141,7 @@ fn the_path_is_taut_and_stays_out_of_walls() {
     assert!(length_of(to_hole) < start.distance(at) * 1.02, "{to_hole:?}");
     for leg in leak.path.windows(2) {
         assert!(
-            built.world.brushes.iter().all(|wall| wall.span_of(leg[0], leg[1], -0.01).is_none()),
+            built.geometry.brushes.iter().all(|wall| wall.span_of(leg[0], leg[1], -0.01).is_none()),
             "{leg:?}"
         );
     }
@@ -169,7 +169,7 @@ proptest! {
         let length = [512., 512., 256.][3 - axis - along];
         prop_assert_eq!(leak.cause, Some(Cause::Gap));
         prop_assert!((leak.area.unwrap() - short * length).abs() < 1.0, "{leak}");
-        prop_assert_eq!(built.world.seal, Seal::Plugged);
+        prop_assert_eq!(built.geometry.seal, Seal::Plugged);
         prop_assert!(leak.brushes.iter().any(|brush| brush.id == world_brush(wall)), "{leak:?}");
     }
 }

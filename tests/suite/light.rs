@@ -1,8 +1,7 @@
 use glam::DVec3;
-use portalscope::compile::light::{Quality, carried_over};
+use portalscope::compile::light::Quality;
 use portalscope::formats::bsp::Bsp;
 use portalscope::problem::Code;
-use portalscope::progress::Progress;
 
 use crate::cli::run;
 use crate::draft::*;
@@ -12,7 +11,7 @@ fn lamp(draft: Draft, origin: &str, keys: &[(&str, &str)]) -> Draft {
 }
 
 fn lit_with(draft: &Draft, quality: Quality) -> Built {
-    Built(draft.compile().0.with_light(quality, &Progress::default()).unwrap())
+    draft.compile_by(&unlit().with_light(Some(quality)))
 }
 
 fn lit(draft: &Draft) -> Built {
@@ -23,8 +22,10 @@ fn lit(draft: &Draft) -> Built {
 fn under(built: &Built, from: [f64; 3]) -> [u8; 3] {
     let hit = built.look(from, [0., 0., -1.]).unwrap();
     built
-        .world
-        .light_on(hit.what.surface, hit.what.triangle, hit.at)
+        .light
+        .as_ref()
+        .unwrap()
+        .on_triangle(&built.geometry, hit.what.surface, hit.what.triangle, hit.at)
         .unwrap()
         .to_array()
         .map(|channel| channel as u8)
@@ -160,8 +161,10 @@ fn patches_and_asking_models_get_lightmaps_and_other_models_vertex_light() {
         assert_eq!(under(&lit(&draft), [1., 1., 50.])[0], 137);
     }
     let built = lit(&model("0"));
-    let surface = &built.world.surfaces[built.look([1., 1., 50.], [0., 0., -1.]).unwrap().what.surface];
-    assert!(surface.lightmap.is_none() && surface.mesh.vertices.iter().any(|vertex| vertex.color[0] == 137));
+    let index = built.look([1., 1., 50.], [0., 0., -1.]).unwrap().what.surface;
+    let light = &built.light.as_ref().unwrap().surfaces[index];
+    assert_eq!(light.page, None);
+    assert!(light.lit_vertices(&built.geometry.surfaces[index]).any(|vertex| vertex.color[0] == 137));
 }
 
 #[test]
@@ -181,7 +184,7 @@ fn the_lightmap_scale_sets_the_texel_size() {
     let pages = |scale: &str| {
         let mut draft = lamp(Draft::room(), "0 0 129", &[]);
         draft.world_keys += &format!("\"_lightmapscale\" \"{scale}\"\n");
-        lit(&draft).world.lighting.as_ref().unwrap().lightmaps.len()
+        lit(&draft).light.as_ref().unwrap().pages.len()
     };
     assert!(pages("1") == 1 && pages("0.25") >= 4);
 }
@@ -189,7 +192,7 @@ fn the_lightmap_scale_sets_the_texel_size() {
 #[test]
 fn the_grid_points_at_the_light_and_the_file_holds_it_all() {
     let draft = lamp(Draft::room(), "192 0 128", &[("light", "150")]);
-    let light = lit(&draft).world.light_at(DVec3::new(0., 0., 128.)).unwrap();
+    let light = lit(&draft).light.as_ref().unwrap().in_grid(DVec3::new(0., 0., 128.)).unwrap();
     assert!(light.direction.x > 0.99 && (118.0..=126.0).contains(&light.directed.x), "{light:?}");
 
     let sizes = |draft: &Draft, more: &str| {
@@ -236,7 +239,8 @@ fn bounced_light_fills_a_shadow_in_the_colour_of_the_walls_and_not_a_shut_room()
     let [dark, [red, green, blue], more] = [&none, &once, &twice].map(|built| under(built, [0., 0., 4.]));
     assert!(dark == [0; 3] && red > 10 && red.abs_diff(2 * green) <= 2 && blue == 0, "{red} {green} {blue}");
     assert!(more[0] > red && under(&twice, [192., 0., 4.]) == [0; 3]);
-    let ambient = |built: &Built| built.world.light_at(DVec3::new(-128., 0., 128.)).unwrap().ambient.x;
+    let ambient =
+        |built: &Built| built.light.as_ref().unwrap().in_grid(DVec3::new(-128., 0., 128.)).unwrap().ambient.x;
     assert!(ambient(&once) > ambient(&none) + 20.0);
 }
 
@@ -249,9 +253,10 @@ fn a_shade_angle_rounds_the_edges_that_turn_by_less() {
             .script(&format!("textures/test/round {{ {line}\n{{ map $lightmap }} }}"))
             .entity("func_group", keys, std::slice::from_ref(&pillar));
         let built = lit(&draft);
-        let surface =
-            &built.world.surfaces[built.look([200., 20., 99.], [-1., 0., 0.]).unwrap().what.surface];
-        surface.vertices().find(|vertex| vertex.position.x == 96.0).unwrap().normal
+        let index = built.look([200., 20., 99.], [-1., 0., 0.]).unwrap().what.surface;
+        let mut vertices =
+            built.light.as_ref().unwrap().surfaces[index].lit_vertices(&built.geometry.surfaces[index]);
+        vertices.find(|vertex| vertex.position.x == 96.0).unwrap().normal
     };
     // The faces there are 53 degrees apart.
     assert!(normal_at_the_tip("", &[]).y > 0.4 && normal_at_the_tip("q3map_shadeAngle 45", &[]).y > 0.4);
@@ -273,7 +278,7 @@ fn a_glowing_patch_is_as_bright_as_one_face_and_shades_no_point_of_the_grid() {
     )));
     assert!(
         under(&built, [0., 0., 4.]) == [0; 3]
-            && built.world.light_at(DVec3::Z * 128.).unwrap().directed.x > 200.0
+            && built.light.as_ref().unwrap().in_grid(DVec3::Z * 128.).unwrap().directed.x > 200.0
     );
 }
 
@@ -293,7 +298,7 @@ fn a_save_keeps_the_old_light_where_nothing_changed() {
     let draft = lamp(Draft::room(), "0 0 129", &[]);
     let old = lit(&draft);
     let mut new = draft.brush(detail(block([99., 99., 30.], [140., 140., 40.], WALL))).compile();
-    new.0.world = carried_over(&old.world, &new.world).unwrap().into();
+    new.0.light = Some(old.light.as_ref().unwrap().carried_over(&old.geometry, &new.geometry).into());
     assert_eq!([[0., 0., 4.], [120., 120., 50.]].map(|place| under(&new, place)[0]), [137, 40]);
 }
 

@@ -5,9 +5,10 @@ use std::ops::Range;
 use base64::Engine;
 use glam::DVec3;
 use portalscope::assets::{Container, MapFile, SAMPLES};
-use portalscope::edit::lod::{save_containers, with_mesh_moved};
+use portalscope::edit::lod::with_mesh_moved;
 use portalscope::formats::lod::{Block, Key, LodFile, Section};
 use portalscope::formats::model::{ModelFolder, fbx, gltf};
+use portalscope::host::save_containers;
 use portalscope::problem::Code;
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -227,7 +228,7 @@ fn an_exporter_s_root_is_no_parent() {
 fn a_saved_file_overrides_the_model_until_the_artist_changes_that() {
     let draft = model(TEAPOT).file("models/a.lod", "; mine\r\n[Branch]\r\nMass = 5\r\n");
     let path = draft.folder.path().join("models/a.gltf");
-    let asset = Built::of(&MapFile::Disk(path.clone()), &[]).unwrap().world.instances[0].asset.clone();
+    let asset = Built::of(&MapFile::Disk(path.clone()), &[]).unwrap().geometry.instances[0].asset.clone();
     let mut container = asset.containers[0].clone();
     container.block.levels[1].end = 2000.0;
     container.block.before = "[not a node]".into();
@@ -253,9 +254,10 @@ fn a_saved_file_overrides_the_model_until_the_artist_changes_that() {
 fn moving_a_mesh_spells_out_the_wildcard_that_brought_it() {
     let draft = model(&block(&[("0_9", "szMesh = Teapot*\nszAxialGroup = Trees01"), ("9_99", "")]));
     let asset =
-        Built::of(&MapFile::Disk(draft.folder.path().join("models/a.gltf")), &[]).unwrap().world.instances[0]
-            .asset
-            .clone();
+        Built::of(&MapFile::Disk(draft.folder.path().join("models/a.gltf")), &[]).unwrap().geometry.instances
+            [0]
+        .asset
+        .clone();
     let moved = |name| {
         let node = asset.model.nodes.iter().position(|node| node.name == name).unwrap();
         let levels = with_mesh_moved(&asset.containers[0], &asset.model, node, Some(1)).levels.into_iter();
@@ -294,7 +296,7 @@ fn instances_switch_on_their_own_by_their_largest_scale_and_the_nearest_level_is
     let baked = draft.compile_bytes(draft.compile().bytes()).unwrap();
     let hit = baked.look([-40., -150., 128.], [0., 1., 0.]).unwrap();
     assert_eq!(baked.shader(hit), "models/material0");
-    assert_eq!(baked.world.counts().triangles, 16);
+    assert_eq!(baked.geometry.counts().triangles, 16);
 }
 
 #[test]
@@ -369,7 +371,7 @@ fn the_garden_uses_all_four_keys() {
         Built::of(&MapFile::Sample(SAMPLES.iter().find(|sample| sample.name == "garden").unwrap()), &[])
             .unwrap();
     let keys: Vec<Key> = built
-        .world
+        .geometry
         .instances
         .iter()
         .flat_map(|instance| &instance.asset.containers[0].members)
@@ -478,7 +480,7 @@ fn a_model_with_a_released_lod_file_opens_whole() {
         .file("models/teapot.lod", RELEASED_LOD);
     let built = Built::of(&MapFile::Disk(draft.folder.path().join("models/teapot.gltf")), &[]).unwrap();
     assert_eq!(built.codes(), []);
-    let asset = &built.level.models[0].asset;
+    let asset = &built.level.bsp_input.models[0].asset;
     let names: Vec<&str> = asset.containers.iter().map(|container| &*container.name).collect();
     assert_eq!(names, ["Dummy01", "Blank Dummy", "Pinned", "New Dummy"]);
     let [overriding, blank, pinned, new] = &asset.containers[..] else { unreachable!() };

@@ -46,7 +46,7 @@ fn values_reach_the_game_as_they_were_typed() {
         .map(|(a, b)| (a.to_owned(), format!("\"_blocksize{b}")))
         .unwrap();
     let built = draft.compile_bytes([start.as_bytes(), key, rest.as_bytes()].concat()).unwrap();
-    assert!(built.world.to_bsp(None).entities.windows(key.len()).any(|window| window == key));
+    assert!(built.to_bsp().entities.windows(key.len()).any(|window| window == key));
 }
 
 #[test]
@@ -134,7 +134,7 @@ fn one_bad_primitive_is_skipped_and_the_rest_keep_their_numbers() {
                 .any(|problem| problem.brushes[0].id == world_brush(6) && problem.line >= Some(52)),
             "{bad}{built:?}"
         );
-        assert!(built.world.is_sealed() && built.world.brushes.len() == 7, "{bad}");
+        assert!(built.geometry.is_sealed() && built.geometry.brushes.len() == 7, "{bad}");
         assert_eq!(
             built.source(built.look([116., 116., 64.], [0., 0., -1.]).unwrap()).brush(),
             Some(world_brush(7))
@@ -200,7 +200,7 @@ fn layers_compile_as_their_editor_would_export_them() {
         .entity("light", &[("origin", "999 0 0"), ("_tb_group", "3")], &[])
         .compile();
     assert_eq!([-84., 16., 116.].map(|x| built.is_open([x, 16., 64.])), [false, true, true]);
-    assert!(built.world.is_sealed() && built.world.entities.len() == 2);
+    assert!(built.geometry.is_sealed() && built.geometry.entities.len() == 2);
 }
 
 proptest! {

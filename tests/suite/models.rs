@@ -75,8 +75,8 @@ fn every_format_gives_the_same_triangle() {
             panic!("{name}: {:?}", built.source(hit))
         };
         assert_eq!(built.shader(hit), WALL, "{name}");
-        assert_eq!(built.level.models[0].asset.model.nodes[node as usize].name, "Top", "{name}");
-        let vertex = built.world.surfaces[hit.what.surface].mesh.vertices[0];
+        assert_eq!(built.level.bsp_input.models[0].asset.model.nodes[node as usize].name, "Top", "{name}");
+        let vertex = built.geometry.surfaces[hit.what.surface].mesh.vertices[0];
         assert_eq!(vertex.uv.y, 0.25, "{name}");
         assert_eq!(vertex.normal, glam::Vec3::Z, "{name}");
     }
@@ -123,7 +123,7 @@ fn a_model_rides_the_brush_entity_that_it_targets() {
     let built = placed(&[("target", "lift")])
         .entity("func_plat", &[("targetname", "lift")], &[block([0.; 3], [8.; 3], "common/clip")])
         .compile();
-    assert_eq!(built.world.models[1].surfaces.len(), 1);
+    assert_eq!(built.geometry.models[1].surfaces.len(), 1);
     assert_eq!(placed(&[("target", "nothing")]).compile().codes(), [Code::MissingAsset]);
 }
 
@@ -139,7 +139,7 @@ fn a_broken_model_is_reported_in_its_own_file() {
             .entity("misc_model", &[("model", name), ("origin", "0 0 8")], &[])
             .compile();
         let problem = built.only(Code::Syntax);
-        assert!(built.world.is_sealed(), "{name}");
+        assert!(built.geometry.is_sealed(), "{name}");
         assert!(problem.file.as_ref().unwrap().ends_with(name), "{problem}");
         assert_eq!(problem.line, Some(line), "{problem}");
     }
@@ -184,7 +184,7 @@ fn blenders_numbered_materials_and_images_keep_their_numbers() {
         .entity("misc_model", &[("model", "models/a.obj"), ("origin", "0 0 8")], &[])
         .compile();
     let names: Vec<_> =
-        built.level.models[0].shaders.iter().map(|&id| &built.world.material(id).name).collect();
+        built.level.bsp_input.models[0].shaders.iter().map(|&id| &built.geometry.material(id).name).collect();
     assert_eq!(names, ["models/Material_001", "models/Material_002", "models/tex/bark.001"]);
     assert_eq!(built.all(Code::MissingAsset).len(), 2);
 }

@@ -15,7 +15,7 @@ fn assert_goes(draft: Draft, class: &str, keys: &[(&str, &str)], places: &[(f64,
     let built = draft.entity(class, keys, &brushes).compile();
     for &(time, wanted) in places {
         let found =
-            built.world.models[1].placement(Moment::at(time)).transform_point3(DVec3::new(32., 0., -64.));
+            built.geometry.models[1].placement(Moment::at(time)).transform_point3(DVec3::new(32., 0., -64.));
         assert!(found.abs_diff_eq(wanted.into(), 0.01), "{class} at {time} s: {found} is not {wanted:?}");
     }
 }

@@ -55,7 +55,7 @@ fn only_the_ui_thread_submits_while_a_map_loads_and_recompiles() {
     let queue = queue.unwrap();
     assert_only_frames_submit(&mut window, &queue, |app| app.document().shown.is_some());
 
-    let surface_count = |app: &App| app.document().shown.as_ref().unwrap().scene.world.surfaces.len();
+    let surface_count = |app: &App| app.document().shown.as_ref().unwrap().scene.geometry.surfaces.len();
     let before = surface_count(window.state());
     let draft = draft.brush(block([-100., -100., 20.], [-80., -80., 40.], "other"));
     draft.save();

@@ -150,7 +150,8 @@ fn steps_are_exported_as_pictures_or_as_one_animation() {
 
 #[test]
 fn each_lesson_has_the_answer_that_its_words_explain() {
-    let mut window = Window::open(Some(hall().save()), None);
+    let draft = hall();
+    let mut window = Window::open(Some(draft.save()), None);
     window.click("Learn");
     window.click("1. How a BSP");
     for (number, answer) in (1..).zip(["More than 3", "Get out of the map", "More", "1", "Less"]) {
@@ -170,7 +171,7 @@ fn each_lesson_has_the_answer_that_its_words_explain() {
     assert!(window.shows("Right. "));
     window.press(Key::Escape);
     window.click("Back to the map");
-    assert!(window.shows("Sealed"));
+    window.assert_shows("Sealed");
 }
 
 #[test]

@@ -1,16 +1,21 @@
 use portalscope::formats::shader::{
-    AlphaTest, Blend, Cull, Parms, RgbGen, Script, Shader, TcMod, Texture, WaveShape,
+    AlphaTest, Blend, Cull, RgbGen, Script, Shader, TcMod, Texture, WaveShape,
 };
+use portalscope::game::{Game, Parms};
 use portalscope::problem::{Code, Problem, TextFile};
 use proptest::prelude::*;
 
 fn read(text: &str) -> (Vec<(String, Shader)>, Vec<Problem>) {
     let script = Script::index(TextFile::new("test.shader", text.into()));
     let mut problems = script.problems.clone();
-    let shaders = script.definitions.iter().map(|definition| {
-        (definition.key.clone(), script.read(definition, Shader::default(), &mut problems))
-    });
-    (shaders.collect(), problems)
+    let flags = &Game::quake3().flags;
+    let mut shaders = Vec::new();
+    for definition in &script.definitions {
+        let reading = script.read(definition, Shader::plain(flags), flags);
+        problems.extend(reading.problems);
+        shaders.push((definition.key.clone(), reading.shader));
+    }
+    (shaders, problems)
 }
 
 const TIDY: &str = "textures/a
@@ -78,12 +83,12 @@ fn an_unclosed_shader_does_not_take_the_others_with_it() {
 }
 
 #[test]
-fn unreadable_and_unsupported_lines_are_reported() {
+fn an_unreadable_line_is_reported_and_the_rest_is_read() {
     let (shaders, problems) =
         read("textures/a\n{\nsurfaceparm trnas\nq3map_fur 8 1 0.1\nqer_trans 0.5\nsurfaceparm nodraw\n}");
     assert_eq!(
         problems.iter().map(|problem| (problem.code, problem.line.unwrap())).collect::<Vec<_>>(),
-        [(Code::Syntax, 3), (Code::Unsupported, 4)]
+        [(Code::Syntax, 3)]
     );
     assert!(shaders[0].1.is(Parms::NODRAW));
 }

@@ -259,7 +259,7 @@ fn with_made_shadow(class: &str, brushes: &[String], options: &str) -> (Draft, s
     let prefab =
         std::fs::read_to_string(draft.folder.path().join(made["written"][0].as_str().unwrap())).unwrap();
     draft.entities.pop();
-    let volume = prefab.splitn(3, '\n').nth(2).unwrap().strip_suffix("}\n").unwrap();
+    let (volume, _signature) = prefab.splitn(3, '\n').nth(2).unwrap().rsplit_once("}\n").unwrap();
     (draft.entity(class, &[], &[brushes.concat(), volume.into()]), made)
 }
 

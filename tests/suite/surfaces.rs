@@ -1,7 +1,6 @@
 //! What is drawn.
 
 use glam::DVec3;
-use portalscope::formats::bsp;
 use portalscope::problem::{Code, Source};
 use portalscope::world::Shape;
 
@@ -9,7 +8,7 @@ use crate::draft::*;
 
 fn triangles_of(built: &Built, brush: usize) -> usize {
     built
-        .world
+        .geometry
         .surfaces
         .iter()
         .flat_map(|surface| &surface.sources)
@@ -67,7 +66,7 @@ fn no_corner_is_left_on_another_triangles_edge() {
         .brush(detail(block([0., 64., 0.], [200., 128., 32.], WALL)))
         .compile();
     let tops: Vec<[DVec3; 3]> = built
-        .world
+        .geometry
         .surfaces
         .iter()
         .flat_map(|s| s.mesh.all_corners())
@@ -92,15 +91,12 @@ fn faces_merge_and_split_to_fit_the_engine() {
         .brush(detail(block([-240., 8., 0.], [240., 64., 8.], WALL)))
         .compile();
     let tops: Vec<_> = built
-        .world
+        .geometry
         .surfaces
         .iter()
         .filter(|surface| surface.mesh.vertices.iter().all(|vertex| vertex.position.z == 8.0))
         .collect();
-    assert!(
-        tops.len() < 15
-            && tops.iter().all(|surface| surface.mesh.vertices.len() <= bsp::MOST_PLANAR_VERTICES)
-    );
+    assert!(tops.len() < 15 && tops.iter().all(|surface| surface.mesh.vertices.len() <= 64));
     let area: f64 = tops
         .iter()
         .flat_map(|surface| surface.mesh.all_corners())
@@ -115,7 +111,8 @@ fn walls_are_cut_where_they_enter_fog() {
         .script("textures/test/fog { surfaceparm trans surfaceparm nonsolid surfaceparm fog fogparms ( 1 0 0 ) 256 }")
         .brush(block([-256., -256., 0.], [256., 256., 64.], "test/fog"))
         .compile();
-    let fog = |from, direction| built.world.surfaces[built.look(from, direction).unwrap().what.surface].fog;
+    let fog =
+        |from, direction| built.geometry.surfaces[built.look(from, direction).unwrap().what.surface].fog;
     assert_eq!(
         [
             fog([0., 0., 60.], [1., 0., 0.]),
@@ -129,7 +126,7 @@ fn walls_are_cut_where_they_enter_fog() {
         [Some(0), None],
         "its top is drawn both ways"
     );
-    assert_eq!(built.world.to_bsp(None).fogs[0].visible_side, UP as i32);
+    assert_eq!(built.to_bsp().fogs[0].visible_side, UP as i32);
 }
 
 #[test]
@@ -163,7 +160,7 @@ fn a_back_shader_faces_the_other_way_even_if_it_inverts() {
             ["test/a", "test/b"]
         );
         for surface in
-            built.world.surfaces.iter().filter(|surface| matches!(surface.shape, Shape::Patch { .. }))
+            built.geometry.surfaces.iter().filter(|surface| matches!(surface.shape, Shape::Patch { .. }))
         {
             let Shape::Patch { controls, .. } = &surface.shape else { continue };
             let facing = portalscope::geometry::triangle_normal(controls.tessellate().corners(0)).normalize();
@@ -186,7 +183,7 @@ fn clones_in_a_circle_are_a_problem_and_no_hang() {
 fn tess_size_and_texture_keywords_apply() {
     let script = "textures/test/a {\ntessSize 128\nq3map_tcGen ivector ( 256 0 0 ) ( 0 512 0 )\nq3map_globalTexture\nq3map_alphaMod set 0.5\n{ map $whiteimage } }";
     let built = Draft::room().script(script).change(DOWN, |brush| brush.replace(WALL, "test/a")).compile();
-    let floor = &built.world.surfaces[built.look([0., 0., 9.], [0., 0., -1.]).unwrap().what.surface];
+    let floor = &built.geometry.surfaces[built.look([0., 0., 9.], [0., 0., -1.]).unwrap().what.surface];
     assert_eq!(floor.mesh.triangles.len(), 4 * 4 * 2);
     assert!(
         floor

@@ -1,6 +1,8 @@
 use glam::DVec3;
 use portalscope::compile::vis::{self, Graph};
 use portalscope::formats::bsp::Bsp;
+use portalscope::host::driver;
+use portalscope::pipeline::{Recipe, TreeRule};
 use portalscope::progress::{Cancelled, Progress};
 use proptest::prelude::*;
 
@@ -37,7 +39,7 @@ fn an_antiportal_blocks_vis_and_does_not_seal() {
 fn a_cancelled_run_stops() {
     let progress = Progress::default();
     progress.cancel();
-    assert_eq!(vis::solve(&Graph::of(&zigzag().compile().world), &progress), Err(Cancelled));
+    assert_eq!(vis::solve(&Graph::of(&zigzag().compile().geometry), &progress), Err(Cancelled));
 }
 
 #[test]
@@ -133,7 +135,15 @@ fn the_best_tree_draws_less_and_obeys_hints() {
         .brush(block([-8., 224., 0.], [8., 256., 256.], WALL))
         .brush(block_of([-256., -256., 100.], [256., 256., 108.], one_side(UP, "common/hint", SKIP)));
     let built = draft.compile();
-    let best = Built(built.0.clone().with_best_tree(&Progress::default()).unwrap());
+    let best = Built(
+        driver()
+            .compile_level(
+                built.level.clone(),
+                &Recipe { tree: TreeRule::Best, ..unlit() },
+                &Progress::default(),
+            )
+            .unwrap(),
+    );
     let places: Vec<[f64; 3]> = (0..400)
         .map(|i| [f64::from(i % 20) * 25. - 238., f64::from(i / 20) * 25. - 238., 64.])
         .filter(|&place| built.is_open(place))
@@ -142,7 +152,7 @@ fn the_best_tree_draws_less_and_obeys_hints() {
         places.iter().map(|&from| places.iter().filter(|&&to| built.sees(from, to)).count()).sum::<usize>()
     };
     assert!(pairs(&best) < pairs(&built), "{} {}", pairs(&best), pairs(&built));
-    let cluster = |[x, y, _]: [f64; 3], z| best.world.cluster_at(DVec3::new(x, y, z)).unwrap();
+    let cluster = |[x, y, _]: [f64; 3], z| best.geometry.cluster_at(DVec3::new(x, y, z)).unwrap();
     assert!(places.iter().all(|&place| cluster(place, 107.) != cluster(place, 109.)));
 }
 
@@ -151,13 +161,13 @@ fn an_open_map_loses_no_sight_line_where_clusters_share_a_flow() {
     let mut draft = Draft::two_rooms();
     draft.world_keys = "\"_blocksize\" \"28 28 32\"\n".into();
     let built = draft.compile();
-    assert!(built.world.clusters.len() > 3000);
-    let middles: Vec<DVec3> = (0..built.world.clusters.len() as u32)
+    assert!(built.geometry.clusters.len() > 3000);
+    let middles: Vec<DVec3> = (0..built.geometry.clusters.len() as u32)
         .step_by(3)
-        .map(|cluster| built.world.middle_of(cluster))
+        .map(|cluster| built.geometry.middle_of(cluster))
         .collect();
     for (&a, &b) in middles.iter().flat_map(|a| middles.iter().map(move |b| (a, b))) {
-        assert!(built.sees(a.into(), b.into()) || !built.world.tree.is_clear(a, b), "{a} to {b}");
+        assert!(built.sees(a.into(), b.into()) || !built.geometry.tree.is_clear(a, b), "{a} to {b}");
     }
     assert!(!built.sees([-30., 240., 240.], [30., 240., 240.]));
 }
@@ -192,7 +202,7 @@ proptest! {
             .fold(Draft::two_rooms(), |draft, &(x, y, z)| draft.point("info_null", [x, y, z - 1.0]));
         let built = pillars.into_iter().fold(draft, Draft::brush).compile();
         let blocked = |a: DVec3, b: DVec3| {
-            built.world.brushes.iter().any(|brush| {
+            built.geometry.brushes.iter().any(|brush| {
                 let (enters, leaves) = brush.planes().fold((0.0f64, 1.0f64), |(enters, leaves), plane| {
                     let from = plane.distance(a) - 0.2;
                     let to = plane.distance(b) - 0.2;
@@ -219,7 +229,7 @@ proptest! {
         prop_assert_eq!(
             &vis::solve_with(
                 fearless_simd::Level::baseline(),
-                &Graph::of(&built.world),
+                &Graph::of(&built.geometry),
                 &Progress::default()
             )
             .unwrap(),

@@ -434,8 +434,8 @@ fn a_dragged_edge_switches_the_level_and_is_saved() {
 
     let mut window = Window::open(Some(path), None);
     window.click("Tint");
-    let world = window.0.state().document().shown.as_ref().unwrap().snapshot.world.clone();
-    let levels = &world.instances[0].asset.containers[0].block.levels;
+    let geometry = window.0.state().document().shown.as_ref().unwrap().snapshot.geometry.clone();
+    let levels = &geometry.instances[0].asset.containers[0].block.levels;
     assert_in(levels[0].end, 40.0..120.0);
     assert_eq!(levels[1].start, levels[0].end);
     assert_eq!(window.red_pixels(), 0);

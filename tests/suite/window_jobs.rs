@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use portalscope::ui::app::{Job, Same};
+use portalscope::same::Same;
+use portalscope::ui::app::Job;
 
 use crate::window::{Window, hall};
 

@@ -30,8 +30,14 @@ fn assert_has_released_values(settings: &Settings) {
     let packed = Path::new("/games/baseoa/pak1.pk3/maps/ctf.bsp");
     let recent: Vec<&Path> = settings.recent.iter().map(|recent| recent.path.as_path()).collect();
     assert_eq!(recent, [arena, packed]);
-    assert_eq!(settings.camera(&MapFile::at(arena)), Some(camera([128.0, -64.5, 32.0], 1.5, -0.25, 0.5)));
-    assert_eq!(settings.camera(&MapFile::at(packed)), Some(camera([-16.0, 8.0, 4.0], -0.75, 0.5, 0.25)));
+    assert_eq!(
+        settings.camera(&portalscope::host::map_at(arena)),
+        Some(camera([128.0, -64.5, 32.0], 1.5, -0.25, 0.5))
+    );
+    assert_eq!(
+        settings.camera(&portalscope::host::map_at(packed)),
+        Some(camera([-16.0, 8.0, 4.0], -0.75, 0.5, 0.25))
+    );
     assert_eq!(settings.games, [PathBuf::from("/games/baseoa"), PathBuf::from("/games/my mod")]);
     assert!(settings.brighten);
     assert!(settings.best_tree());
@@ -41,7 +47,7 @@ fn assert_has_released_values(settings: &Settings) {
     assert_eq!(settings.overlays().iter().count(), 15);
     assert!(settings.overlays().has(Overlay::Wireframe));
     assert_eq!(
-        settings.bookmarks(&MapFile::at(arena)),
+        settings.bookmarks(&portalscope::host::map_at(arena)),
         [camera([8.0, 16.0, 24.0], 0.5, 0.125, 0.75), camera([-512.0, 64.5, 96.0], 3.0, -0.5, 0.5)]
     );
     let leaky = SAMPLES.iter().find(|sample| sample.name == "leaky").unwrap();

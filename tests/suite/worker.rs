@@ -1,80 +1,84 @@
+//! The background worker: it notices every change, and compiles no more than the change needs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
 use portalscope::assets::MapFile;
-use portalscope::problem::Code;
-use portalscope::progress::Progress;
-use portalscope::worker::{Event, Snapshot, Task, Worker};
+use portalscope::compile::light::Quality;
+use portalscope::host::{Event, Task, Worker};
+use portalscope::pipeline::{Recipe, Snapshot};
+use portalscope::problem::{Code, Error};
 
 use crate::draft::*;
 
-fn start(draft: &Draft) -> (Worker, Receiver<Event>) {
-    watch(draft.save())
+/// A worker, and what it sends.
+struct Watched {
+    worker: Worker,
+    events: Receiver<Event>,
 }
 
-fn watch(map: std::path::PathBuf) -> (Worker, Receiver<Event>) {
-    let (sender, events) = channel();
-    (
-        Worker::start(
-            Task {
-                map: MapFile::Disk(map),
-                games: Vec::new(),
-                best_tree: false,
-                light: Some(Default::default()),
-            },
-            move |event| drop(sender.send(event)),
-        ),
-        events,
-    )
+fn lit() -> Recipe {
+    unlit().with_light(Some(Quality::default()))
 }
 
-/// The next result with a PVS that meets a condition.
-fn result(events: &Receiver<Event>, wanted: impl Fn(&Snapshot) -> bool) -> Snapshot {
-    loop {
-        match events.recv_timeout(Duration::from_secs(60)).expect("the worker went quiet") {
-            Event::Vis(snapshot) | Event::Remade(snapshot) if wanted(&snapshot) => return snapshot,
-            _ => {}
+impl Watched {
+    fn start(map: PathBuf) -> Self {
+        let (sender, events) = channel();
+        let task = Task { map: MapFile::Disk(map), game_folders: Vec::new(), recipe: lit() };
+        Self { worker: Worker::start(task, move |event| drop(sender.send(event))), events }
+    }
+
+    fn next(&self) -> Event {
+        self.events.recv_timeout(Duration::from_secs(60)).expect("the worker went quiet")
+    }
+
+    fn snapshot(&self, is_wanted: impl Fn(&Snapshot) -> bool) -> Snapshot {
+        loop {
+            match self.next() {
+                Event::Snapshot(snapshot) if is_wanted(&snapshot) => return snapshot,
+                _ => {}
+            }
         }
     }
+
+    /// The next finished result that meets a condition.
+    fn result(&self, is_wanted: impl Fn(&Snapshot) -> bool) -> Snapshot {
+        self.snapshot(|snapshot| snapshot.is_final && is_wanted(snapshot))
+    }
+
+    fn result_of(&self, draft: &Draft) -> Snapshot {
+        self.result(|snapshot| snapshot.level.file.bytes == draft.text().as_bytes())
+    }
+
+    fn failure(&self) -> Error {
+        loop {
+            if let Event::Stopped(error) = self.next() {
+                return error;
+            }
+        }
+    }
+}
+
+fn leaking_room() -> Draft {
+    Draft::room().change(UP, detail)
 }
 
 #[test]
 fn moving_a_light_does_not_redo_vis_and_moving_a_wall_does() {
     let draft = Draft::two_rooms();
-    let (_worker, events) = start(&draft);
-    let first = result(&events, |_| true).pvs.unwrap();
+    let watched = Watched::start(draft.save());
+    let first = watched.result_of(&draft).pvs.unwrap();
+
     let draft = draft.point("light", [0., 0., 64.]);
     draft.save();
-    assert!(Arc::ptr_eq(
-        &first,
-        &result(&events, |snapshot| snapshot.world.entities.len() == 3).pvs.unwrap()
-    ));
+    assert!(Arc::ptr_eq(&first, &watched.result_of(&draft).pvs.unwrap()));
+
     let draft = draft.brush(block([100., 0., 0.], [132., 32., 256.], WALL));
     draft.save();
-    assert!(
-        result(&events, |snapshot| snapshot.world.brushes.len() == 10).pvs.unwrap().clusters()
-            > first.clusters()
-    );
-}
-
-/// Saves, and returns whether the BSP stage ran, and the last result.
-fn after_saving(draft: &Draft, events: &Receiver<Event>) -> (bool, Built) {
-    draft.save();
-    let (mut ran_bsp, mut last) = (false, None);
-    loop {
-        match events.recv_timeout(Duration::from_secs(60)).expect("the worker went quiet") {
-            Event::Bsp(_) => ran_bsp = true,
-            Event::Vis(snapshot) | Event::Remade(snapshot) => last = Some(snapshot),
-            Event::Finished
-                if let Some(last) =
-                    last.take_if(|last| *last.level.file.bytes == *draft.text().as_bytes()) =>
-            {
-                return (ran_bsp, Built(last));
-            }
-            _ => {}
-        }
-    }
+    assert!(watched.result_of(&draft).pvs.unwrap().clusters() > first.clusters());
 }
 
 #[test]
@@ -82,41 +86,58 @@ fn a_save_of_lights_alone_is_only_lit_again_and_comes_out_the_same() {
     let closet = block([160., -256., 0.], [176., 256., 256.], WALL);
     let mut draft =
         Draft::room().brush(closet).point("light", [0., 0., 64.]).point("item_health", [0., 0., -8.]);
-    let (_worker, events) = start(&draft);
-    after_saving(&draft, &events);
+    let watched = Watched::start(draft.save());
+    let mut last = watched.result_of(&draft);
     let edits = [
         ("0 0 64", "9 9 99", false),
         ("9 9 99\"", "9 9 99\"\n\"light\" \"500\"", false),
         ("\"500\"", "\"500\"\n\"_deviance\" \"8\"", false),
         ("{", "// Only lines move.\n{", false),
-        // It opens up the closet, and then leaks.
+        // The light opens up the closet, and then leaks.
         ("9 9 99", "200 0 99", true),
         ("200 0 99", "900 0 99", true),
         ("900 0 99", "0 0 99", true),
     ];
     for (from, to, needs_bsp) in edits {
         draft.entities[1] = draft.entities[1].replace(from, to);
-        let (ran_bsp, built) = after_saving(&draft, &events);
-        let fresh = Snapshot::compile(
-            &MapFile::Disk(draft.folder.path().join("maps/test.map")),
-            &[],
-            &Progress::default(),
-        );
-        let fresh = fresh.unwrap().with_vis(&mut Default::default(), &Progress::default()).unwrap();
-        let fresh = Built(fresh.with_light(Default::default(), &Progress::default()).unwrap());
-        assert!(ran_bsp == needs_bsp && built.bytes() == fresh.bytes(), "{to}");
-        assert_eq!(built.codes(), fresh.codes());
-        assert_eq!(built.only(Code::EntityInSolid).line, fresh.only(Code::EntityInSolid).line);
+        let map = MapFile::Disk(draft.save());
+        let built = Built(watched.result_of(&draft));
+        let fresh = Built::by(&lit(), &map, &[]).unwrap();
+        assert_eq!(!Arc::ptr_eq(&built.geometry.partition, &last.geometry.partition), needs_bsp, "{to}");
+        assert!(built.bytes() == fresh.bytes(), "{to}");
+        assert_eq!(built.problems, fresh.problems, "{to}");
+        last = built.0;
+    }
+}
+
+#[test]
+fn switching_the_light_recompiles_nothing_else() {
+    let draft = Draft::two_rooms().point("light", [-100., 0., 64.]);
+    let watched = Watched::start(draft.save());
+    let first = watched.result_of(&draft);
+
+    watched.worker.set_recipe(unlit());
+    let fullbright = watched.result(|snapshot| snapshot.light.is_none());
+    watched.worker.set_recipe(lit());
+    let lit_again = watched.result(|snapshot| snapshot.light.is_some());
+    watched.worker.set_recipe(unlit().with_light(Some(Quality { samples: 2, bounces: 1 })));
+    let finer = watched.result(|snapshot| snapshot.to_bsp().lightmaps != first.to_bsp().lightmaps);
+
+    assert!(Arc::ptr_eq(first.light.as_ref().unwrap(), lit_again.light.as_ref().unwrap()));
+    for later in [fullbright, lit_again, finer] {
+        assert!(Arc::ptr_eq(&first.level, &later.level));
+        assert!(Arc::ptr_eq(&first.geometry.partition, &later.geometry.partition));
+        assert!(Arc::ptr_eq(first.pvs.as_ref().unwrap(), later.pvs.as_ref().unwrap()));
     }
 }
 
 #[test]
 fn the_first_light_is_rough() {
     let draft = Draft::room().point("light", [0., 0., 64.]);
-    let (_worker, events) = start(&draft);
-    let grid =
-        || result(&events, |own| own.world.lighting.is_some()).world.lighting.as_ref().unwrap().grid.len();
-    assert!(grid() == 0 && grid() > 0);
+    let watched = Watched::start(draft.save());
+    let grid_points = || watched.snapshot(|snapshot| snapshot.light.is_some()).light.unwrap().grid.len();
+    assert_eq!(grid_points(), 0);
+    assert_ne!(grid_points(), 0);
 }
 
 #[test]
@@ -124,73 +145,129 @@ fn saving_a_shader_or_a_model_recompiles() {
     let draft =
         Draft::room().change(DOWN, |brush| brush.replace(WALL, "a")).file("models/deep/a.ase", "*SCENE { }");
     let draft = draft.entity("misc_model", &[("model", "models/deep/a.ase"), ("origin", "0 0 8")], &[]);
-    let (_worker, events) = start(&draft);
-    result(&events, |snapshot| snapshot.problems[0].code == Code::MissingAsset);
+    let watched = Watched::start(draft.save());
+    watched.result(|snapshot| snapshot.problems[0].code == Code::MissingAsset);
     let draft = draft.script("textures/a { { map $whiteimage } }");
-    result(&events, |snapshot| snapshot.problems.is_empty());
+    watched.result(|snapshot| snapshot.problems.is_empty());
     let _draft = draft.file("models/deep/a.ase", crate::models::ASE);
-    result(&events, |snapshot| snapshot.world.counts().triangles == 13);
+    watched.result(|snapshot| snapshot.geometry.counts().triangles == 13);
 }
 
 #[test]
 fn the_last_of_many_saves_is_the_one_that_stays() {
     let mut draft = Draft::room();
-    let (worker, events) = start(&draft);
-    for i in 0..60 {
-        draft = draft.point("light", [f64::from(i), 0., 64.]);
+    let map = draft.save();
+    let watched = Watched::start(map.clone());
+    for number in 0..60 {
+        draft = draft.point("light", [f64::from(number), 0., 64.]);
         // Half are saved as editors do it, by renaming.
-        if i % 2 == 0 {
+        if number % 2 == 0 {
             draft.save();
         } else {
-            let text = draft.text();
-            draft = draft.file("maps/test.tmp", text);
-            std::fs::rename(
-                draft.folder.path().join("maps/test.tmp"),
-                draft.folder.path().join("maps/test.map"),
-            )
-            .unwrap();
+            fs::write(map.with_extension("tmp"), draft.text()).unwrap();
+            fs::rename(map.with_extension("tmp"), &map).unwrap();
         }
     }
-    result(&events, |snapshot| snapshot.world.entities.len() == 62);
-    drop(worker);
-    assert!(
-        events
-            .iter()
-            .all(|event| !matches!(event, Event::Bsp(snapshot) if snapshot.world.entities.len() != 62))
-    );
+    watched.result_of(&draft);
+    drop(watched.worker);
+    for event in watched.events {
+        if let Event::Snapshot(snapshot) = event {
+            assert_eq!(snapshot.geometry.entities.len(), 62);
+        }
+    }
 }
 
 #[test]
 fn a_bsp_that_is_written_again_is_read_again_whole() {
-    let (first, mut second) = (Draft::room(), Draft::two_rooms());
-    second.world_keys += "\"_ambient\" \"9\"\n";
+    let first = Draft::room();
     let path = first.folder.path().join("a.bsp");
-    std::fs::write(&path, first.compile().bytes()).unwrap();
-    let (_worker, events) = watch(path.clone());
-    let clusters = || {
-        events.iter().find_map(|event| match event {
-            Event::Bsp(own) | Event::Remade(own) => Some(own.world.clusters.len()),
-            _ => None,
-        })
-    };
-    assert_eq!(clusters(), Some(1));
-    events.iter().find(|event| matches!(event, Event::Finished));
-    std::fs::write(&path, second.compile().bytes()).unwrap();
-    assert_eq!(clusters(), Some(3));
+    fs::write(&path, first.compile().bytes()).unwrap();
+    let watched = Watched::start(path.clone());
+    assert_eq!(watched.result(|_| true).geometry.clusters.len(), 1);
+    fs::write(&path, Draft::two_rooms().compile().bytes()).unwrap();
+    watched.result(|snapshot| snapshot.geometry.clusters.len() == 3);
 }
 
 #[test]
-fn a_folder_that_is_made_again_is_watched_again() {
+fn a_folder_of_scripts_that_is_made_again_is_watched_again() {
     let script = |image| format!("textures/a {{ {{ map {image} }} }}");
     let draft = Draft::room().change(DOWN, |brush| brush.replace(WALL, "a")).script(&script("one"));
-    let (_worker, events) = start(&draft);
-    let names =
-        |image: &str| result(&events, |own| own.problems.iter().any(|own| own.message.contains(image)));
-    names("`one`");
-    std::fs::remove_dir_all(draft.folder.path().join("scripts")).unwrap();
-    names("called `textures/a`");
+    let watched = Watched::start(draft.save());
+    let misses = |name: &str| {
+        watched.result(|snapshot| {
+            snapshot.problems.iter().any(|problem| problem.subject.as_deref() == Some(name))
+        })
+    };
+    misses("one");
+    fs::remove_dir_all(draft.folder.path().join("scripts")).unwrap();
+    misses("textures/a");
     let draft = draft.script(&script("two"));
-    names("`two`");
+    misses("two");
     let _draft = draft.script(&script("three"));
-    names("`three`");
+    misses("three");
+}
+
+#[test]
+fn a_leak_is_seen_after_the_maps_folder_is_deleted_and_made_again() {
+    let draft = Draft::room();
+    let watched = Watched::start(draft.save());
+    assert!(watched.result_of(&draft).geometry.is_sealed());
+
+    fs::remove_dir_all(draft.folder.path().join("maps")).unwrap();
+    assert!(matches!(watched.failure(), Error::Read { .. }));
+    draft.save();
+    assert!(watched.result_of(&draft).geometry.is_sealed());
+    let draft = draft.change(UP, detail);
+    draft.save();
+    assert!(watched.result_of(&draft).is_unsealed());
+}
+
+#[test]
+fn a_leak_is_seen_after_the_game_folder_is_swapped_for_a_copy() {
+    let parent = tempfile::tempdir().unwrap();
+    let game = parent.path().join("game");
+    let make = |folder: &Path, draft: &Draft| {
+        fs::create_dir_all(folder.join("maps")).unwrap();
+        fs::write(folder.join("maps/test.map"), draft.text()).unwrap();
+    };
+    make(&game, &Draft::room());
+    let watched = Watched::start(game.join("maps/test.map"));
+    assert!(watched.result(|_| true).geometry.is_sealed());
+
+    // The watches follow the old folder, in which nothing more happens.
+    make(&parent.path().join("copy"), &Draft::room());
+    fs::rename(&game, parent.path().join("old")).unwrap();
+    fs::rename(parent.path().join("copy"), &game).unwrap();
+    make(&game, &leaking_room());
+    assert!(watched.result_of(&leaking_room()).is_unsealed());
+}
+
+/// A write through a hard link in another folder gives the map's folder no event, as on a network mount.
+#[test]
+fn a_save_that_gives_no_event_and_keeps_its_size_and_time_is_seen() {
+    let mut draft = Draft::room().point("light", [100., 0., 64.]);
+    let map = draft.save();
+    let elsewhere = tempfile::tempdir().unwrap();
+    let link = elsewhere.path().join("link.map");
+    fs::hard_link(&map, &link).unwrap();
+    let watched = Watched::start(map.clone());
+    assert!(watched.result_of(&draft).geometry.is_sealed());
+
+    let time = map.metadata().unwrap().modified().unwrap();
+    draft.entities[1] = draft.entities[1].replace("100 0 64", "900 0 64");
+    fs::write(&link, draft.text()).unwrap();
+    fs::File::options().write(true).open(&link).unwrap().set_modified(time).unwrap();
+    assert!(watched.result_of(&draft).is_unsealed());
+}
+
+#[test]
+fn files_that_the_map_does_not_use_start_no_compile() {
+    let draft = Draft::room();
+    let watched = Watched::start(draft.save());
+    let first = watched.result_of(&draft);
+    let draft = draft.file("maps/test.bak", "").file("maps/other.map", "").file("scripts/notes.txt", "");
+    // Long enough for the worker to have polled.
+    std::thread::sleep(Duration::from_millis(600));
+    watched.worker.set_recipe(unlit());
+    assert!(Arc::ptr_eq(&first.level, &watched.result_of(&draft).level));
 }

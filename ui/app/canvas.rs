@@ -9,7 +9,7 @@ use glam::UVec2;
 
 use super::document::Shown;
 use crate::assets::Image;
-use crate::problem::Fallible;
+use crate::problem::Error;
 use crate::ui::render::{self, DrawCounts, Extras, Gpu, Target, View};
 
 /// Where egui keeps the pictures that it shows.
@@ -42,7 +42,7 @@ impl Canvas {
         }
     }
 
-    pub fn read(&self, gpu: &Gpu) -> Option<Fallible<Image>> {
+    pub fn read(&self, gpu: &Gpu) -> Option<Result<Image, Error>> {
         self.picture.as_ref().map(|picture| picture.target.read(gpu))
     }
 

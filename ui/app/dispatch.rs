@@ -39,7 +39,8 @@ impl App {
                 self.exports.refuse(&self.document.map, "save or undo the changes in What if first")
             }
             Action::WriteCompiled => {
-                self.exports.compile(self.settings.export_task(self.document.map.clone(), &self.given_games))
+                let task = self.settings.export_task(self.document.map.clone(), &self.given_games);
+                self.exports.compile(task, self.document.worker.driver());
             }
             Action::Screenshot => {
                 if let Some(picture) = self.viewport.main_canvas().read(&self.gpu) {
@@ -48,20 +49,20 @@ impl App {
             }
 
             // The compile and its options.
-            Action::Recompile => self.document.worker.recompile(),
+            Action::Recompile => self.document.worker.reload(),
             Action::Cancel => self.document.worker.cancel(),
             Action::ToggleBestTree => {
                 self.settings.toggle_best_tree();
-                self.open(self.document.map.clone(), ctx);
+                self.settings.save();
             }
             Action::ToggleFullbright => {
                 self.settings.fullbright = !self.settings.fullbright;
-                self.open(self.document.map.clone(), ctx);
+                self.settings.save();
             }
             Action::SetLight(quality) => {
                 self.settings.light = quality;
                 self.settings.fullbright = false;
-                self.open(self.document.map.clone(), ctx);
+                self.settings.save();
             }
 
             // The picture.
@@ -116,11 +117,11 @@ impl App {
             Action::FrameSelection => self.frame_selection(),
             Action::GoToStart => {
                 let Some(shown) = &self.document.shown else { return };
-                self.viewport.controls.fly_to(Camera::start(&shown.snapshot.world));
+                self.viewport.controls.fly_to(Camera::start(&shown.snapshot.geometry));
             }
             Action::GoToOverview => {
                 let Some(shown) = &self.document.shown else { return };
-                self.viewport.controls.fly_to(Camera::overview(shown.snapshot.world.bounds()));
+                self.viewport.controls.fly_to(Camera::overview(shown.snapshot.geometry.bounds()));
             }
             Action::GoToCluster(cluster) => {
                 let Some(shown) = &self.document.shown else { return };
@@ -152,7 +153,7 @@ impl App {
                 let Some(shown) = &self.document.shown else { return };
                 let selection = self.tools.selection();
                 self.tools.trace_start =
-                    selection.and_then(|selection| selection.open_point(&shown.snapshot.world));
+                    selection.and_then(|selection| selection.open_point(&shown.snapshot.geometry));
             }
             Action::ToggleTraceAreaportals => {
                 let Some(shown) = &self.document.shown else { return };
@@ -184,11 +185,11 @@ impl App {
             Action::Redo if self.tools.what_if.is_open => self.tools.what_if.redo(),
             Action::Undo => {
                 let Some(shown) = &self.document.shown else { return };
-                self.tools.workbench.undo(&shown.snapshot.world);
+                self.tools.workbench.undo(&shown.snapshot.geometry);
             }
             Action::Redo => {
                 let Some(shown) = &self.document.shown else { return };
-                self.tools.workbench.redo(&shown.snapshot.world);
+                self.tools.workbench.redo(&shown.snapshot.geometry);
             }
         }
     }
@@ -235,9 +236,9 @@ impl App {
         let Some(map) = self.document.map.path() else { return };
         let row = selection::row_of(problem, &shown.problems);
         let marks: Vec<String> = row.into_iter().filter_map(|member| member.mark.clone()).collect();
-        match crate::edit::set_intended(map, &marks, intended) {
-            Ok(()) => self.document.worker.recompile(),
-            Err(problem) => self.tools.select(Some(Selection::Problem(problem))),
+        match crate::host::set_intended(map, &marks, intended) {
+            Ok(()) => self.document.worker.reload(),
+            Err(error) => self.tools.select(Some(Selection::Problem(error.to_problem().into()))),
         }
     }
 }

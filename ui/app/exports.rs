@@ -6,25 +6,27 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
+use std::sync::Arc;
+
 use egui::RichText;
 
 use super::job::Job;
 use super::theme;
 use crate::assets::{Image, MapFile};
-use crate::edit::write_png;
-use crate::problem::{Code, Fallible, Problem};
+use crate::host::{self, Overwrite, Task, Written};
+use crate::pipeline::Driver;
+use crate::problem::Error;
 use crate::progress::Progress;
-use crate::worker::{SCREENSHOT, Snapshot, Stopped, Task, VisCache};
 
 /// Returns the files that it wrote.
-type Work = Box<dyn FnOnce() -> Fallible<Vec<PathBuf>> + Send>;
+type Work = Box<dyn FnOnce() -> Result<Vec<PathBuf>, Error> + Send>;
 
 /// Exports run one at a time, in the order in which they were asked for.
 #[derive(Default)]
 pub struct Exports {
     /// The work of each, with the title of its map.
     waiting: VecDeque<(String, Work)>,
-    job: Job<(), Fallible<Vec<PathBuf>>>,
+    job: Job<(), Result<Vec<PathBuf>, Error>>,
     /// The title of the map that `job` is for.
     running_for: String,
     last_written: Option<PathBuf>,
@@ -34,11 +36,11 @@ pub struct Exports {
 }
 
 impl Exports {
-    /// Compiles a map from its file, and writes what `compile` would.
-    pub fn compile(&mut self, task: Task) {
+    /// Compiles a map from its file, and writes what `compile` would. The driver may have done most of it already.
+    pub fn compile(&mut self, task: Task, driver: Arc<Driver>) {
         let bsp = output_path(&task.map, "bsp");
         self.failures.retain(|(title, _)| *title != task.map.title());
-        self.enqueue(task.map.title(), move || compile_and_write(&task, &bsp));
+        self.enqueue(task.map.title(), move || compile_and_write(task, &driver, &bsp));
     }
 
     /// Reports that a map cannot be exported as things stand.
@@ -46,16 +48,20 @@ impl Exports {
         self.add_failure(map.title(), nothing_written(reason).to_string());
     }
 
-    pub fn screenshot(&mut self, map: &MapFile, picture: Fallible<Image>) {
+    pub fn screenshot(&mut self, map: &MapFile, picture: Result<Image, Error>) {
         let unnumbered = output_path(map, "png");
         self.enqueue(map.title(), move || {
             let path = free_screenshot_path(&unnumbered);
-            write_png(&path, &picture?)?;
+            host::write_png(&path, &picture?, Overwrite::OwnKind)?;
             Ok(vec![path])
         });
     }
 
-    fn enqueue(&mut self, title: String, work: impl FnOnce() -> Fallible<Vec<PathBuf>> + Send + 'static) {
+    fn enqueue(
+        &mut self,
+        title: String,
+        work: impl FnOnce() -> Result<Vec<PathBuf>, Error> + Send + 'static,
+    ) {
         self.waiting.push_back((title, Box::new(work)));
     }
 
@@ -120,39 +126,23 @@ impl Exports {
 }
 
 /// Does what `portalscope compile` does, and returns the files that were written.
-fn compile_and_write(task: &Task, bsp: &Path) -> Fallible<Vec<PathBuf>> {
-    let snapshot = match compile(task, &Progress::default()) {
-        Ok(snapshot) => snapshot,
-        Err(Stopped::Failed(problem)) => return Err(problem),
-        Err(Stopped::Cancelled) => unreachable!("nothing cancels an export"),
-    };
+fn compile_and_write(task: Task, driver: &Driver, bsp: &Path) -> Result<Vec<PathBuf>, Error> {
+    let snapshot =
+        driver.compile(&host::sources(task.map, &task.game_folders), &task.recipe, &Progress::default())?;
     if !snapshot.has_source() {
-        return Err(nothing_written("only a .map can be compiled").into());
+        return Err(nothing_written("only a .map can be compiled"));
     }
-    let written = snapshot.write(bsp)?;
-    if written.is_empty() {
-        return Err(nothing_written("the map has no inside").into());
+    match host::write_compiled(&snapshot, bsp, Overwrite::OwnKind)? {
+        Written::NothingUnsealed => Err(nothing_written("the map has no inside")),
+        Written::NothingRefused => {
+            Err(nothing_written("the engine would refuse the map. See its limits among the problems"))
+        }
+        written => Ok(written.paths()),
     }
-    Ok(written)
 }
 
-fn compile(task: &Task, progress: &Progress) -> Result<Snapshot, Stopped> {
-    let mut snapshot = Snapshot::compile(&task.map, &task.games, progress)?;
-    if !snapshot.world.is_sealed() {
-        return Ok(snapshot);
-    }
-    snapshot = snapshot.with_vis(&mut VisCache::default(), progress)?;
-    if task.best_tree {
-        snapshot = snapshot.with_best_tree(progress)?;
-    }
-    if let Some(quality) = task.light {
-        snapshot = snapshot.with_light(quality, progress)?;
-    }
-    Ok(snapshot)
-}
-
-fn nothing_written(reason: &str) -> Problem {
-    Problem::error(Code::File, format!("Nothing is written: {reason}"))
+fn nothing_written(reason: &str) -> Error {
+    Error::refused(format!("Nothing is written: {reason}"))
 }
 
 /// Beside the map, or in the home folder for a sample or a packed map.
@@ -167,6 +157,6 @@ fn output_path(map: &MapFile, extension: &str) -> PathBuf {
 /// The path with the first number that no file has yet.
 fn free_screenshot_path(unnumbered: &Path) -> PathBuf {
     let stem = unnumbered.file_stem().unwrap_or_default().display();
-    let numbered = |number: u32| unnumbered.with_file_name(format!("{stem}{SCREENSHOT}{number}.png"));
+    let numbered = |number: u32| unnumbered.with_file_name(format!("{stem}-screenshot-{number}.png"));
     (1..).map(numbered).find(|path| !path.exists()).unwrap_or_default()
 }

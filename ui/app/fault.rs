@@ -2,25 +2,12 @@
 //!
 //! The message is kept in egui's context, which every job already has, so no job can fail unseen.
 
-use std::any::Any;
-
 use egui::{Context, Id, Panel, RichText, Ui};
 
 use super::theme;
 
 #[derive(Clone)]
 struct LatestFault(String);
-
-/// The text that a panic was raised with.
-pub fn message_of(panic: &(dyn Any + Send)) -> String {
-    if let Some(text) = panic.downcast_ref::<&str>() {
-        (*text).to_owned()
-    } else if let Some(text) = panic.downcast_ref::<String>() {
-        text.clone()
-    } else {
-        "no message was given".to_owned()
-    }
-}
 
 /// Any thread may call this.
 pub fn report(ctx: &Context, message: &str) {

@@ -1,9 +1,9 @@
 //! An answer that is worked out off the UI thread, and again whenever its question changes.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, channel};
 
 use super::fault;
+use crate::host;
 
 /// One job runs at a time, so dragging a slider skips the values that there is no time for.
 ///
@@ -42,8 +42,8 @@ impl<Question: PartialEq, Answer: Send + 'static> Job<Question, Answer> {
     pub fn start(&mut self, ctx: &egui::Context, work: impl FnOnce() -> Answer + Send + 'static) {
         let (sender, receiver) = channel();
         let ctx = ctx.clone();
-        std::thread::spawn(move || {
-            let outcome = catch_unwind(AssertUnwindSafe(work)).map_err(|panic| fault::message_of(&*panic));
+        host::spawn(move || {
+            let outcome = host::catch_panic(work);
             if let Err(message) = &outcome {
                 fault::report(&ctx, message);
             }

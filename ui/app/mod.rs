@@ -15,7 +15,7 @@ mod fault;
 mod job;
 mod panels;
 mod picking;
-mod same;
+mod preparer;
 mod selection;
 mod settings;
 mod shadow_maker;
@@ -33,7 +33,6 @@ use egui::{Panel, Rangef, ViewportCommand};
 pub use classroom::Slides;
 pub use document::{Document, Status};
 pub use job::Job;
-pub use same::Same;
 pub use settings::Settings;
 
 use self::action::{Action, SHORTCUTS};
@@ -44,10 +43,12 @@ use self::panels::dialogs::Dialogs;
 use self::panels::problems::ProblemList;
 use self::tools::Tools;
 use self::viewport::Viewport;
-use self::what_if::SharedTrial;
+
 use super::render::{Gpu, Overlay};
-use crate::assets::{Kind, MapFile, SAMPLES};
-use crate::problem::{Code, Fallible, Problem};
+use crate::assets::{LevelKind, MapFile, SAMPLES};
+use crate::host;
+use crate::pipeline::Recipe;
+use crate::problem::Error;
 use crate::scene::Camera;
 
 /// In points, as are the widths below.
@@ -58,12 +59,12 @@ const SIDE_PANEL_WIDTH: f32 = 250.0;
 const SIDE_PANEL_WIDTHS: Rangef = Rangef { min: 180.0, max: 520.0 };
 
 /// Opens the window, and returns when it is closed. `games` and `best_tree` hold for this run only.
-pub fn run(map: Option<MapFile>, games: Vec<PathBuf>, best_tree: bool) -> Fallible<()> {
+pub fn run(map: Option<MapFile>, games: Vec<PathBuf>, best_tree: bool) -> Result<(), Error> {
     if let Some(file) = map.as_ref().and_then(MapFile::path)
         && !file.is_file()
     {
         let message = format!("There is no file or command called {}", file.display());
-        return Err(Problem::error(Code::File, message).fix("See `portalscope --help`.").into());
+        return Err(Error::refused_with_fix(message, "See `portalscope --help`."));
     }
     let mut settings =
         Settings::load(dirs::config_dir().map(|folder| folder.join("portalscope/settings.json")));
@@ -81,16 +82,16 @@ pub fn run(map: Option<MapFile>, games: Vec<PathBuf>, best_tree: bool) -> Fallib
         options,
         Box::new(|context| Ok(Box::new(App::new(context, file, games, settings)))),
     )
-    .map_err(|error| cannot_open_window(&error).into())
+    .map_err(|error| cannot_open_window(&error))
 }
 
-fn cannot_open_window(error: &eframe::Error) -> Problem {
+fn cannot_open_window(error: &eframe::Error) -> Error {
     let text = error.to_string();
     // The text may begin with a place in winit's source, which is of no use to the user.
     let after_source_place = text.rsplit_once(".rs:").and_then(|(_, rest)| rest.split_once(": "));
     let cause = after_source_place.map_or(text.as_str(), |(_, cause)| cause);
     let fix = format!("It needs a desktop; `compile`, `check`, `info` and `render` do not. {}", Gpu::ADVICE);
-    Problem::error(Code::Graphics, format!("The window cannot be opened: {cause}")).fix(fix)
+    Error::Graphics { message: format!("The window cannot be opened: {cause}"), fix: Some(fix) }
 }
 
 pub struct App {
@@ -98,8 +99,6 @@ pub struct App {
     /// The game folders from the command line, which are not stored.
     given_games: Vec<PathBuf>,
     document: Document,
-    /// The What if changes that the document was last told to compile with.
-    sent_trial: Option<SharedTrial>,
     tools: Tools,
     viewport: Viewport,
     problems: ProblemList,
@@ -130,7 +129,7 @@ impl App {
         let map = file.map_or(MapFile::Sample(&SAMPLES[0]), absolute);
         Self {
             document: Document::open(settings.task(map.clone(), &given_games), &gpu, &context.egui_ctx),
-            sent_trial: None,
+
             tools: Tools::default(),
             viewport: Viewport::new(&state.renderer, settings.camera(&map)),
             problems: ProblemList::default(),
@@ -165,7 +164,7 @@ impl App {
             self.problems = ProblemList::default();
         }
         self.document = document;
-        self.sent_trial = None;
+
         self.classroom = None;
     }
 
@@ -194,19 +193,16 @@ impl App {
             let title = format!("{} – Portalscope", self.document.map.title());
             ctx.send_viewport_cmd(ViewportCommand::Title(title));
             // A model is opened by itself to tune its levels of detail.
-            if matches!(shown.snapshot.level.kind, Kind::Model) {
+            if matches!(shown.snapshot.level.kind, LevelKind::Model) {
                 self.settings.turn_on(Overlay::Lod);
             }
             self.save_settings();
         }
     }
 
-    fn send_trial(&mut self) {
-        let trial = self.tools.what_if.trial();
-        if trial != self.sent_trial {
-            self.document.try_out(trial.as_ref().map(SharedTrial::to_trial));
-            self.sent_trial = trial;
-        }
+    /// The settings and What if are the window's way to fill in a recipe.
+    fn send_recipe(&mut self) {
+        self.document.set_recipe(Recipe { trial: self.tools.what_if.trial(), ..self.settings.recipe() });
     }
 
     /// Keeps the window open, and says why, if closing it now would lose an edit or an export.
@@ -284,7 +280,7 @@ impl App {
                 if overlays.has(Overlay::Lod)
                     && let Some(camera) = &mut viewport.controls.camera
                 {
-                    tools.workbench.range_bar(ui, &shown.snapshot.world, tools.clock.moment, camera);
+                    tools.workbench.range_bar(ui, &shown.snapshot.geometry, tools.clock.moment, camera);
                 }
             });
         }
@@ -313,7 +309,7 @@ impl App {
 
 /// The recent list must hold good wherever the program is started next.
 fn absolute(path: PathBuf) -> MapFile {
-    MapFile::at(&std::path::absolute(&path).unwrap_or(path))
+    host::map_at(&std::path::absolute(&path).unwrap_or(path))
 }
 
 impl eframe::App for App {
@@ -348,7 +344,7 @@ impl eframe::App for App {
             self.dispatch(action, ui);
             ui.request_repaint();
         }
-        self.send_trial();
+        self.send_recipe();
         // One slow frame can hold both an edit or an export and the request to close.
         self.intercept_close(ui);
     }

@@ -10,7 +10,7 @@ use crate::problem::{EntityId, Problem};
 use crate::scene::{LodState, Marker, MarkerKind};
 use crate::trace::{Hit, SurfaceTriangle, Tracer};
 use crate::ui::render::{Overlay, Overlays};
-use crate::world::{Moment, World};
+use crate::world::{Geometry, Moment};
 
 /// A problem's outline is picked even if it is this many units behind a surface, since it may lie on one.
 const OUTLINE_DEPTH_TOLERANCE: f64 = 0.5;
@@ -35,36 +35,36 @@ pub struct PickRay {
 impl PickRay {
     /// The first triangle that is drawn along the ray.
     pub fn first_hit(&self, shown: &Shown) -> Option<Hit<SurfaceTriangle>> {
-        let world = &shown.snapshot.world;
-        shown.scenery.at(world, self.moment).cast(self.origin, self.direction, f64::INFINITY, |hit| {
-            let shader = world.surfaces[hit.what.surface].shader;
+        let geometry = &shown.snapshot.geometry;
+        shown.scenery.at(geometry, self.moment).cast(self.origin, self.direction, f64::INFINITY, |hit| {
+            let shader = geometry.surfaces[hit.what.surface].shader;
             hit.at.z <= self.cut_height
                 && self.lod_states.get(hit.what.surface) != Some(&LodState::Hidden)
-                && world.material(shader).drawn().cull.shows(hit.from_front)
+                && geometry.material(shader).drawn().cull.shows(hit.from_front)
                 && (self.hits_shadow_volumes || !is_shadow_volume(shown, shader))
         })
     }
 
     /// What the overlays draw in front of the first surface, or else that surface.
     pub fn pick(&self, shown: &Shown, overlays: Overlays) -> Option<Selection> {
-        let world = &shown.snapshot.world;
+        let geometry = &shown.snapshot.geometry;
         let hit = self.first_hit(shown);
         let max_distance = hit.map_or(f64::INFINITY, |hit| hit.distance);
         if let Some(problem) = self.nearest_problem(shown, overlays, max_distance) {
             return Some(Selection::Problem(problem.clone().into()));
         }
         if overlays.has(Overlay::Portals)
-            && let Some(index) = self.nearest_portal(world, max_distance)
+            && let Some(index) = self.nearest_portal(geometry, max_distance)
         {
-            return Some(Selection::Portal { index, center: world.portals[index].winding.center() });
+            return Some(Selection::Portal { index, center: geometry.portals[index].winding.center() });
         }
         if overlays.has(Overlay::Entities)
-            && let Some(entity) = self.nearest_entity(world, max_distance)
+            && let Some(entity) = self.nearest_entity(geometry, max_distance)
         {
             return Some(Selection::Entity(entity));
         }
         let hit = hit?;
-        let surface = &world.surfaces[hit.what.surface];
+        let surface = &geometry.surfaces[hit.what.surface];
         Some(Selection::Surface {
             index: hit.what.surface,
             source: surface.sources[hit.what.triangle],
@@ -94,9 +94,9 @@ impl PickRay {
         Some(hit.what)
     }
 
-    fn nearest_portal(&self, world: &World, mut max_distance: f64) -> Option<usize> {
+    fn nearest_portal(&self, geometry: &Geometry, mut max_distance: f64) -> Option<usize> {
         let mut nearest = None;
-        for (index, portal) in world.portals.iter().enumerate() {
+        for (index, portal) in geometry.portals.iter().enumerate() {
             let distance = -portal.plane.distance(self.origin) / portal.plane.normal.dot(self.direction);
             let at = self.origin + self.direction * distance;
             let is_in_view =
@@ -111,10 +111,10 @@ impl PickRay {
         nearest
     }
 
-    fn nearest_entity(&self, world: &World, mut max_distance: f64) -> Option<EntityId> {
+    fn nearest_entity(&self, geometry: &Geometry, mut max_distance: f64) -> Option<EntityId> {
         let mut nearest = None;
-        for entity in &world.entities {
-            let marker = Marker::of(entity, world);
+        for entity in &geometry.entities {
+            let marker = Marker::of(entity, geometry);
             if marker.kind != MarkerKind::Brushes
                 && marker.bounds.min.z <= self.cut_height
                 && let Some(distance) = marker.bounds.entered(self.origin, self.direction)
@@ -129,9 +129,9 @@ impl PickRay {
 }
 
 fn is_shadow_volume(shown: &Shown, shader: ShaderId) -> bool {
-    let world = &shown.snapshot.world;
+    let geometry = &shown.snapshot.geometry;
     shown
         .volumes
         .iter()
-        .any(|volume| volume.shader == shader || world.material(volume.shader).clone == Some(shader))
+        .any(|volume| volume.shader == shader || geometry.material(volume.shader).clone == Some(shader))
 }

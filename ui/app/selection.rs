@@ -13,7 +13,7 @@ use crate::geometry::{Bounds, Winding};
 use crate::problem::{BrushId, Cause, Code, EntityId, Problem, Source};
 use crate::scene::{Areaportals, Camera, PvsQuery};
 use crate::ui::render::{Color, Overlays, Pattern, Sketch, outline_of, sketch_why};
-use crate::world::{Moment, World, length_of};
+use crate::world::{Geometry, Moment, length_of};
 
 const HIGHLIGHT: Color = Color::rgb(255, 235, 90);
 const HIGHLIGHT_FILL_ALPHA: f32 = 0.18;
@@ -71,8 +71,8 @@ pub struct Trace {
 }
 
 impl Trace {
-    pub fn new(world: &World, ends: [DVec3; 2], areaportals_shut: bool) -> Self {
-        Self { ends, areaportals_shut, path: world.path(ends[0], ends[1], areaportals_shut) }
+    pub fn new(geometry: &Geometry, ends: [DVec3; 2], areaportals_shut: bool) -> Self {
+        Self { ends, areaportals_shut, path: geometry.path(ends[0], ends[1], areaportals_shut) }
     }
 
     pub fn length(&self) -> Option<f64> {
@@ -92,26 +92,26 @@ impl Selection {
 
     /// A selection that explains why this one is drawn from where the query is made, or is not.
     pub fn explain_visibility(&self, shown: &Shown, query: PvsQuery, moment: Moment) -> Option<Self> {
-        let world = &shown.snapshot.world;
-        let is_leaf_drawn = shown.scene.culler.leaf_filter(world, query, moment)?;
-        let is_drawn = |point: DVec3| is_leaf_drawn(world.tree.leaf(world.tree.leaf_at(point)));
+        let geometry = &shown.snapshot.geometry;
+        let is_leaf_drawn = shown.scene.culler.leaf_filter(geometry, query, moment)?;
+        let is_drawn = |point: DVec3| is_leaf_drawn(geometry.tree.leaf(geometry.tree.leaf_at(point)));
         let mut target = match self {
             Self::Visibility(visibility) => Some(visibility.to),
-            _ => self.open_point(world),
+            _ => self.open_point(geometry),
         };
         // A surface is drawn whole if any cluster that it touches is, so that cluster is then the reason.
         if !target.is_some_and(is_drawn)
             && let Self::Surface { index, .. } = *self
         {
-            let mut drawn_leaves = world.tree.leaves.iter().filter(|leaf| is_leaf_drawn(leaf));
+            let mut drawn_leaves = geometry.tree.leaves.iter().filter(|leaf| is_leaf_drawn(leaf));
             let touched = drawn_leaves.find(|leaf| leaf.surfaces.contains(&(index as u32)));
             if let Some(cluster) = touched.and_then(|leaf| leaf.cluster) {
-                target = Some(world.middle_of(cluster));
+                target = Some(geometry.middle_of(cluster));
             }
         }
         let from = query.from;
         let to = target?;
-        let why = explain(world, &Graph::of(world), query.pvs, [from, to])?;
+        let why = explain(geometry, &Graph::of(geometry), query.pvs, [from, to])?;
         let is_behind_areaportal = why.visible && !is_drawn(to);
         Some(Self::Visibility(Visibility { why, from, to, is_behind_areaportal }.into()))
     }
@@ -124,12 +124,12 @@ impl Selection {
         moment: Moment,
         areaportals: Areaportals,
     ) -> Option<Self> {
-        let world = &shown.snapshot.world;
+        let geometry = &shown.snapshot.geometry;
         let map = &shown.snapshot.level.map;
         match self {
             Self::Surface { at, normal, .. } => surface_at(shown, at, normal, moment),
             Self::Portal { index, center } => {
-                let is_same = world.portals.get(index)?.winding.center() == center;
+                let is_same = geometry.portals.get(index)?.winding.center() == center;
                 is_same.then_some(self)
             }
             // It is explained again once vis has run.
@@ -139,7 +139,7 @@ impl Selection {
             }
             Self::Entity(old_id) => {
                 let id = renumbered_entity(old_id, old_map, map)?;
-                world.entity(id).map(|_| Self::Entity(id))
+                geometry.entity(id).map(|_| Self::Entity(id))
             }
             Self::Brush(id) => map.renumbering(old_map)(id).map(Self::Brush),
             // Caulk is not searched for until after the geometry is shown.
@@ -150,23 +150,23 @@ impl Selection {
                 let same = shown.problems.iter().find(|new| is_same_problem(&old, new))?;
                 Some(Self::Problem(same.clone().into()))
             }
-            Self::Trace(old) => Some(Self::Trace(Trace::new(world, old.ends, old.areaportals_shut))),
+            Self::Trace(old) => Some(Self::Trace(Trace::new(geometry, old.ends, old.areaportals_shut))),
         }
     }
 
     /// A point in open space that stands for the selection, for a path to start or end at.
-    pub fn open_point(&self, world: &World) -> Option<DVec3> {
+    pub fn open_point(&self, geometry: &Geometry) -> Option<DVec3> {
         let candidates = match self {
             Self::Surface { at, normal, .. } => vec![at + normal * PATH_CLEARANCE, at + normal * OFF_PLANE],
-            Self::Entity(id) => vec![world.entity(*id)?.keys.origin() + DVec3::Z],
+            Self::Entity(id) => vec![geometry.entity(*id)?.keys.origin + DVec3::Z],
             Self::Problem(problem) => vec![problem.at?, problem.eye.or(problem.at)?],
             Self::Portal { index, center } => {
-                let offset = world.portals[*index].plane.normal * OFF_PLANE;
+                let offset = geometry.portals[*index].plane.normal * OFF_PLANE;
                 vec![center + offset, center - offset]
             }
             Self::Trace(_) | Self::Visibility(_) | Self::Brush(_) => return None,
         };
-        candidates.into_iter().find(|&point| world.cluster_at(point).is_some())
+        candidates.into_iter().find(|&point| geometry.cluster_at(point).is_some())
     }
 
     /// The way that the camera can fly along. That of a leak ends at the hole.
@@ -186,22 +186,22 @@ impl Selection {
 
     /// The faces of the selected thing itself.
     fn main_outline(&self, shown: &Shown, moment: Moment) -> Vec<Winding> {
-        let world = &shown.snapshot.world;
+        let geometry = &shown.snapshot.geometry;
         match self {
-            Self::Surface { source, .. } => placed_outline(world, *source, moment),
-            Self::Portal { index, .. } => vec![world.portals[*index].winding.clone()],
+            Self::Surface { source, .. } => placed_outline(geometry, *source, moment),
+            Self::Portal { index, .. } => vec![geometry.portals[*index].winding.clone()],
             Self::Visibility(visibility) => {
                 visibility.why.portals.iter().chain(&visibility.why.missed).cloned().collect()
             }
-            Self::Brush(id) => placed_outline(world, Source::Brush(*id), moment),
-            Self::Entity(id) => placed_outline(world, Source::Entity(*id), moment),
+            Self::Brush(id) => placed_outline(geometry, Source::Brush(*id), moment),
+            Self::Entity(id) => placed_outline(geometry, Source::Entity(*id), moment),
             Self::Problem(problem) => {
                 let row = row_of(problem, &shown.problems);
                 let faces: Vec<Winding> = row.iter().flat_map(|member| member.outline.clone()).collect();
                 if !faces.is_empty() && problem.code != Code::ShadowPair {
                     return faces;
                 }
-                problem.culprit.map(|culprit| placed_outline(world, culprit, moment)).unwrap_or_default()
+                problem.culprit.map(|culprit| placed_outline(geometry, culprit, moment)).unwrap_or_default()
             }
             Self::Trace(trace) => trace
                 .ends
@@ -212,10 +212,10 @@ impl Selection {
     }
 
     /// What the selected thing is part of, or involves.
-    fn related_sources(&self, world: &World) -> Vec<Source> {
+    fn related_sources(&self, geometry: &Geometry) -> Vec<Source> {
         match self {
             Self::Surface { source, .. } => source.brush().map(Source::Brush).into_iter().collect(),
-            Self::Portal { index, .. } => world.portals[*index].cut.iter().map(|cut| cut.source).collect(),
+            Self::Portal { index, .. } => geometry.portals[*index].cut.iter().map(|cut| cut.source).collect(),
             Self::Problem(problem) => {
                 // Only the likeliest brushes, since the rest are in the way. A gap lies between two.
                 let count = if problem.cause == Some(Cause::Gap) { 2 } else { 1 };
@@ -229,10 +229,10 @@ impl Selection {
         if let Self::Visibility(visibility) = self {
             return sketch_why(&visibility.why);
         }
-        let world = &shown.snapshot.world;
+        let geometry = &shown.snapshot.geometry;
         let mut sketch = Sketch::default();
-        for source in self.related_sources(world) {
-            for face in placed_outline(world, source, moment) {
+        for source in self.related_sources(geometry) {
+            for face in placed_outline(geometry, source, moment) {
                 sketch.line_around(&face, Color::WHITE, RELATED_LINE_WIDTH);
             }
         }
@@ -257,13 +257,13 @@ impl Selection {
 
     /// Where to stand to see the selection, if it has a place.
     pub fn viewpoint(&self, shown: &Shown, moment: Moment, camera: Camera) -> Option<Camera> {
-        let world = &shown.snapshot.world;
+        let geometry = &shown.snapshot.geometry;
         let bounds: Bounds = self.main_outline(shown, moment).iter().map(Winding::bounds).collect();
         let center = (!bounds.is_empty()).then(|| bounds.center());
         if let Self::Problem(problem) = self {
             let target = problem.at.or(center)?;
-            if !world.seal.has_inside() && problem.eye.is_none() && problem.code.is_lod() {
-                return Some(camera.framing(world.bounds()));
+            if !geometry.seal.has_inside() && problem.eye.is_none() && problem.code.is_lod() {
+                return Some(camera.framing(geometry.bounds()));
             }
             let eye = problem.eye.unwrap_or_else(|| eye_with_clear_view(shown, moment, target, camera.eye));
             return Some(Camera::looking(eye, target));
@@ -319,11 +319,11 @@ fn surface_at(shown: &Shown, point: DVec3, normal: DVec3, moment: Moment) -> Opt
 }
 
 /// The faces of a source, where its mover has them at a moment.
-fn placed_outline(world: &World, source: Source, moment: Moment) -> Vec<Winding> {
-    let model = world.model_of(source);
+fn placed_outline(geometry: &Geometry, source: Source, moment: Moment) -> Vec<Winding> {
+    let model = geometry.model_of(source);
     let world_from_model = model.placement(moment);
     let place = |&corner: &DVec3| world_from_model.transform_point3(corner - model.origin);
-    outline_of(world, source).iter().map(|face| face.iter().map(place).collect()).collect()
+    outline_of(geometry, source).iter().map(|face| face.iter().map(place).collect()).collect()
 }
 
 /// A place near `target` that is in open space and, if it can be, has nothing in the way.
@@ -342,8 +342,8 @@ fn eye_with_clear_view(shown: &Shown, moment: Moment, target: DVec3, old_eye: DV
     const SAME_SIDE_SCORE: f64 = 16.0;
     const STEEPNESS_PENALTY: f64 = 24.0;
 
-    let world = &shown.snapshot.world;
-    let scenery = shown.scenery.at(world, moment);
+    let geometry = &shown.snapshot.geometry;
+    let scenery = shown.scenery.at(geometry, moment);
     let toward_old_eye = (old_eye - target).normalize_or(DVec3::X);
     let mut best_eye = target;
     let mut best_score = f64::NEG_INFINITY;
@@ -351,14 +351,14 @@ fn eye_with_clear_view(shown: &Shown, moment: Moment, target: DVec3, old_eye: DV
         for eighth in 0..8 {
             let direction = DVec2::from_angle(f64::from(eighth) * FRAC_PI_4).extend(slope).normalize();
             let obstacle = scenery.cast(target, direction, VIEWING_DISTANCE + WALL_CLEARANCE, |hit| {
-                let shader = world.surfaces[hit.what.surface].shader;
-                hit.from_front && hit.distance > MIN_OBSTACLE_DISTANCE && world.material(shader).hides()
+                let shader = geometry.surfaces[hit.what.surface].shader;
+                hit.from_front && hit.distance > MIN_OBSTACLE_DISTANCE && geometry.material(shader).hides()
             });
             let distance = obstacle.map_or(VIEWING_DISTANCE, |hit| hit.distance * SHARE_TO_OBSTACLE);
             let eye = target + direction * distance;
             let mut score =
                 distance + SAME_SIDE_SCORE * direction.dot(toward_old_eye) - STEEPNESS_PENALTY * direction.z;
-            if world.cluster_at(eye).is_some() {
+            if geometry.cluster_at(eye).is_some() {
                 score += OPEN_SPACE_SCORE;
             }
             if score >= best_score {

@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::assets::MapFile;
 use crate::compile::light::Quality;
-use crate::edit::write_file;
+use crate::game::Game;
+use crate::host::{Task, write_file};
+use crate::pipeline::{Recipe, TreeRule};
+use crate::problem::{Code, Error};
 use crate::scene::Camera;
 use crate::ui::render::{Overlay, Overlays};
-use crate::worker::Task;
 
 /// How many maps have their camera remembered.
 const MAX_RECENT: usize = 50;
@@ -101,11 +103,8 @@ impl Settings {
         self.reload_lists();
         change(self);
         let Some(path) = &self.file else { return };
-        if let Some(folder) = path.parent() {
-            // If the folder cannot be made, writing says so.
-            std::fs::create_dir_all(folder).ok();
-        }
-        let written = write_file(path, |out| Ok(serde_json::to_writer_pretty(out, self)?));
+        let text = serde_json::to_vec_pretty(self).map_err(|cause| Error::write(path, cause.into()));
+        let written = text.and_then(|text| write_file(path, &text));
         self.file_error = written.err().map(|problem| problem.to_string());
     }
 
@@ -158,19 +157,27 @@ impl Settings {
         }
     }
 
-    /// How to compile a map for the window. `given_games` win over the stored ones.
-    pub fn task(&self, map: MapFile, given_games: &[PathBuf]) -> Task {
-        Task {
-            map,
-            games: [&self.games, given_games].concat(),
-            best_tree: self.best_tree(),
+    /// How the window compiles.
+    pub fn recipe(&self) -> Recipe {
+        Recipe {
+            game: Game::quake3(),
+            trial: None,
+            tree: if self.best_tree() { TreeRule::Best } else { TreeRule::Q3map2 },
+            checks: Code::ALL.into(),
+            vis: true,
             light: (!self.fullbright).then_some(self.light),
         }
     }
 
-    /// How to compile a map for export. Fullbright is only a view, so an export is always lit.
+    /// `given_games` win over the stored ones.
+    pub fn task(&self, map: MapFile, given_games: &[PathBuf]) -> Task {
+        Task { map, game_folders: [&self.games, given_games].concat(), recipe: self.recipe() }
+    }
+
+    /// Fullbright is only a view, so an export is always lit. It needs no checks.
     pub fn export_task(&self, map: MapFile, given_games: &[PathBuf]) -> Task {
-        Task { light: Some(self.light), ..self.task(map, given_games) }
+        let recipe = self.recipe().with_checks([]).with_light(Some(self.light));
+        Task { recipe, ..self.task(map, given_games) }
     }
 
     /// Where the camera was when a map was last open.

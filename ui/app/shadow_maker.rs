@@ -11,7 +11,8 @@ use super::selection::Selection;
 use super::{Action, theme};
 use crate::analysis::shadows::{Caster, Design, VolumeSettings};
 use crate::edit::ShadowKit;
-use crate::problem::{Fallible, sentence};
+use crate::host::{Overwrite, write_shadow_kit};
+use crate::problem::{Error, sentence};
 use crate::ui::render::Preview;
 
 /// The elevation, in degrees, of a light that is straight overhead and so has no bearing.
@@ -33,7 +34,7 @@ pub struct ShadowMaker {
     /// The answer is `None` if there is nothing to cast a shadow.
     job: Job<(VolumeSettings, u32), Option<PreviewedShadow>>,
     /// The files of the last export, from the game folder on.
-    exported: Option<Fallible<Vec<PathBuf>>>,
+    exported: Option<Result<Vec<PathBuf>, Error>>,
 }
 
 struct PreviewedShadow {
@@ -47,21 +48,22 @@ impl PreviewedShadow {
     fn new(shown: Shown, picked: Selection, settings: &VolumeSettings) -> Option<Self> {
         let Selection::Surface { source, .. } = picked else { return None };
         let level = &*shown.snapshot.level;
-        let world = &*shown.snapshot.world;
-        let caster = Caster::of(world, source)?;
-        let design = caster.design(world, &shown.scenery, settings);
-        let (volume, files) = ShadowKit { level, world, caster: &caster, design: &design }.compiled().ok()?;
+        let geometry = &*shown.snapshot.geometry;
+        let caster = Caster::of(geometry, source)?;
+        let design = caster.design(geometry, &shown.scenery, settings);
+        let (volume, files) =
+            ShadowKit { level, geometry, caster: &caster, design: &design }.compiled().ok()?;
         Some(Self { preview: Preview::new(volume, &files), shown, caster, design })
     }
 
     fn kit(&self) -> ShadowKit<'_> {
         let Self { shown, caster, design, .. } = self;
-        ShadowKit { level: &shown.snapshot.level, world: &shown.snapshot.world, caster, design }
+        ShadowKit { level: &shown.snapshot.level, geometry: &shown.snapshot.geometry, caster, design }
     }
 
     /// Returns the paths that were written, from the game folder on.
-    fn export(&self, game_folder: &Path) -> Fallible<Vec<PathBuf>> {
-        let written = self.kit().export(game_folder)?;
+    fn export(&self, game_folder: &Path) -> Result<Vec<PathBuf>, Error> {
+        let written = write_shadow_kit(&self.kit(), game_folder, Overwrite::OwnKind)?;
         Ok(written.iter().map(|path| path.strip_prefix(game_folder).unwrap_or(path).to_owned()).collect())
     }
 }

@@ -73,7 +73,7 @@ impl Tools {
         // Freeing a large map takes longer than a frame.
         rayon::spawn(move || drop(old_level));
         self.select(selection);
-        self.workbench.world_changed(&shown.snapshot.world);
+        self.workbench.world_changed(&shown.snapshot.geometry);
         self.vis_probe.world_changed();
         self.what_if.world_changed(shown);
     }
@@ -98,28 +98,28 @@ impl Tools {
 
     /// Also stops the clock where the problem shows, and turns the workbench to the model at fault.
     pub fn select_problem(&mut self, shown: &Shown, problem: &Problem) {
-        let world = &shown.snapshot.world;
+        let geometry = &shown.snapshot.geometry;
         self.select(Some(Selection::Problem(problem.clone().into())));
         self.clock.stop_at(Moment::of(problem));
         self.shadow_maker = None;
-        if let Some(instance) = problem.culprit.and_then(|culprit| world.instance(culprit.entity()?)) {
+        if let Some(instance) = problem.culprit.and_then(|culprit| geometry.instance(culprit.entity()?)) {
             let nodes = &instance.asset.model.nodes;
             let dummy = nodes.iter().position(|node| Some(&node.name) == problem.node.as_ref());
-            self.workbench.choose_by_node(world, instance.entity, dummy);
+            self.workbench.choose_by_node(geometry, instance.entity, dummy);
         }
     }
 
     /// Selects what a click in the 3D view has picked, or ends a path there.
     pub fn click(&mut self, shown: &Shown, picked: Option<Selection>) {
-        let world = &shown.snapshot.world;
+        let geometry = &shown.snapshot.geometry;
         if let Some(start) = self.trace_start {
-            if let Some(end) = picked.and_then(|picked| picked.open_point(world)) {
-                self.select(Some(Selection::Trace(Trace::new(world, [start, end], false))));
+            if let Some(end) = picked.and_then(|picked| picked.open_point(geometry)) {
+                self.select(Some(Selection::Trace(Trace::new(geometry, [start, end], false))));
             }
             return;
         }
         if let Some(Selection::Surface { source: Source::Model { entity, node }, .. }) = picked {
-            self.workbench.choose_by_node(world, entity, Some(node as usize));
+            self.workbench.choose_by_node(geometry, entity, Some(node as usize));
         }
         self.select(picked);
     }
@@ -127,7 +127,7 @@ impl Tools {
     /// Traces the selected path again, with areaportals shut if they were open, or open if they were shut.
     pub fn toggle_areaportals_of_trace(&mut self, shown: &Shown) {
         if let Some(Selection::Trace(trace)) = &self.selection {
-            let trace = Trace::new(&shown.snapshot.world, trace.ends, !trace.areaportals_shut);
+            let trace = Trace::new(&shown.snapshot.geometry, trace.ends, !trace.areaportals_shut);
             self.select(Some(Selection::Trace(trace)));
         }
     }
@@ -157,7 +157,7 @@ impl Tools {
         let vantage = Vantage::of(&camera, 1.0);
         let mut has_changed = std::mem::take(&mut self.has_selection_changed);
         has_changed |=
-            self.workbench.update(&shown.snapshot.world, overlays.has(Overlay::Lod), &vantage, moment);
+            self.workbench.update(&shown.snapshot.geometry, overlays.has(Overlay::Lod), &vantage, moment);
         has_changed |= self.vis_probe.update(ctx, shown, camera.eye, moment, overlays.has(Overlay::Hidden));
         has_changed |= self.what_if.update(ctx, shown);
         if let Some(maker) = &mut self.shadow_maker {
@@ -218,7 +218,7 @@ impl Tools {
             areaportals: self.vis_probe.areaportals,
             tints_levels: self.workbench.tints_levels,
             container: self.workbench.chosen(),
-            focus: if shows_lod { self.workbench.focus(&shown.snapshot.world, moment) } else { None },
+            focus: if shows_lod { self.workbench.focus(&shown.snapshot.geometry, moment) } else { None },
         }
     }
 }

@@ -82,7 +82,7 @@ impl Viewport {
     }
 
     pub fn world_changed(&mut self, shown: &Shown) {
-        self.controls.camera.get_or_insert_with(|| Camera::start(&shown.snapshot.world));
+        self.controls.camera.get_or_insert_with(|| Camera::start(&shown.snapshot.geometry));
         self.invalidate();
         self.top_view.invalidate();
     }
@@ -111,11 +111,11 @@ impl Viewport {
 
     /// Flies into a cluster, and faces the middle of what that cluster sees.
     pub fn go_to_cluster(&mut self, shown: &Shown, cluster: ClusterId) {
-        let world = &shown.snapshot.world;
-        let eye = world.middle_of(cluster);
+        let geometry = &shown.snapshot.geometry;
+        let eye = geometry.middle_of(cluster);
         let seen = shown.snapshot.pvs.iter().flat_map(|pvs| pvs.seen_from(cluster));
         let direction: DVec3 =
-            seen.map(|other| (world.cluster(other).bounds.center() - eye).normalize_or_zero()).sum();
+            seen.map(|other| (geometry.cluster(other).bounds.center() - eye).normalize_or_zero()).sum();
         self.controls.fly_to(Camera::looking(eye, eye + direction));
     }
 
@@ -124,7 +124,7 @@ impl Viewport {
         let camera = self.controls.camera.unwrap_or_default();
         let goal = match selection {
             Some(selection) => selection.viewpoint(shown, moment, camera),
-            None => Some(camera.framing(shown.snapshot.world.bounds())),
+            None => Some(camera.framing(shown.snapshot.geometry.bounds())),
         };
         if let Some(goal) = goal {
             self.controls.fly_to(goal);
@@ -146,14 +146,14 @@ impl Viewport {
         contents: &ViewContents,
         takes_keys: bool,
     ) -> Option<Click> {
-        let world = &shown.snapshot.world;
+        let geometry = &shown.snapshot.geometry;
         let rects = pane_rects(response.rect, contents.panes.len());
         let pointer = response.hover_pos().or(response.interact_pointer_pos()).unwrap_or(rects[0].center());
         let pane = rects.iter().position(|rect| rect.contains(pointer)).unwrap_or(0);
         let selector = contents.panes[pane].extras.lod;
         let ray_from = |camera: &Camera| {
-            let lod_states =
-                selector.map(|selector| selector.choose(world, &Vantage::of(camera, 1.0), contents.moment));
+            let lod_states = selector
+                .map(|selector| selector.choose(geometry, &Vantage::of(camera, 1.0), contents.moment));
             PickRay {
                 origin: camera.eye,
                 direction: camera.ray(place_in(rects[pane], pointer)),
@@ -168,7 +168,7 @@ impl Viewport {
             if let Some(hit) = ray.first_hit(shown) {
                 return hit.at;
             }
-            let to_middle = camera.eye.distance(world.bounds().center());
+            let to_middle = camera.eye.distance(geometry.bounds().center());
             ray.origin + ray.direction * to_middle.max(MIN_EMPTY_PIVOT_DISTANCE * camera.scale)
         });
         if !response.clicked() {
@@ -180,13 +180,13 @@ impl Viewport {
 
     /// Draws the picture, and what floats over its corners.
     pub fn draw(&mut self, ui: &mut Ui, rect: Rect, gpu: &Gpu, shown: &Shown, contents: &ViewContents) {
-        let world = &shown.snapshot.world;
+        let geometry = &shown.snapshot.geometry;
         let camera = self.controls.camera.unwrap_or_default();
         self.draw_panes(ui, rect, gpu, shown, contents);
 
         let mut corner =
             |layout| ui.new_child(UiBuilder::new().max_rect(rect.shrink(FLOATING_MARGIN)).layout(layout));
-        if shown.volumes.iter().any(|volume| volume.holds(world, contents.moment, camera.eye)) {
+        if shown.volumes.iter().any(|volume| volume.holds(geometry, contents.moment, camera.eye)) {
             banner::warn(
                 &mut corner(Layout::top_down(Align::Min)),
                 "The camera is inside a shadow volume, so the picture is brightened, as it is in the game.",
@@ -239,7 +239,7 @@ impl Viewport {
     }
 
     fn cut_slider(&mut self, ui: &mut Ui, shown: &Shown) {
-        let bounds = shown.snapshot.world.bounds();
+        let bounds = shown.snapshot.geometry.bounds();
         let mut height = self.cut_height.unwrap_or(bounds.max.z);
         theme::floating().inner_margin(6).show(ui, |ui| {
             ui.set_width(20.0);

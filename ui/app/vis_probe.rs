@@ -39,7 +39,7 @@ struct Marks {
 
 impl Query {
     fn run(self, shown: &Shown) -> Marks {
-        let world = &shown.snapshot.world;
+        let geometry = &shown.snapshot.geometry;
         let (mut sketch, hidden_triangles) = if self.tints_hidden {
             let (sketch, count) =
                 shown.scene.hidden_from(&shown.scenery, self.origin, self.moment, self.areaportals);
@@ -47,7 +47,7 @@ impl Query {
         } else {
             (Sketch::default(), None)
         };
-        sketch.attach_to(world, &world.models[0]);
+        sketch.attach_to(geometry, &geometry.models[0]);
         if self.marks_origin {
             for face in Bounds::point(self.origin).grown(LOCK_MARKER_RADIUS).faces() {
                 sketch.line_around(&face, Color::WHITE, LOCK_MARKER_LINE_WIDTH);

@@ -4,8 +4,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Options, Verdict, Work, report};
-use crate::problem::{Code, Fallible, Problem, Severity, counted, rows};
+use super::options::Options;
+use super::{Verdict, report};
+use crate::problem::{Code, Error, Problem, Severity, counted, rows};
+
+/// Hundreds of notes would push the errors off the screen, so only this many of each kind are shown, unless that
+/// kind was asked for.
+const NOTES_SHOWN: usize = 3;
 
 #[derive(Args)]
 pub struct Check {
@@ -17,59 +22,52 @@ pub struct Check {
 }
 
 fn code_prefix(prefix: &str) -> Result<String, String> {
-    if Code::ALL.iter().any(|code| code.name().starts_with(prefix)) {
+    let names: Vec<&str> = Code::ALL.iter().map(|code| code.name()).collect();
+    if names.iter().any(|name| name.starts_with(prefix)) {
         return Ok(prefix.to_owned());
     }
-    Err(format!("the codes are {}", Code::ALL.iter().map(|code| code.name()).collect::<Vec<_>>().join(", ")))
+    Err(format!("the codes are {}", names.join(", ")))
 }
 
 impl Check {
-    pub fn run(&self, options: &Options) -> Fallible<Verdict> {
-        let wanted = |code: Code| {
+    pub fn run(&self, options: &Options) -> Result<Verdict, Error> {
+        let is_wanted = |code: &Code| {
             self.only.is_empty() || self.only.iter().any(|prefix| code.name().starts_with(prefix))
         };
-        let checks: Vec<Code> = Code::ALL.iter().copied().filter(|&code| wanted(code)).collect();
-        let snapshot = options.compile(&self.file, Work { checks, ..Work::default() })?;
-        let found = snapshot.problems.iter().filter(|problem| wanted(problem.code));
+        let codes: Vec<Code> = Code::ALL.iter().copied().filter(is_wanted).collect();
+        let snapshot = options.compile(&self.file, &options.recipe().with_checks(codes))?;
+        let found = snapshot.problems.iter().filter(|problem| is_wanted(&problem.code));
         let (intended, problems): (Vec<&Problem>, Vec<&Problem>) =
             found.partition(|problem| problem.intended);
         if options.json {
-            let mut summary = report::summary(snapshot, &problems);
+            let mut summary = report::summary(&snapshot, &problems);
             summary["intended"] = serde_json::json!(intended);
-            report::print_json(&summary);
+            report::print_json(&summary)?;
         } else {
-            self.list(&problems);
-            let marked = if intended.is_empty() {
-                String::new()
-            } else {
-                format!("; {} marked as intended", intended.len())
-            };
-            report::print(&format!("{}: {}{marked}", self.file.display(), report::tally(&problems)));
+            self.list(&problems)?;
+            let mut tally = format!("{}: {}", self.file.display(), report::tally(&problems));
+            if !intended.is_empty() {
+                tally += &format!("; {} marked as intended", intended.len());
+            }
+            report::print(&tally)?;
         }
-        Ok(if problems.iter().any(|problem| problem.severity == Severity::Error) {
-            Verdict::Faulty
-        } else {
-            Verdict::Fine
-        })
+        Ok(Verdict::faulty_if(problems.iter().any(|problem| problem.is_error())))
     }
 
-    /// Hundreds of notes would push the errors off the screen, so only the first of each kind are
-    /// shown unless that kind was asked for.
-    fn list(&self, problems: &[&Problem]) {
-        const NOTES_SHOWN: usize = 3;
-        for kind in rows(problems.iter().copied())
-            .chunk_by(|a, b| (a[0].severity, a[0].code) == (b[0].severity, b[0].code))
-        {
+    fn list(&self, problems: &[&Problem]) -> Result<(), Error> {
+        let rows = rows(problems.iter().copied());
+        for kind in rows.chunk_by(|a, b| a[0].severity == b[0].severity && a[0].code == b[0].code) {
             let Problem { severity, code, .. } = kind[0][0];
             let shown =
                 if *severity == Severity::Note && self.only.is_empty() { NOTES_SHOWN } else { kind.len() };
-            kind.iter().take(shown).for_each(|row| report::print(&report::describe(row)));
+            for row in kind.iter().take(shown) {
+                report::print(&report::describe(row))?;
+            }
             if kind.len() > shown {
-                report::print(&format!(
-                    "… and {} like these; `--only {code}` lists them all\n",
-                    counted(kind.len() - shown, "more note")
-                ));
+                let more = counted(kind.len() - shown, "more note");
+                report::print(&format!("… and {more} like these; `--only {code}` lists them all\n"))?;
             }
         }
+        Ok(())
     }
 }

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::light::Effort;
-use super::{Options, Verdict, Work, report};
-use crate::problem::{Fallible, Problem, Severity, counted};
+use super::options::{LightOptions, Options};
+use super::{Verdict, report};
+use crate::host::{self, Written};
+use crate::pipeline::{Recipe, Snapshot};
+use crate::problem::{Error, Problem, Severity, counted};
 use crate::progress::Stage;
-use crate::worker::{Snapshot, require_bsp_name};
 
 #[derive(Args)]
 pub struct Compile {
@@ -20,7 +21,7 @@ pub struct Compile {
     #[arg(long, value_enum, default_value = "light")]
     until: Until,
     #[command(flatten)]
-    effort: Effort,
+    light: LightOptions,
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd, ValueEnum)]
@@ -31,52 +32,54 @@ enum Until {
 }
 
 impl Compile {
-    pub fn run(&self, options: &Options) -> Fallible<Verdict> {
+    pub fn run(&self, options: &Options) -> Result<Verdict, Error> {
         let bsp = self.output.clone().unwrap_or_else(|| self.map.with_extension("bsp"));
-        require_bsp_name(&bsp)?;
-        let snapshot = options.source(
-            &self.map,
-            Work {
-                vis: self.until >= Until::Vis,
-                light: (self.until == Until::Light).then(|| self.effort.quality()),
-                ..Work::default()
-            },
-        )?;
-        let written = snapshot.write(&bsp)?;
+        // A map that is missing is the first thing to say.
+        if self.output.is_some() {
+            host::check_bsp_output(&bsp, options.overwrite())?;
+        }
+        let recipe = Recipe {
+            vis: self.until >= Until::Vis,
+            light: (self.until == Until::Light).then(|| self.light.quality()),
+            ..options.recipe()
+        };
+        let snapshot = options.compile_source(&self.map, &recipe)?;
+        let written = host::write_compiled(&snapshot, &bsp, options.overwrite())?;
 
         let problems: Vec<&Problem> = snapshot.problems.iter().filter(|problem| !problem.intended).collect();
         if options.json {
-            let mut summary = report::summary(snapshot, &problems);
-            summary["written"] = written.iter().map(|path| path.display().to_string()).collect();
-            report::print_json(&summary);
+            let mut summary = report::summary(&snapshot, &problems);
+            summary["written"] = report::written(&written.paths());
+            report::print_json(&summary)?;
         } else {
-            let pressing = problems.iter().filter(|problem| problem.severity < Severity::Note);
-            pressing.for_each(|problem| report::print_aside(&report::describe(&[problem])));
-            report::print(&outcome(snapshot, &problems, &written));
+            for problem in problems.iter().filter(|problem| problem.severity < Severity::Note) {
+                report::print_to_stderr(&report::describe(&[problem]));
+            }
+            report::print(&outcome(&snapshot, &problems, &written))?;
+            report::print_written(&written.paths())?;
         }
-        Ok(Verdict::of(snapshot))
+        Ok(Verdict::faulty_if(snapshot.is_unsealed() || problems.iter().any(|problem| problem.is_error())))
     }
 }
 
-fn outcome(snapshot: &Snapshot, problems: &[&Problem], written: &[PathBuf]) -> String {
-    let counts = snapshot.world.counts();
+fn outcome(snapshot: &Snapshot, problems: &[&Problem], written: &Written) -> String {
+    let counts = snapshot.geometry.counts();
     let sizes = [
-        (counts.clusters, "cluster"),
-        (counts.portals, "portal"),
-        (counts.surfaces, "surface"),
-        (counts.triangles, "triangle"),
+        counted(counts.clusters, "cluster"),
+        counted(counts.portals, "portal"),
+        counted(counts.surfaces, "surface"),
+        counted(counts.triangles, "triangle"),
     ];
-    let state = match snapshot.world.is_sealed() {
-        true => format!("Sealed: {}", sizes.map(|(count, name)| counted(count, name)).join(", ")),
-        false => "Not sealed, so no .bsp is written".into(),
+    let state = match written {
+        Written::Compiled { .. } => format!("Sealed: {}", sizes.join(", ")),
+        Written::LeakLine(_) | Written::NothingUnsealed => "Not sealed, so no .bsp is written".into(),
+        Written::NothingRefused => "The engine would refuse this map, so no .bsp is written".into(),
     };
-    let times = Stage::ALL
-        .into_iter()
-        .filter_map(|stage| Some(format!("{} {:.3} s", stage.name(), snapshot.seconds_of(stage)?)));
-    let mut text = format!("{state}; {}\n{}", report::tally(problems), times.collect::<Vec<_>>().join(", "));
-    if snapshot.world.is_sealed() && !snapshot.can_be_lit() {
+    let time = |stage: Stage| Some(format!("{} {:.3} s", stage.name(), snapshot.seconds_of(stage)?));
+    let times: Vec<String> = Stage::ALL.into_iter().filter_map(time).collect();
+    let mut text = format!("{state}; {}\n{}", report::tally(problems), times.join(", "));
+    if snapshot.geometry.is_sealed() && !snapshot.can_be_lit() {
         text += "\nIt has no light of any kind, so it is left fullbright";
     }
-    text.extend(written.iter().map(|path| format!("\nWrote {}", path.display())));
     text
 }

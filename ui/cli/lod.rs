@@ -4,15 +4,19 @@ use std::path::PathBuf;
 
 use clap::Args;
 use glam::DVec3;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Options, Verdict, Work, point, report};
+use super::options::Options;
+use super::values::point;
+use super::{Verdict, report};
 use crate::analysis::lod::pops;
 use crate::assets::{Container, Member};
-use crate::problem::{Code, EntityId, Fallible, Problem, coordinates, counted};
+use crate::pipeline::Snapshot;
+use crate::problem::{Code, EntityId, Error, Problem, coordinates, counted};
 use crate::scene::{Camera, view_distance};
-use crate::world::{Instance, Moment, World};
+use crate::world::{Geometry, Instance, Moment};
 
 #[derive(Args)]
 pub struct Lod {
@@ -36,16 +40,16 @@ struct Listing<'a> {
     model: &'a str,
     entity: EntityId,
     at: DVec3,
-    levels: Vec<Level<'a>>,
+    levels: Vec<ListedLevel<'a>>,
     #[serde(flatten)]
-    seen: Option<Seen<'a>>,
+    from_camera: Option<FromCamera<'a>>,
 }
 
 #[derive(Serialize)]
-struct Level<'a> {
-    #[serde(serialize_with = "plainly")]
+struct ListedLevel<'a> {
+    #[serde(serialize_with = "whole_if_possible")]
     start: f64,
-    #[serde(serialize_with = "plainly")]
+    #[serde(serialize_with = "whole_if_possible")]
     end: f64,
     meshes: Vec<&'a str>,
     triangles: usize,
@@ -54,14 +58,14 @@ struct Level<'a> {
 }
 
 #[derive(Serialize)]
-struct Seen<'a> {
+struct FromCamera<'a> {
     distance: f64,
     straight_distance: f64,
     shown: Vec<&'a str>,
 }
 
 /// A whole number is written as one, as it was typed.
-fn plainly<S: serde::Serializer>(number: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+fn whole_if_possible<S: serde::Serializer>(number: &f64, serializer: S) -> Result<S::Ok, S::Error> {
     if number.fract() == 0.0 {
         serializer.serialize_u64(*number as u64)
     } else {
@@ -70,72 +74,74 @@ fn plainly<S: serde::Serializer>(number: &f64, serializer: S) -> Result<S::Ok, S
 }
 
 impl Lod {
-    pub fn run(&self, options: &Options) -> Fallible<Verdict> {
-        let snapshot =
-            options.compile(&self.file, Work { checks: vec![Code::LodVanish], ..Work::default() })?;
-        let world = &snapshot.world;
-        let all = world
-            .instances
-            .iter()
-            .flat_map(|own| own.asset.containers.iter().map(move |container| (own, container)));
-        let mut measured = rustc_hash::FxHashMap::default();
-        let listings = all.map(|(instance, container)| {
-            let mut listing = self.listing(world, instance, container);
-            if self.pop {
-                let pops = measured
-                    .entry(std::ptr::from_ref(container))
-                    .or_insert_with(|| pops(&snapshot.level, instance.entity, container));
-                for (level, own) in listing.levels.iter_mut().zip(container.nearest_first()) {
-                    level.pop = pops
-                        .iter()
-                        .find(|pop| pop.at == container.block.levels[own].end)
-                        .map(|pop| pop.pixels().round() as u64);
-                }
-            }
-            listing
-        });
-        let listings: Vec<Listing> = listings.collect();
+    pub fn run(&self, options: &Options) -> Result<Verdict, Error> {
+        let snapshot = options.compile(&self.file, &options.recipe().with_checks([Code::LodVanish]))?;
+        let listings = self.listings(&snapshot);
         // A model that cannot be read has no containers to list, and that needs saying.
-        let is_relevant = |problem: &&Problem| problem.code.is_lod() || problem.code == Code::Syntax;
-        let problems: Vec<&Problem> =
-            snapshot.problems.iter().filter(is_relevant).filter(|own| !own.intended).collect();
+        let is_relevant =
+            |problem: &&Problem| !problem.intended && (problem.code.is_lod() || problem.code == Code::Syntax);
+        let problems: Vec<&Problem> = snapshot.problems.iter().filter(is_relevant).collect();
         if options.json {
-            report::print_json(&json!({ "containers": listings, "problems": problems }));
+            report::print_json(&json!({ "containers": listings, "problems": problems }))?;
         } else {
-            listings.iter().for_each(|listing| report::print(&listing.text(snapshot.has_source())));
-            problems.iter().for_each(|problem| report::print(&report::describe(&[problem])));
-            report::print(&format!(
-                "{}: {}, {}",
-                self.file.display(),
-                counted(listings.len(), "container"),
-                report::tally(&problems)
-            ));
+            for listing in &listings {
+                report::print(&listing.text(snapshot.has_source()))?;
+            }
+            for problem in &problems {
+                report::print(&report::describe(&[problem]))?;
+            }
+            let containers = counted(listings.len(), "container");
+            report::print(&format!("{}: {containers}, {}", self.file.display(), report::tally(&problems)))?;
         }
-        Ok(Verdict::of(snapshot))
+        Ok(Verdict::of_seal(&snapshot))
     }
 
-    fn listing<'a>(&self, world: &World, instance: &'a Instance, container: &'a Container) -> Listing<'a> {
-        let (nodes, scale) = (&instance.asset.model.nodes, instance.scale());
-        let names = |members: &mut dyn Iterator<Item = &Member>| {
+    fn listings<'a>(&self, snapshot: &'a Snapshot) -> Vec<Listing<'a>> {
+        let mut listings = Vec::new();
+        // Every instance of a model has the same pops.
+        let mut measured = FxHashMap::default();
+        for instance in &snapshot.geometry.instances {
+            for (index, container) in instance.asset.containers.iter().enumerate() {
+                let mut listing = self.listing(&snapshot.geometry, instance, container);
+                if self.pop {
+                    let measure = || pops(&snapshot.level, instance.entity, container);
+                    let pops = measured.entry((&instance.asset.path, index)).or_insert_with(measure);
+                    for (listed, level) in listing.levels.iter_mut().zip(container.nearest_first()) {
+                        let pop = pops.iter().find(|pop| pop.at == container.block.levels[level].end);
+                        listed.pop = pop.map(|pop| pop.pixels().round() as u64);
+                    }
+                }
+                listings.push(listing);
+            }
+        }
+        listings
+    }
+
+    fn listing<'a>(
+        &self,
+        geometry: &Geometry,
+        instance: &'a Instance,
+        container: &'a Container,
+    ) -> Listing<'a> {
+        let nodes = &instance.asset.model.nodes;
+        let scale = instance.scale();
+        let sorted_names = |members: &mut dyn Iterator<Item = &Member>| {
             let mut names: Vec<&str> = members.map(|member| &*nodes[member.node].name).collect();
             names.sort_unstable();
             names
         };
-        let levels = container.nearest_first().into_iter().map(|level| Level {
+        let levels = container.nearest_first().into_iter().map(|level| ListedLevel {
             start: container.block.levels[level].start * scale,
             end: container.block.levels[level].end * scale,
-            meshes: names(&mut container.members[level].iter()),
+            meshes: sorted_names(&mut container.members[level].iter()),
             triangles: container.members[level].iter().map(|member| nodes[member.node].triangles()).sum(),
             pop: None,
         });
-        let at = instance.placement_at(world, Moment::default()).transform_point3(container.at);
-        let seen = self.eye.zip(self.look).map(|(eye, look)| {
+        let at = geometry.placement_of(instance, Moment::default()).transform_point3(container.at);
+        let from_camera = self.eye.zip(self.look).map(|(eye, look)| {
             let distance = view_distance(eye, Camera::looking(eye, look).forward(), at);
-            Seen {
-                distance,
-                straight_distance: eye.distance(at),
-                shown: names(&mut container.shown_at(distance, scale)),
-            }
+            let shown = sorted_names(&mut container.shown_at(distance, scale));
+            FromCamera { distance, straight_distance: eye.distance(at), shown }
         });
         Listing {
             name: &container.name,
@@ -143,7 +149,7 @@ impl Lod {
             entity: instance.entity,
             at,
             levels: levels.collect(),
-            seen,
+            from_camera,
         }
     }
 }
@@ -153,18 +159,13 @@ impl Listing<'_> {
         let owner =
             if is_in_map { format!(" of entity {} ({})", self.entity, self.model) } else { String::new() };
         let mut text = format!("{}{owner} at {}\n", self.name, coordinates(self.at));
-        for Level { start, end, meshes, triangles, pop } in &self.levels {
-            let pop = pop
-                .map(|pixels| format!("; {} change at its end", counted(pixels as usize, "pixel")))
-                .unwrap_or_default();
-            text += &format!(
-                "  {:>16}  {} ({}{pop})\n",
-                format!("{start} to {end}"),
-                meshes.join(", "),
-                counted(*triangles, "triangle")
-            );
+        for ListedLevel { start, end, meshes, triangles, pop } in &self.levels {
+            let range = format!("{start} to {end}");
+            let pop = pop.map(|pixels| format!("; {} change at its end", counted(pixels as usize, "pixel")));
+            let cost = counted(*triangles, "triangle") + &pop.unwrap_or_default();
+            text += &format!("  {range:>16}  {} ({cost})\n", meshes.join(", "));
         }
-        if let Some(Seen { distance, straight_distance, shown }) = &self.seen {
+        if let Some(FromCamera { distance, straight_distance, shown }) = &self.from_camera {
             let shown = if shown.is_empty() { "nothing".into() } else { shown.join(", ") };
             text += &format!(
                 "  At {distance:.1} along the view axis ({straight_distance:.1} in a straight line) it shows {shown}\n"

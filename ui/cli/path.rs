@@ -6,9 +6,11 @@ use clap::Args;
 use glam::DVec3;
 use serde_json::json;
 
-use super::{Options, Verdict, Work, point, report};
-use crate::problem::{Code, Fallible, Problem, coordinates};
-use crate::world::World;
+use super::options::Options;
+use super::values::point;
+use super::{Verdict, report};
+use crate::problem::{Code, Error, Problem, coordinates};
+use crate::world::Partition;
 
 #[derive(Args)]
 pub struct TracePath {
@@ -30,26 +32,30 @@ pub struct Ends {
 }
 
 impl Ends {
-    pub fn within(&self, world: &World) -> Fallible<[DVec3; 2]> {
-        let Some(end) = [self.from, self.to].into_iter().find(|&end| world.cluster_at(end).is_none()) else {
-            return Ok([self.from, self.to]);
-        };
-        let message = format!("The point {} is in a solid or outside the map", coordinates(end));
-        Err(Problem::error(Code::EntityInSolid, message).into())
+    /// Both must be in open space.
+    pub fn within(&self, partition: &Partition) -> Result<[DVec3; 2], Error> {
+        let ends = [self.from, self.to];
+        if let Some(end) = ends.into_iter().find(|&end| partition.cluster_at(end).is_none()) {
+            let message = format!("The point {} is in a solid or outside the map", coordinates(end));
+            return Err(Problem::error(Code::EntityInSolid, message).into());
+        }
+        Ok(ends)
     }
 }
 
 impl TracePath {
-    pub fn run(&self, options: &Options) -> Fallible<Verdict> {
-        let snapshot = options.compile(&self.file, Work::default())?;
-        let world = &snapshot.world;
-        let [from, to] = self.ends.within(world)?;
-        let path = world.path(from, to, self.shut);
+    pub fn run(&self, options: &Options) -> Result<Verdict, Error> {
+        let snapshot = options.compile(&self.file, &options.recipe())?;
+        let geometry = &snapshot.geometry;
+        let [from, to] = self.ends.within(geometry)?;
+        let path = geometry.path(from, to, self.shut);
         match &path {
-            _ if options.json => report::print_json(&json!({ "sealed": world.is_sealed(), "path": path })),
-            Some(path) => path.iter().for_each(|&point| report::print(&coordinates(point))),
-            None => report::print("There is no way between them"),
+            _ if options.json => {
+                report::print_json(&json!({ "sealed": geometry.is_sealed(), "path": path }))?
+            }
+            Some(path) => path.iter().try_for_each(|&point| report::print(&coordinates(point)))?,
+            None => report::print("There is no way between them")?,
         }
-        Ok(Verdict::of(snapshot))
+        Ok(Verdict::of_seal(&snapshot))
     }
 }

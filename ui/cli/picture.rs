@@ -5,16 +5,17 @@ use std::path::Path;
 use clap::Args;
 use glam::{DVec3, UVec2};
 
-use super::light::Effort;
-use super::{Work, number, point};
-use crate::assets::has_extension;
-use crate::edit::write_png;
-use crate::problem::{Code, Fallible, Problem};
+use super::options::{LightOptions, Options};
+use super::values::{number, point};
+use crate::game::has_extension;
+use crate::host::{Output, OutputKind, write_png};
+use crate::pipeline::Recipe;
+use crate::pipeline::Snapshot;
+use crate::problem::{Code, Error, Problem};
 use crate::progress::Progress;
 use crate::scene::Camera;
 use crate::trace::Scenery;
 use crate::ui::render::{self, Extras, Gpu, Overlay, Preview, SceneBuilder, ShadowView, Target, View};
-use crate::worker::Snapshot;
 use crate::world::{Moment, Pose};
 
 /// In pixels. Every desktop graphics card can draw a picture this large.
@@ -47,7 +48,7 @@ pub struct Picture {
     #[arg(long)]
     fullbright: bool,
     #[command(flatten)]
-    effort: Effort,
+    light: LightOptions,
 }
 
 fn size(text: &str) -> Result<UVec2, String> {
@@ -61,11 +62,12 @@ fn size(text: &str) -> Result<UVec2, String> {
     Err(format!("it takes two numbers from 1 to {MAX_SIDE}, such as 1280x720"))
 }
 
-pub fn require_png(path: &Path) -> Fallible<()> {
-    if has_extension(path, "png") {
-        return Ok(());
+/// Refuses an output before the work of compiling for it.
+pub fn check_png_output(path: &Path, options: &Options) -> Result<(), Error> {
+    if !has_extension(path, "png") {
+        return Err(Error::refused(format!("The output {} must end in .png", path.display())));
     }
-    Err(Problem::error(Code::File, format!("The output {} must end in .png", path.display())).into())
+    Output::claim(path, OutputKind::Png, options.overwrite()).map(drop)
 }
 
 impl Picture {
@@ -78,18 +80,16 @@ impl Picture {
     }
 
     /// The checks and stages that the picture needs.
-    pub fn work(&self) -> Work {
+    pub fn recipe(&self, options: &Options) -> Recipe {
         let is_drawn =
             |code: &Code| Overlay::showing(*code).is_some_and(|overlay| self.overlays().has(overlay));
-        Work {
-            checks: Code::ALL.iter().copied().filter(is_drawn).collect(),
-            vis: true,
-            light: (!self.fullbright).then(|| self.effort.quality()),
-        }
+        let checks: Vec<Code> = Code::ALL.iter().copied().filter(is_drawn).collect();
+        let light = (!self.fullbright).then(|| self.light.quality());
+        options.recipe().with_checks(checks).with_vis().with_light(light)
     }
 
     pub fn camera(&self, snapshot: &Snapshot) -> Camera {
-        let start = Camera::start(&snapshot.world);
+        let start = Camera::start(&snapshot.geometry);
         let eye = self.eye.unwrap_or(start.eye);
         match self.look {
             Some(look) => Camera { scale: start.scale, ..Camera::looking(eye, look) },
@@ -107,11 +107,12 @@ impl Picture {
         snapshot: &Snapshot,
         preview: Option<&Preview>,
         output: &Path,
-    ) -> Fallible<Vec<Problem>> {
+        options: &Options,
+    ) -> Result<Vec<Problem>, Error> {
         let gpu = Gpu::headless()?;
         let mut builder = SceneBuilder::new(gpu.limits(), self.overlays());
         let mut scene = builder.build(snapshot);
-        builder.load_images(&mut scene, snapshot, &Progress::default()).expect("nothing cancels a command");
+        builder.load_images(&mut scene, snapshot, &Progress::default())?;
         let target = Target::new(&gpu, self.size);
         let view = View {
             moment: self.moment(),
@@ -120,13 +121,13 @@ impl Picture {
             ..View::new(&self.camera(snapshot), &target)
         };
         let hidden = view.overlays.has(Overlay::Hidden).then(|| {
-            let scenery = Scenery::live(&snapshot.world);
+            let scenery = Scenery::live(&snapshot.geometry);
             let (sketch, _) = scene.hidden_from(&scenery, view.vantage.eye, view.moment, view.areaportals);
             sketch.finish()
         });
         let extras = Extras { preview, hidden: hidden.as_ref(), ..Extras::default() };
         render::draw(&gpu, &target, &scene, &view, extras);
-        write_png(output, &target.read(&gpu)?)?;
+        write_png(output, &target.read(&gpu)?, options.overwrite())?;
         Ok(scene.image_problems())
     }
 }

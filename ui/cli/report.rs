@@ -1,46 +1,66 @@
 //! Results as text and as JSON.
-//!
-//! Failures to print are ignored: a reader that has gone, like `head`, changes no verdict.
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::problem::{Problem, Severity, coordinates, counted};
-use crate::worker::Snapshot;
+use crate::pipeline::Snapshot;
+use crate::problem::{Error, Problem, Severity, coordinates, counted};
 use crate::world::Seal;
 
-pub fn print(text: &str) {
-    writeln!(anstream::stdout(), "{text}").ok();
+pub fn print(text: &str) -> Result<(), Error> {
+    let mut out = anstream::stdout();
+    to_stdout(writeln!(out, "{text}").and_then(|()| out.flush()))
 }
 
-pub fn print_aside(text: &str) {
+/// Output that is lost is a failure, unless its reader has gone by choice, as `head` does.
+pub fn to_stdout(printed: io::Result<()>) -> Result<(), Error> {
+    match printed {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::write(Path::new("standard output"), cause))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// If this cannot be printed, there is nowhere left to say so.
+pub fn print_to_stderr(text: &str) {
     writeln!(anstream::stderr(), "{text}").ok();
 }
 
-pub fn print_json(value: &impl Serialize) {
-    print(&serde_json::to_string(value).expect("results have only text keys"));
+pub fn print_json(value: &impl Serialize) -> Result<(), Error> {
+    print(&serde_json::to_string(value).expect("results have only text keys"))
+}
+
+pub fn print_written(paths: &[PathBuf]) -> Result<(), Error> {
+    paths.iter().try_for_each(|path| print(&format!("Wrote {}", path.display())))
+}
+
+/// The `written` field of a command's JSON.
+pub fn written(paths: &[PathBuf]) -> serde_json::Value {
+    paths.iter().map(|path| path.display().to_string()).collect()
 }
 
 /// The JSON of `compile` and `check`.
 pub fn summary(snapshot: &Snapshot, problems: &[&Problem]) -> serde_json::Value {
     json!({
-        "sealed": snapshot.world.is_sealed(),
-        "provisional": snapshot.world.seal == Seal::Plugged,
-    "counts": snapshot.world.counts(),
+        "sealed": snapshot.geometry.is_sealed(),
+        "provisional": snapshot.geometry.seal == Seal::Plugged,
+    "counts": snapshot.geometry.counts(),
         "seconds": snapshot.seconds,
         "problems": problems,
     })
 }
 
 /// Reports what made a command give up.
-pub fn failure(problem: &Problem, as_json: bool) {
-    if as_json {
-        print_json(&json!({ "sealed": false, "problems": [problem] }));
-    } else {
-        print_aside(&describe(&[problem]));
+pub fn failure(error: &Error, as_json: bool) {
+    let problem = error.to_problem();
+    let is_printed = as_json && print_json(&json!({ "sealed": false, "problems": [problem] })).is_ok();
+    if !is_printed {
+        print_to_stderr(&describe(&[&problem]));
     }
 }
 

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::{Options, Verdict, Work, progress_bar, report};
+use super::options::Options;
+use super::{Verdict, progress_bar, report};
 use crate::analysis::replay::{Phase, Replay, StepKind};
-use crate::problem::Fallible;
+use crate::problem::Error;
 use crate::ui::app::Slides;
 use crate::world::CutKind;
 
@@ -26,34 +27,32 @@ pub struct Steps {
 }
 
 impl Steps {
-    pub fn run(&self, options: &Options) -> Fallible<Verdict> {
-        let snapshot = options.source(&self.map, Work::default())?;
+    pub fn run(&self, options: &Options) -> Result<Verdict, Error> {
+        let snapshot = options.compile_source(&self.map, &options.recipe())?;
         let replay = progress_bar::show(!options.json, |progress| {
             Replay::record(snapshot.level.clone(), None, progress)
-        });
-        let replay = std::sync::Arc::new(replay.expect("nothing cancels a command"));
+        })?;
+        let replay = std::sync::Arc::new(replay);
         let steps = self.from..=self.to.unwrap_or(usize::MAX).min(replay.steps.len());
         let slides = Slides { replay: replay.clone(), steps: steps.clone(), camera: None, height: None };
-        let written = self.output.as_ref().map(|path| slides.write(path)).transpose()?;
-        let written: Vec<String> = written.iter().flatten().map(|path| path.display().to_string()).collect();
-
+        let written = match &self.output {
+            Some(path) => slides.write(path, options.overwrite())?,
+            None => Vec::new(),
+        };
         if options.json {
             let steps: Vec<_> = steps.filter_map(|done| entry(&replay, done)).collect();
-            let world = &replay.world;
-            report::print_json(
-                &json!({ "sealed": world.is_sealed(), "steps": steps, "counts": world.counts(), "written": written }),
-            );
+            report::print_json(&json!({
+                "sealed": replay.geometry.is_sealed(), "steps": steps, "counts": replay.geometry.counts(),
+                "written": report::written(&written),
+            }))?;
         } else if written.is_empty() {
-            report::print(
-                &steps
-                    .map(|done| format!("{done:>5}  {}", replay.sentence(done)))
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            );
+            let lines: Vec<String> =
+                steps.map(|done| format!("{done:>5}  {}", replay.sentence(done))).collect();
+            report::print(&lines.join("\n"))?;
         } else {
-            written.iter().for_each(|path| report::print(&format!("Wrote {path}")));
+            report::print_written(&written)?;
         }
-        Ok(Verdict::of(snapshot))
+        Ok(Verdict::of_seal(&snapshot))
     }
 }
 
@@ -68,7 +67,8 @@ fn entry(replay: &Replay, done: usize) -> Option<serde_json::Value> {
             _ => "structural",
         });
         entry["plane"] = json!(node.plane.normal.extend(node.plane.dist));
-        (entry["node"], entry["parent"]) = (json!(id), json!(node.parent));
+        entry["node"] = json!(id);
+        entry["parent"] = json!(node.parent);
         entry["line"] = json!(replay.level.lines.line(node.cut.source));
     }
     Some(entry)

@@ -1,20 +1,18 @@
 //! `portalscope vis`
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use clap::Args;
 use serde_json::json;
 
-use super::{Options, Verdict, progress_bar, report};
-use crate::assets::read_file;
+use super::options::Options;
+use super::{Verdict, progress_bar, report};
 use crate::compile::vis::{self, Graph, MAX_CLUSTERS};
-use crate::edit::write_file;
 use crate::formats::bsp::Bsp;
 use crate::formats::portal_file::PortalFile;
-use crate::problem::{Code, Fallible, Problem, counted};
-use crate::worker::Seconds;
-use crate::worker::require_bsp_name;
+use crate::host;
+use crate::pipeline::Seconds;
+use crate::problem::{Code, Error, Problem, counted};
 
 #[derive(Args)]
 pub struct Vis {
@@ -26,60 +24,52 @@ pub struct Vis {
 }
 
 impl Vis {
-    pub fn run(&self, options: &Options) -> Fallible<Verdict> {
-        let (start, output) = (Instant::now(), self.output.as_ref().unwrap_or(&self.bsp));
-        let mut bsp = read_file(&self.bsp)
-            .and_then(|file| Ok(Bsp::parse(&file.bytes).map_err(|problem| problem.in_file(&file))?))?;
-        require_bsp_name(output)?;
-        let (graph, portals) = self.graph(&bsp)?;
-        let load = start.elapsed().as_secs_f64();
-        let pvs = progress_bar::show(!options.json, |progress| vis::solve(&graph, progress))
-            .expect("nothing cancels a command");
-        let seconds = Seconds { load, vis: start.elapsed().as_secs_f64() - load, ..Seconds::default() };
-        bsp.visibility = pvs.to_lump();
-        write_file(output, |out| bsp.write(out))?;
+    pub fn run(&self, options: &Options) -> Result<Verdict, Error> {
+        let start = host::now();
+        let file = host::disk().read(&self.bsp)?;
+        let mut bsp = Bsp::parse(&file.bytes).map_err(|problem| problem.in_file(&file))?;
+        drop(file);
+        let output = host::check_bsp_output(self.output.as_ref().unwrap_or(&self.bsp), options.overwrite())?;
+        let (graph, portals) = self.read_portals(&bsp)?;
+        let loaded = host::now();
 
-        let (clusters, pairs) = (pvs.clusters(), pvs.pairs());
+        let pvs = progress_bar::show(!options.json, |progress| vis::solve(&graph, progress))?;
+        let seconds = Seconds { load: loaded - start, vis: host::now() - loaded, ..Seconds::default() };
+        bsp.visibility = pvs.to_lump();
+        output.write(|out| bsp.write(out))?;
+
+        let written = [output.path().to_owned()];
         if options.json {
-            let triangles = bsp.indices.len() / 3;
             let counts = json!({
-                "brushes": bsp.brushes.len(),
-                "clusters": clusters,
-                "portals": portals,
-                "surfaces": bsp.surfaces.len(),
-                "triangles": triangles,
-                "visible_pairs": pairs,
+                "brushes": bsp.brushes.len(), "clusters": pvs.clusters(), "portals": portals,
+                "surfaces": bsp.surfaces.len(), "triangles": bsp.indices.len() / 3, "visible_pairs": pvs.pairs(),
             });
-            let written = [output.display().to_string()];
-            report::print_json(
-                &json!({ "sealed": true, "counts": counts, "seconds": seconds, "problems": [], "written": written }),
-            );
+            report::print_json(&json!({
+                "sealed": true, "counts": counts, "seconds": seconds, "problems": [],
+                "written": report::written(&written),
+            }))?;
         } else {
-            let sizes = format!("{}, {}", counted(clusters, "cluster"), counted(portals, "portal"));
-            let mean = pairs / clusters.max(1);
-            report::print(&format!(
-                "{sizes}; each sees {mean} on average\nvis {:.3} s\nWrote {}",
-                seconds.vis,
-                output.display()
-            ));
+            let sizes = format!("{}, {}", counted(pvs.clusters(), "cluster"), counted(portals, "portal"));
+            let mean = pvs.pairs() / pvs.clusters().max(1);
+            report::print(&format!("{sizes}; each sees {mean} on average\nvis {:.3} s", seconds.vis))?;
+            report::print_written(&written)?;
         }
         Ok(Verdict::Fine)
     }
 
-    /// With the number of portals.
-    fn graph(&self, bsp: &Bsp) -> Fallible<(Graph, usize)> {
-        let advice = "The BSP stage writes it unless the map leaks, and `q3map2 -vis` deletes it unless given `-saveprt`.";
-        let file = read_file(&self.bsp.with_extension("prt")).map_err(|problem| problem.fix(advice))?;
-        let read = PortalFile::parse(&file.bytes).and_then(|portals| {
-            if portals.clusters > MAX_CLUSTERS {
-                let message = format!(
-                    "The map has {} clusters, and vis takes at most {MAX_CLUSTERS}",
-                    portals.clusters
-                );
-                return Err(Problem::error(Code::Limit, message).into());
-            }
-            Ok((Graph::of_files(bsp, &portals)?, portals.portals.len()))
-        });
-        read.map_err(|problem| problem.in_file(&file).into())
+    /// The graph, and the number of portals in the file.
+    fn read_portals(&self, bsp: &Bsp) -> Result<(Graph, usize), Error> {
+        let fix = "The BSP stage writes it unless the map leaks, and `q3map2 -vis` deletes it unless given `-saveprt`.";
+        let file = host::disk()
+            .read(&self.bsp.with_extension("prt"))
+            .map_err(|error| error.to_problem().fix(fix))?;
+        let portals = PortalFile::parse(&file.bytes).map_err(|problem| problem.in_file(&file))?;
+        if portals.clusters > MAX_CLUSTERS {
+            let message =
+                format!("The map has {} clusters, and vis takes at most {MAX_CLUSTERS}", portals.clusters);
+            return Err(Problem::error(Code::Limit, message).in_file(&file).into());
+        }
+        let graph = Graph::of_files(bsp, &portals).map_err(|problem| problem.in_file(&file))?;
+        Ok((graph, portals.portals.len()))
     }
 }

@@ -1,15 +1,17 @@
 //! `portalscope why`
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use clap::Args;
+use serde_json::json;
 
+use super::options::Options;
 use super::path::Ends;
-use super::{Options, Verdict, Work, report};
+use super::{Verdict, report};
 use crate::analysis::why::explain;
 use crate::compile::vis::Graph;
-use crate::problem::{Code, Fallible, Problem, coordinates};
+use crate::host;
+use crate::problem::{Error, coordinates};
 
 #[derive(Args)]
 pub struct Why {
@@ -19,29 +21,32 @@ pub struct Why {
 }
 
 impl Why {
-    pub fn run(&self, options: &Options) -> Fallible<Verdict> {
-        let snapshot = options.compile(&self.file, Work { vis: true, ..Work::default() })?;
-        let (world, start) = (&snapshot.world, Instant::now());
-        let ends = self.ends.within(world)?;
-        let Some(why) = snapshot.pvs.as_ref().and_then(|pvs| explain(world, &Graph::of(world), pvs, ends))
+    pub fn run(&self, options: &Options) -> Result<Verdict, Error> {
+        let snapshot = options.compile(&self.file, &options.recipe().with_vis())?;
+        let geometry = &snapshot.geometry;
+        let start = host::now();
+        let ends = self.ends.within(geometry)?;
+        let Some(why) =
+            snapshot.pvs.as_ref().and_then(|pvs| explain(geometry, &Graph::of(geometry), pvs, ends))
         else {
-            let problem = Problem::error(Code::File, "It has no PVS, so everything is drawn from everywhere");
-            return Err(problem.fix("Seal it, or run vis on it.").in_file(&snapshot.level.file).into());
+            let message =
+                format!("{} has no PVS, so everything is drawn from everywhere", snapshot.level.file.name);
+            return Err(Error::refused_with_fix(message, "Seal it, or run vis on it."));
         };
         if options.json {
-            let mut answer = serde_json::json!(why);
-            answer["seconds"] = serde_json::json!({ "why": start.elapsed().as_secs_f64() });
-            report::print_json(&answer);
+            let mut answer = json!(why);
+            answer["seconds"] = json!({ "why": host::now() - start });
+            report::print_json(&answer)?;
         } else {
             let clusters: Vec<String> = why.clusters.iter().map(u32::to_string).collect();
-            report::print(&format!("{}\nClusters: {}", why.verdict(), clusters.join(" > ")));
+            report::print(&format!("{}\nClusters: {}", why.verdict(), clusters.join(" > ")))?;
             if let Some([start, end]) = why.sight_line {
-                report::print(&format!("Sight line: {} to {}", coordinates(start), coordinates(end)));
+                report::print(&format!("Sight line: {} to {}", coordinates(start), coordinates(end)))?;
             }
             if let Some(portal) = &why.missed {
-                report::print(&format!("It misses the portal at {}", coordinates(portal.center())));
+                report::print(&format!("It misses the portal at {}", coordinates(portal.center())))?;
             }
         }
-        Ok(Verdict::of(snapshot))
+        Ok(Verdict::of_seal(&snapshot))
     }
 }

@@ -34,13 +34,13 @@ pub fn sketch_difference(before: &Scene, after: &Scene, hints: &[Hint]) -> Sketc
         sketch.line_around(&face, HINT, HINT_LINE_WIDTH);
     }
     let (Some(old_costs), Some(new_costs)) = (&before.costs, &after.costs) else { return sketch };
-    let world = &after.world;
-    for (_, surface, model) in world.drawn_surfaces() {
+    let geometry = &after.geometry;
+    for (_, surface, model) in geometry.drawn_surfaces() {
         if model.entity != 0 {
             continue;
         }
-        carve_by_cluster(world, surface, model, |cluster, piece, normal| {
-            let Some(old_cluster) = before.world.cluster_at(piece.center() + normal) else { return };
+        carve_by_cluster(geometry, surface, model, |cluster, piece, normal| {
+            let Some(old_cluster) = before.geometry.cluster_at(piece.center() + normal) else { return };
             let old_triangles = old_costs[old_cluster as usize].triangles.max(1);
             let change = new_costs[cluster as usize].triangles as f32 / old_triangles as f32 - 1.0;
             if change.abs() >= MIN_CHANGE {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::{DAffine3, Vec2, Vec4};
 
 use super::gpu::Gpu;
-use super::lighting::{Shading, is_lit};
+use super::lighting::{LitMesh, Shading};
 use super::overlays::light::LightView;
 use super::overlays::lod::LEVEL_COLORS;
 use super::passes::{ModelSpace, PassUniform, ViewKind};
@@ -14,10 +14,10 @@ use super::surfaces::{PreparedBatch, SkyLayer, Surfaces, append_indices};
 use super::textures::TextureSet;
 use super::vertex::SurfaceVertex;
 use crate::analysis::shadows::VolumeSide;
-use crate::formats::shader::{AlphaGen, Blend, Deform, RgbGen, Stage};
+use crate::formats::shader::{AlphaGen, Blend, Deform, RgbGen, ShaderStage};
 use crate::geometry::Plane;
 use crate::scene::{LodSelector, LodState, Pass, Vantage, deform};
-use crate::world::{Moment, World};
+use crate::world::{Geometry, Moment};
 
 /// Each sky is at a multiple of this depth, which is beyond anything in a map.
 const SKY_DEPTH: f32 = 1.0 / (1 << 28) as f32;
@@ -66,7 +66,7 @@ pub struct DrawCounts {
 /// What one view sends to the GPU.
 pub struct DrawCalls<'a> {
     gpu: &'a Gpu,
-    world: &'a World,
+    geometry: &'a Geometry,
     surfaces: &'a Surfaces,
     textures: &'a TextureSet,
     view: &'a SurfaceView<'a>,
@@ -140,18 +140,18 @@ impl<'a> DrawCalls<'a> {
         gpu: &Gpu,
         pass: &mut wgpu::RenderPass,
         picture_size: Vec2,
-        world: &World,
+        geometry: &Geometry,
         surfaces: &Surfaces,
         textures: &TextureSet,
         view: &SurfaceView,
     ) -> DrawCounts {
         let mut calls = DrawCalls {
             gpu,
-            world,
+            geometry,
             surfaces,
             textures,
             view,
-            white_pass: &Pass::plain(Stage::default()),
+            white_pass: &Pass::plain(ShaderStage::default()),
             vertices: Vec::new(),
             billboard_vertex_count: 0,
             indices: Vec::new(),
@@ -222,8 +222,8 @@ impl<'a> DrawCalls<'a> {
         let mut skies = Vec::new();
         for prepared in self.sorted_batches() {
             let batch = &prepared.batch;
-            let placement = self.world.models[batch.model].placement(view.moment);
-            let space = ModelSpace::new(self.world, &view.vantage, view.clip_plane, placement, batch.fog);
+            let placement = self.geometry.models[batch.model].placement(view.moment);
+            let space = ModelSpace::new(self.geometry, &view.vantage, view.clip_plane, placement, batch.fog);
             let start = self.index_count();
             let tints = self.add_surfaces(prepared, &space.vantage);
             let indices = start..self.index_count();
@@ -272,7 +272,7 @@ impl<'a> DrawCalls<'a> {
     }
 
     fn add_passes(&mut self, prepared: &PreparedBatch, triangles: &Triangles) {
-        let light_view = self.view.light_view.filter(|_| is_lit(self.world));
+        let light_view = self.view.light_view.filter(|_| self.surfaces.light.is_some());
         let replacement = light_view.and_then(|light_view| light_view.pass(&prepared.batch));
         let passes = if replacement.is_some() { replacement.as_slice() } else { &prepared.batch.passes[..] };
         for pass in passes {
@@ -289,7 +289,7 @@ impl<'a> DrawCalls<'a> {
         self.add_depth_mask(faces);
         let view = self.view;
         let at_eye = DAffine3::from_translation(view.vantage.eye);
-        let space = ModelSpace::new(self.world, &view.vantage, None, at_eye, None);
+        let space = ModelSpace::new(self.geometry, &view.vantage, None, at_eye, None);
         for layer in layers {
             let start = self.index_count();
             self.indices.extend_from_slice(&self.surfaces.indices[layer.indices.clone()]);
@@ -312,12 +312,12 @@ impl<'a> DrawCalls<'a> {
     }
 
     fn add_level_tint(&mut self, tint: LevelTint, space: &ModelSpace) {
-        let pass = Pass::plain(Stage {
+        let pass = Pass::plain(ShaderStage {
             blend: Some(Blend::ALPHA),
             depth_equal: true,
             rgb_gen: Some(RgbGen::Const(LEVEL_COLORS[tint.color].to_vec4().truncate())),
             alpha_gen: Some(AlphaGen::Const(LEVEL_TINT_ALPHA)),
-            ..Stage::default()
+            ..ShaderStage::default()
         });
         let triangles = Triangles { space, indices: tint.indices, fixed_depth: None };
         self.add_call(PipelineState::of_pass(&pass, ViewKind::default()), &pass, &triangles);
@@ -334,7 +334,7 @@ impl<'a> DrawCalls<'a> {
             }
         }
         sorted.sort_unstable();
-        let deforms = &self.world.material(prepared.batch.shader).drawn().deforms;
+        let deforms = &self.geometry.material(prepared.batch.shader).drawn().deforms;
         let mut tints = Vec::new();
         for same_tint in sorted.chunk_by(|a, b| a.tint == b.tint) {
             let start = self.index_count();
@@ -349,7 +349,7 @@ impl<'a> DrawCalls<'a> {
     }
 
     fn add_surface(&mut self, index: usize, shading: Shading, deforms: &[Deform], model_vantage: &Vantage) {
-        let surface = &self.world.surfaces[index];
+        let surface = &self.geometry.surfaces[index];
         self.counts.surfaces += 1;
         self.counts.triangles += surface.mesh.triangles.len();
 
@@ -363,13 +363,14 @@ impl<'a> DrawCalls<'a> {
             return;
         }
 
-        let mut mesh = surface.mesh.clone();
+        let mut lit = LitMesh::of(index, self.geometry, self.surfaces.light.as_deref());
+        let mesh = lit.mesh.to_mut();
         if let Some(billboard) = billboard {
-            mesh = mesh.placed(billboard.toward(model_vantage.eye));
+            *mesh = std::mem::take(mesh).placed(billboard.toward(model_vantage.eye));
             self.billboard_vertex_count += vertex_count;
         }
-        deform(&mut mesh, deforms, self.view.moment.time, model_vantage);
-        append_indices(&mut self.indices, &mesh, self.surfaces.static_vertex_count + self.vertices.len());
-        self.vertices.extend(shading.surface_vertices(surface, &mesh));
+        deform(mesh, deforms, self.view.moment.time, model_vantage);
+        append_indices(&mut self.indices, mesh, self.surfaces.static_vertex_count + self.vertices.len());
+        self.vertices.extend(shading.surface_vertices(&lit));
     }
 }

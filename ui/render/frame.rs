@@ -17,7 +17,7 @@ use crate::analysis::shadows::VolumeSide;
 use crate::formats::shader::{Blend, BlendFactor};
 use crate::geometry::Plane;
 use crate::scene::{LodSelector, LodState, Vantage};
-use crate::world::World;
+use crate::world::Geometry;
 
 const BACKGROUND: wgpu::Color = wgpu::Color { r: 0.085, g: 0.095, b: 0.115, a: 1.0 };
 
@@ -44,7 +44,7 @@ pub struct Extras<'a> {
 
 /// Returns the counts of the camera's view alone, without mirrors or overlays.
 pub fn draw(gpu: &Gpu, target: &Target, scene: &Scene, view: &View, extras: Extras) -> DrawCounts {
-    target.set_frame_uniform(gpu, &view.uniform(&scene.world, target));
+    target.set_frame_uniform(gpu, &view.uniform(&scene.geometry, target));
     let frame = Frame {
         gpu,
         scene,
@@ -74,8 +74,14 @@ pub fn draw(gpu: &Gpu, target: &Target, scene: &Scene, view: &View, extras: Extr
     })
 }
 
-pub fn draw_without_surfaces(gpu: &Gpu, target: &Target, world: &World, view: &View, drawings: &[&Drawing]) {
-    target.set_frame_uniform(gpu, &view.uniform(world, target));
+pub fn draw_without_surfaces(
+    gpu: &Gpu,
+    target: &Target,
+    geometry: &Geometry,
+    view: &View,
+    drawings: &[&Drawing],
+) {
+    target.set_frame_uniform(gpu, &view.uniform(geometry, target));
     target.submit_pass(gpu, Some(BACKGROUND), |pass| {
         for drawing in drawings {
             drawing.draw(gpu, pass);
@@ -125,11 +131,14 @@ impl Frame<'_> {
 
     fn cull(&self, vis_from: Option<DVec3>, vantage: &Vantage) -> Culled {
         let Self { scene, view, .. } = *self;
-        let world = &scene.world;
-        let lod_states =
-            if view.baked { LodSelector::baked(world) } else { self.lod.choose(world, vantage, view.moment) };
+        let geometry = &scene.geometry;
+        let lod_states = if view.baked {
+            LodSelector::baked(geometry)
+        } else {
+            self.lod.choose(geometry, vantage, view.moment)
+        };
         let lookout = vis_from.and_then(|from| scene.lookout(from, view.areaportals));
-        let distances = scene.culler.visible(world, lookout, vantage, view.moment, &lod_states);
+        let distances = scene.culler.visible(geometry, lookout, vantage, view.moment, &lod_states);
         Culled { distances, lod_states }
     }
 
@@ -158,7 +167,8 @@ impl Frame<'_> {
             volumes,
             solid_sky: view.overlays != Overlays::default(),
         };
-        if let Some(mirror) = scene.mirrors.seen(&scene.world, &culled.distances, &view.vantage, view.moment)
+        if let Some(mirror) =
+            scene.mirrors.seen(&scene.geometry, &culled.distances, &view.vantage, view.moment)
             && let Some(PixelRect { corner, size }) = target.covered_by(&view.vantage, mirror.bounds)
         {
             let culled = self.cull(view.vis_from.and(Some(mirror.origin)), &mirror.vantage);
@@ -187,14 +197,15 @@ impl Frame<'_> {
     fn draw_surfaces(&self, pass: &mut wgpu::RenderPass, target: &Target, view: &SurfaceView) -> DrawCounts {
         let Self { gpu, scene, .. } = *self;
         let size = target.size().as_vec2();
-        let counts = DrawCalls::draw(gpu, pass, size, &scene.world, &scene.surfaces, &scene.textures, view);
-        if let Some(Preview { world, surfaces, textures, .. }) = self.extras.preview {
+        let counts =
+            DrawCalls::draw(gpu, pass, size, &scene.geometry, &scene.surfaces, &scene.textures, view);
+        if let Some(Preview { geometry, surfaces, textures, .. }) = self.extras.preview {
             let unculled = SurfaceView {
-                distances: &vec![Some(0.0); world.surfaces.len()],
-                lod_states: &LodSelector::baked(world),
+                distances: &vec![Some(0.0); geometry.surfaces.len()],
+                lod_states: &LodSelector::baked(geometry),
                 ..*view
             };
-            DrawCalls::draw(gpu, pass, size, world, surfaces, textures, &unculled);
+            DrawCalls::draw(gpu, pass, size, geometry, surfaces, textures, &unculled);
         }
         counts
     }
@@ -206,7 +217,7 @@ impl Frame<'_> {
             && (costs.is_some() || view.overlays.has(Overlay::Clusters))
         {
             let eye = view.vis_from.unwrap_or(view.vantage.eye);
-            tint.draw(gpu, pass, &scene.world, scene.pvs.as_deref(), costs, eye);
+            tint.draw(gpu, pass, &scene.geometry, scene.pvs.as_deref(), costs, eye);
         }
     }
 
@@ -243,9 +254,10 @@ impl Frame<'_> {
     /// The planes at which the chosen container switches levels.
     fn lod_planes(&self) -> Option<Drawing> {
         let Self { view, lod, .. } = *self;
-        let world = &self.scene.world;
-        let container = view.container.or_else(|| lod.nearest_to_view(world, &view.vantage, view.moment))?;
-        let focus = lod.focus(world, container, view.moment)?;
+        let geometry = &self.scene.geometry;
+        let container =
+            view.container.or_else(|| lod.nearest_to_view(geometry, &view.vantage, view.moment))?;
+        let focus = lod.focus(geometry, container, view.moment)?;
         Some(sketch_focus(&focus, &view.vantage).finish())
     }
 }

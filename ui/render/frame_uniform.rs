@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DMat4, Mat4, Vec2, Vec3, Vec4};
 
 use super::vertex::MAX_MOVING_MODELS;
-use crate::world::{Moment, World};
+use crate::world::{Geometry, Moment};
 
 /// The first three rows of a matrix.
 type MoverRows = [Vec4; 3];
@@ -24,9 +24,9 @@ pub struct FrameUniform {
 }
 
 /// For each model, the matrix that takes it from where it was built to where it is.
-pub fn mover_matrices(world: &World, moment: Moment) -> [MoverRows; MAX_MOVING_MODELS] {
+pub fn mover_matrices(geometry: &Geometry, moment: Moment) -> [MoverRows; MAX_MOVING_MODELS] {
     let mut movers = [MoverRows::zeroed(); MAX_MOVING_MODELS];
-    for (rows, model) in movers.iter_mut().zip(&world.models) {
+    for (rows, model) in movers.iter_mut().zip(&geometry.models) {
         let moved_from_built =
             DMat4::from(model.placement(moment) * DAffine3::from_translation(-model.origin));
         *rows = [0, 1, 2].map(|row| moved_from_built.row(row).as_vec4());

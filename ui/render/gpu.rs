@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::pipelines::Pipelines;
-use crate::problem::{Code, Fallible, Problem};
+use crate::problem::Error;
 
 /// Smoothing, for a real graphics card. It costs too much where the CPU does the drawing.
 const MULTISAMPLES: u32 = 4;
@@ -62,10 +62,10 @@ impl Gpu {
     }
 
     /// Opens a device that needs no display, and shares nothing with the window's.
-    pub fn headless() -> Fallible<Self> {
-        let missing = |error: &dyn std::error::Error| {
-            Problem::error(Code::Graphics, format!("There is nothing to draw with: {error}"))
-                .fix(Self::ADVICE)
+    pub fn headless() -> Result<Self, Error> {
+        let missing = |error: &dyn std::error::Error| Error::Graphics {
+            message: format!("There is nothing to draw with: {error}"),
+            fix: Some(Self::ADVICE.into()),
         };
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let adapter = pollster::block_on(instance.request_adapter(&Default::default()))

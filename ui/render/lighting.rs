@@ -1,6 +1,8 @@
 //! The one place where the renderer reads baked light: lightmap pages, the colours and lightmap
 //! coordinates of vertices, and the light grid.
 
+use std::borrow::Cow;
+
 use glam::Vec3;
 use image::Rgba;
 
@@ -11,10 +13,10 @@ use crate::assets::Image;
 use crate::formats::shader::RgbGen;
 use crate::geometry::Mesh;
 use crate::scene::Batch;
-use crate::world::{GridLight, Moment, Surface, World, overbright};
+use crate::world::{EncodedLight, Geometry, GridLight, Moment, overbright};
 
-/// The side of a lightmap page, in texels.
-const PAGE: usize = 128;
+/// The side of the ramp that stands in for the lightmaps of an unlit map: a texel for every second brightness.
+const RAMP_SIZE: u32 = 256 / 2;
 
 /// The engine's light for an entity in a map with no light grid.
 const LIGHT_WITHOUT_GRID: GridLight =
@@ -23,8 +25,21 @@ const LIGHT_WITHOUT_GRID: GridLight =
 const AMBIENT_SCALE: f32 = 0.6;
 const MIN_AMBIENT: f32 = 32.0;
 
-pub fn is_lit(world: &World) -> bool {
-    world.lighting.is_some()
+/// A surface's mesh with its light, and the page that its lightmap coordinates are on.
+pub struct LitMesh<'a> {
+    pub mesh: Cow<'a, Mesh>,
+    page: u32,
+}
+
+impl<'a> LitMesh<'a> {
+    pub fn of(surface: usize, geometry: &'a Geometry, light: Option<&EncodedLight>) -> Self {
+        let light = light.map(|light| &light.surfaces[surface]);
+        let surface = &geometry.surfaces[surface];
+        Self {
+            mesh: light.map_or(Cow::Borrowed(&surface.mesh), |light| Cow::Owned(light.lit_mesh(surface))),
+            page: light.and_then(|light| light.page).unwrap_or(0),
+        }
+    }
 }
 
 /// Where a batch's light comes from.
@@ -39,10 +54,8 @@ pub enum Shading {
 }
 
 impl Shading {
-    pub fn new(world: &World, batch: &Batch) -> Self {
-        if !is_lit(world) {
-            return Self::Unlit;
-        }
+    pub fn new(geometry: &Geometry, light: Option<&EncodedLight>, batch: &Batch) -> Self {
+        let Some(light) = light else { return Self::Unlit };
         if !batch.passes.iter().any(|pass| pass.stage.rgb_gen == Some(RgbGen::LightingDiffuse)) {
             return Self::Baked;
         }
@@ -50,14 +63,13 @@ impl Shading {
         if batch.model == 0 {
             return Self::Diffuse(GridLight::default());
         }
-        let origin = world.models[batch.model].placement(Moment::default()).translation;
-        let light = world.light_at(origin).unwrap_or(LIGHT_WITHOUT_GRID);
+        let origin = geometry.models[batch.model].placement(Moment::default()).translation;
+        let light = light.in_grid(origin).unwrap_or(LIGHT_WITHOUT_GRID);
         Self::Diffuse(GridLight { ambient: light.ambient * AMBIENT_SCALE + MIN_AMBIENT, ..light })
     }
 
-    /// `mesh` is the surface's mesh, or a deformed copy of it.
-    pub fn surface_vertices(self, surface: &Surface, mesh: &Mesh) -> impl Iterator<Item = SurfaceVertex> {
-        self.vertices(mesh, surface.lightmap.unwrap_or(0))
+    pub fn surface_vertices(self, lit: &LitMesh) -> impl Iterator<Item = SurfaceVertex> {
+        self.vertices(&lit.mesh, lit.page)
     }
 
     fn vertices(self, mesh: &Mesh, page: u32) -> impl Iterator<Item = SurfaceVertex> {
@@ -94,26 +106,27 @@ pub fn sky_vertices(mesh: &Mesh) -> impl Iterator<Item = SurfaceVertex> {
 }
 
 /// All pages, as the layers of one texture.
-pub fn lightmap_texture(world: &World, limits: &wgpu::Limits) -> StagedTexture {
+pub fn lightmap_texture(light: Option<&EncodedLight>, limits: &wgpu::Limits) -> StagedTexture {
+    let size = light.map_or(RAMP_SIZE, |light| light.page_size);
     let mut layers = Vec::new();
-    if let Some(lighting) = &world.lighting {
-        for page in lighting.lightmaps.iter().take(limits.max_texture_array_layers as usize) {
-            layers.push(page_image(|x, y| overbright(page.texels[y][x])));
+    if let Some(light) = light {
+        for page in light.pages.iter().take(limits.max_texture_array_layers as usize) {
+            layers.push(page_image(size, |x, y| overbright(page[(y * size + x) as usize])));
         }
     } else {
         // `Shading::Unlit` looks up its brightness in a ramp from black to white.
-        layers.push(page_image(|x, _| [(x * 2 + 1) as u8; 3]));
+        layers.push(page_image(size, |x, _| [(x * 2 + 1) as u8; 3]));
     }
     // OpenGL would take one square layer for a plain texture, and each six for a cube.
     while layers.len() < 2 || layers.len().is_multiple_of(6) {
-        layers.push(page_image(|_, _| [255; 3]));
+        layers.push(page_image(size, |_, _| [255; 3]));
     }
     StagedTexture::of_layers(layers)
 }
 
-fn page_image(color_at: impl Fn(usize, usize) -> [u8; 3]) -> Image {
-    Image::from_fn(PAGE as u32, PAGE as u32, |x, y| {
-        let [red, green, blue] = color_at(x as usize, y as usize);
+fn page_image(size: u32, color_at: impl Fn(u32, u32) -> [u8; 3]) -> Image {
+    Image::from_fn(size, size, |x, y| {
+        let [red, green, blue] = color_at(x, y);
         Rgba([red, green, blue, 255])
     })
 }

@@ -8,7 +8,7 @@ use super::pipelines::{PipelineState, Program, SurfaceFeatures};
 use crate::formats::shader::{AlphaGen, Blend, TcGen};
 use crate::geometry::Plane;
 use crate::scene::{Pass, Texels, Vantage};
-use crate::world::World;
+use crate::world::Geometry;
 
 /// The values of `tc_gen` in `surface.wgsl`.
 const TC_GEN_BASE: u32 = 0;
@@ -86,15 +86,15 @@ pub struct ModelSpace {
 
 impl ModelSpace {
     pub fn new(
-        world: &World,
+        geometry: &Geometry,
         vantage: &Vantage,
         clip_plane: Option<Plane>,
         world_from_model: DAffine3,
         fog: Option<u32>,
     ) -> Self {
-        let fog = fog.map(|fog| &world.fogs[fog as usize]);
+        let fog = fog.map(|fog| &geometry.fogs[fog as usize]);
         let fog_surface = fog.and_then(|fog| fog.visible_side).map(Plane::flipped);
-        let fog_parms = fog.and_then(|fog| world.material(fog.shader).drawn().fog);
+        let fog_parms = fog.and_then(|fog| geometry.material(fog.shader).drawn().fog);
         Self {
             vantage: vantage.within(world_from_model),
             clip_plane: plane_in_model(clip_plane, world_from_model),

@@ -6,7 +6,7 @@ use glam::DVec3;
 
 use super::drawing::Drawing;
 use super::gpu::Gpu;
-use super::lighting::is_lit;
+
 use super::overlays::cluster_tint::ClusterTint;
 use super::overlays::kind::Overlay;
 use super::overlays::shadows::sketch_hulls;
@@ -21,13 +21,12 @@ use crate::problem::Problem;
 use crate::progress::Progress;
 use crate::scene::{Areaportals, Culler, LodSelector, Mirrors, PvsQuery, Vantage};
 use crate::trace::Scenery;
-use crate::world::{Cost, Moment, Pvs, Seal, World};
+use crate::world::{Cost, EncodedLight, Geometry, Moment, Pvs, Seal};
 
 /// A scene is cheap to clone, and clones share what has been uploaded.
 #[derive(Clone)]
 pub struct Scene {
-    /// This may have the light of an older compile.
-    pub world: Arc<World>,
+    pub geometry: Arc<Geometry>,
     pub(super) pvs: Option<Arc<Pvs>>,
     pub(super) surfaces: Arc<Surfaces>,
     /// By cluster, once there is a PVS.
@@ -63,7 +62,7 @@ impl Scene {
 
     /// A map that leaks is drawn whole, whatever its provisional PVS says.
     pub fn lookout(&self, from: DVec3, areaportals: Areaportals) -> Option<PvsQuery<'_>> {
-        if self.world.seal == Seal::Plugged {
+        if self.geometry.seal == Seal::Plugged {
             return None;
         }
         Some(PvsQuery { pvs: self.pvs.as_deref()?, from, areaportals })
@@ -77,19 +76,25 @@ impl Scene {
         moment: Moment,
         areaportals: Areaportals,
     ) -> (Sketch, usize) {
-        let world = &self.world;
+        let geometry = &self.geometry;
         let lookout = self.lookout(spot, areaportals);
-        let lod_states = LodSelector::baked(world);
-        let distances = self.culler.visible(world, lookout, &Vantage::all_round(spot), moment, &lod_states);
+        let lod_states = LodSelector::baked(geometry);
+        let distances =
+            self.culler.visible(geometry, lookout, &Vantage::all_round(spot), moment, &lod_states);
         let is_drawn: Vec<bool> = distances.iter().map(Option::is_some).collect();
-        let mut hidden = hidden_from(world, &scenery.at(world, moment), moment, spot, &is_drawn);
+        let mut hidden = hidden_from(geometry, &scenery.at(geometry, moment), moment, spot, &is_drawn);
         hidden.sort_unstable();
-        let triangles = hidden.iter().map(|&surface| world.surfaces[surface].sources.len()).sum();
-        (sketch_hidden(world, &hidden), triangles)
+        let triangles = hidden.iter().map(|&surface| geometry.surfaces[surface].sources.len()).sum();
+        (sketch_hidden(geometry, &hidden), triangles)
+    }
+
+    /// It may be carried over from an older compile.
+    pub fn light(&self) -> Option<&Arc<EncodedLight>> {
+        self.surfaces.light.as_ref()
     }
 
     pub fn is_lit(&self) -> bool {
-        is_lit(&self.world)
+        self.light().is_some()
     }
 
     /// Whether a small picture of the scene needs brightening.
@@ -100,21 +105,22 @@ impl Scene {
 
 /// Surfaces that are not in a map yet, to be drawn after those that are.
 pub struct Preview {
-    pub(super) world: World,
+    pub(super) geometry: Geometry,
     pub(super) surfaces: Surfaces,
     pub(super) textures: TextureSet,
     pub(super) hulls: Drawing,
 }
 
 impl Preview {
-    /// `world` has the same models as the map's, so that its parts move with them.
-    pub fn new(world: World, files: &Files) -> Self {
+    /// `geometry` has the same models as the map's, so that its parts move with them.
+    pub fn new(geometry: Geometry, files: &Files) -> Self {
         // A preview is small enough for any device.
-        let surfaces = Surfaces::new(&world, &LodSelector::default(), &wgpu::Limits::downlevel_defaults());
+        let surfaces =
+            Surfaces::new(&geometry, None, &LodSelector::default(), &wgpu::Limits::downlevel_defaults());
         let mut textures = TextureSet::default();
         textures.update(files, &surfaces.images(), &Progress::default()).expect("nothing cancels a preview");
         let mut hulls = Sketch::default();
-        sketch_hulls(&mut hulls, &world);
-        Self { world, surfaces, textures, hulls: hulls.finish() }
+        sketch_hulls(&mut hulls, &geometry);
+        Self { geometry, surfaces, textures, hulls: hulls.finish() }
     }
 }

@@ -10,10 +10,10 @@ use super::overlays::kind::{Overlay, Overlays};
 use super::scene::Scene;
 use super::surfaces::Surfaces;
 use super::textures::TextureSet;
+use crate::pipeline::Snapshot;
 use crate::progress::{Cancelled, Progress};
 use crate::scene::{Culler, LodSelector, Mirrors};
-use crate::worker::Snapshot;
-use crate::world::{Cost, World, costs};
+use crate::world::{Cost, Geometry, costs};
 
 /// Keeps images from one scene to the next, so all its scenes must be drawn with the same `Gpu`.
 pub struct SceneBuilder {
@@ -30,29 +30,29 @@ impl SceneBuilder {
 
     /// Images that no earlier scene used are grey until [`SceneBuilder::load_images`].
     pub fn build(&self, snapshot: &Snapshot) -> Scene {
-        let world = &snapshot.world;
-        let lod = LodSelector::new(world);
+        let geometry = &snapshot.geometry;
+        let lod = LodSelector::new(geometry);
         let (surfaces, (cluster_tint, drawings)) = rayon::join(
-            || Surfaces::new(world, &lod, &self.limits),
-            || rayon::join(|| self.cluster_tint(world), || self.drawings(snapshot)),
+            || Surfaces::new(geometry, snapshot.light.clone(), &lod, &self.limits),
+            || rayon::join(|| self.cluster_tint(geometry), || self.drawings(snapshot)),
         );
         Scene {
-            world: world.clone(),
+            geometry: geometry.clone(),
             pvs: snapshot.pvs.clone(),
             costs: self.costs(snapshot),
             surfaces: surfaces.into(),
-            culler: Culler::new(world).into(),
+            culler: Culler::new(geometry).into(),
             lod: lod.into(),
-            mirrors: Mirrors::new(world).into(),
+            mirrors: Mirrors::new(geometry).into(),
             textures: self.textures.clone(),
             cluster_tint,
             drawings,
         }
     }
 
-    fn cluster_tint(&self, world: &World) -> Option<Arc<ClusterTint>> {
+    fn cluster_tint(&self, geometry: &Geometry) -> Option<Arc<ClusterTint>> {
         let is_wanted = self.overlays.has(Overlay::Clusters) || self.overlays.has(Overlay::Cost);
-        is_wanted.then(|| ClusterTint::new(world).into())
+        is_wanted.then(|| ClusterTint::new(geometry).into())
     }
 
     fn drawings(&self, snapshot: &Snapshot) -> Vec<(Overlay, Arc<Drawing>)> {
@@ -62,10 +62,10 @@ impl SceneBuilder {
 
     fn costs(&self, snapshot: &Snapshot) -> Option<Arc<[Cost]>> {
         let pvs = snapshot.pvs.as_ref()?;
-        self.overlays.has(Overlay::Cost).then(|| costs(&snapshot.world, pvs).into())
+        self.overlays.has(Overlay::Cost).then(|| costs(&snapshot.geometry, pvs).into())
     }
 
-    /// Brings a scene up to date with a later snapshot of the same world. Its geometry is kept.
+    /// Brings a scene up to date with a later snapshot of the same geometry. Its surfaces are kept.
     pub fn refresh(&self, scene: &mut Scene, snapshot: &Snapshot, has_new_problems: bool) {
         if scene.pvs.is_none() {
             scene.pvs = snapshot.pvs.clone();

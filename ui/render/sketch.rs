@@ -9,7 +9,7 @@ use super::pipelines::{PipelineState, Program};
 use super::vertex::{FillVertex, ThickLine, add_polygon, model_tag};
 use crate::formats::shader::Cull;
 use crate::geometry::{Bounds, Winding, rim};
-use crate::world::{Model, World, along_path, length_of};
+use crate::world::{Geometry, Model, along_path, length_of};
 
 const TINT: PipelineState = PipelineState { cull: Cull::ShowFront, ..PipelineState::overlay(Program::Fill) };
 const SOLID: PipelineState = PipelineState { depth_write: true, ..TINT };
@@ -72,8 +72,8 @@ fn edges(corners: &[DVec3]) -> impl Iterator<Item = [DVec3; 2]> {
 
 impl Sketch {
     /// Makes the shapes that follow move with a model.
-    pub fn attach_to(&mut self, world: &World, model: &Model) {
-        self.model_tag = model_tag(world, model);
+    pub fn attach_to(&mut self, geometry: &Geometry, model: &Model) {
+        self.model_tag = model_tag(geometry, model);
     }
 
     /// Adds a face of an object that hides what is behind it.

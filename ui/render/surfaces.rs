@@ -4,13 +4,13 @@
 //! is one call for each of its passes. Only vertices that a shader deforms are sent again.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 use wgpu::{BindingResource, BufferUsages};
 
 use super::gpu::Gpu;
-use super::lighting::{Shading, lightmap_texture, sky_vertices};
+use super::lighting::{LitMesh, Shading, lightmap_texture, sky_vertices};
 use super::overlays::lod::LEVEL_COLORS;
 use super::passes::PassUniform;
 use super::staging::{StagedTexture, StagedVertices, UploadBudget};
@@ -18,7 +18,7 @@ use super::vertex::SurfaceVertex;
 use crate::analysis::shadows::{VolumeSide, facings};
 use crate::geometry::Mesh;
 use crate::scene::{Batch, LodSelector, Pass, batches, sky_layers};
-use crate::world::World;
+use crate::world::{EncodedLight, Geometry};
 
 /// Room is kept for this many more vertices that the LOD workbench may make into billboards.
 const SPARE_BILLBOARD_VERTICES: usize = 1 << 16;
@@ -28,6 +28,7 @@ const MASK_CALLS_PER_SKY: usize = 2;
 
 pub struct Surfaces {
     pub batches: Vec<PreparedBatch>,
+    pub light: Option<Arc<EncodedLight>>,
     /// The indices of all that is not deformed.
     pub indices: Vec<u32>,
     /// Each surface's range of those indices.
@@ -83,11 +84,11 @@ struct MeshBuilder {
 }
 
 impl MeshBuilder {
-    fn new(world: &World, limits: &wgpu::Limits) -> Self {
+    fn new(geometry: &Geometry, limits: &wgpu::Limits) -> Self {
         Self {
             vertices: Vec::new(),
             indices: Vec::new(),
-            surface_ranges: vec![0..0; world.surfaces.len()],
+            surface_ranges: vec![0..0; geometry.surfaces.len()],
             deformed_vertex_count: 0,
             deformed_index_count: 0,
             // Half of the buffer is left for skies and billboards.
@@ -95,17 +96,22 @@ impl MeshBuilder {
         }
     }
 
-    fn add_batch(&mut self, world: &World, mut batch: Batch, facing: Option<VolumeSide>) -> PreparedBatch {
-        let shader = world.material(batch.shader).drawn();
-        let shading = Shading::new(world, &batch);
+    fn add_batch(
+        &mut self,
+        geometry: &Geometry,
+        light: Option<&EncodedLight>,
+        mut batch: Batch,
+        facing: Option<VolumeSide>,
+    ) -> PreparedBatch {
+        let shader = geometry.material(batch.shader).drawn();
+        let shading = Shading::new(geometry, light, &batch);
         // Surfaces that would not fit in one buffer are left off.
-        batch.surfaces.retain(|&index| self.reserve(&world.surfaces[index].mesh));
+        batch.surfaces.retain(|&index| self.reserve(&geometry.surfaces[index].mesh));
         for &index in &batch.surfaces {
-            let surface = &world.surfaces[index];
-            let mesh = &surface.mesh;
+            let mesh = &geometry.surfaces[index].mesh;
             if shader.deforms.is_empty() {
                 self.surface_ranges[index] = append_indices(&mut self.indices, mesh, self.vertices.len());
-                self.vertices.extend(shading.surface_vertices(surface, mesh));
+                self.vertices.extend(shading.surface_vertices(&LitMesh::of(index, geometry, light)));
             } else {
                 // An autosprite makes two triangles of every four vertices, however many it had.
                 let max_triangles = mesh.triangles.len().max(mesh.vertices.len() / 2);
@@ -139,22 +145,28 @@ impl MeshBuilder {
 }
 
 impl Surfaces {
-    pub fn new(world: &World, lod: &LodSelector, limits: &wgpu::Limits) -> Self {
-        let facings = facings(world);
-        let mut builder = MeshBuilder::new(world, limits);
+    pub fn new(
+        geometry: &Geometry,
+        light: Option<Arc<EncodedLight>>,
+        lod: &LodSelector,
+        limits: &wgpu::Limits,
+    ) -> Self {
+        let facings = facings(geometry);
+        let mut builder = MeshBuilder::new(geometry, limits);
         let mut prepared = Vec::new();
-        for batch in batches(world) {
+        for batch in batches(geometry, light.as_deref()) {
             let facing = facings[batch.shader.0 as usize];
-            prepared.push(builder.add_batch(world, batch, facing));
+            prepared.push(builder.add_batch(geometry, light.as_deref(), batch, facing));
         }
 
         // Besides its passes, a batch may take a sky's masks, or a tint for each level of detail.
         let extra_calls = LEVEL_COLORS.len().max(MASK_CALLS_PER_SKY);
         let max_calls = prepared.iter().map(|batch| batch.passes().count() + extra_calls).sum();
-        let max_billboard_vertices = if world.instances.is_empty() {
+        let max_billboard_vertices = if geometry.instances.is_empty() {
             0
         } else {
-            let count: usize = lod.turning().map(|surface| world.surfaces[surface].mesh.vertices.len()).sum();
+            let count: usize =
+                lod.turning().map(|surface| geometry.surfaces[surface].mesh.vertices.len()).sum();
             (count + SPARE_BILLBOARD_VERTICES).min(builder.room)
         };
         // Each buffer has room for one item more, since an empty one cannot be bound.
@@ -168,7 +180,8 @@ impl Surfaces {
             vertices: StagedVertices::with_room_for(&builder.vertices, extra_vertices),
             indices: builder.indices,
             surface_ranges: builder.surface_ranges,
-            lightmaps: lightmap_texture(world, limits),
+            lightmaps: lightmap_texture(light.as_deref(), limits),
+            light,
             view_buffers: OnceLock::new(),
         }
     }

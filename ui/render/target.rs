@@ -10,7 +10,7 @@ use super::gpu::{Gpu, texture_descriptor};
 use super::pipelines::{COLOR_FORMAT, DEPTH_FORMAT};
 use crate::assets::Image;
 use crate::geometry::Bounds;
-use crate::problem::{Code, Fallible, Problem};
+use crate::problem::Error;
 use crate::scene::Vantage;
 
 const BYTES_PER_PIXEL: u32 = 4;
@@ -143,7 +143,7 @@ impl Target {
     }
 
     /// Waits for the last frame, and fetches it.
-    pub fn read(&self, gpu: &Gpu) -> Fallible<Image> {
+    pub fn read(&self, gpu: &Gpu) -> Result<Image, Error> {
         let texture = self.picture.texture();
         let size = self.size();
         let row_bytes = size.x * BYTES_PER_PIXEL;
@@ -163,8 +163,9 @@ impl Target {
         );
         gpu.queue.submit([encoder.finish()]);
 
-        let failed = |error: &dyn std::error::Error| {
-            Problem::error(Code::Graphics, format!("The picture cannot be fetched: {error}"))
+        let failed = |error: &dyn std::error::Error| Error::Graphics {
+            message: format!("The picture cannot be fetched: {error}"),
+            fix: None,
         };
         buffer.map_async(wgpu::MapMode::Read, .., drop);
         gpu.wait_until_idle().map_err(|error| failed(&error))?;

@@ -5,7 +5,7 @@ use glam::{DVec3, Vec2, Vec3};
 use wgpu::{VertexBufferLayout, VertexStepMode, vertex_attr_array};
 
 use super::color::Color;
-use crate::world::{Model, World};
+use crate::world::{Geometry, Model};
 
 /// The engine's limit. The overlays of any further models stay where they were built.
 pub const MAX_MOVING_MODELS: usize = 256;
@@ -76,8 +76,8 @@ impl ThickLine {
 }
 
 /// The tag of an overlay's vertices that move with a model.
-pub fn model_tag(world: &World, model: &Model) -> u32 {
-    let index = world.index_of(model);
+pub fn model_tag(geometry: &Geometry, model: &Model) -> u32 {
+    let index = geometry.index_of(model);
     if index < MAX_MOVING_MODELS { (index as u32) << MODEL_TAG_SHIFT } else { 0 }
 }
 

@@ -9,7 +9,7 @@ use super::overlays::shadows::ShadowView;
 use super::target::Target;
 use crate::problem::EntityId;
 use crate::scene::{Areaportals, Camera, Vantage};
-use crate::world::{Moment, World};
+use crate::world::{Geometry, Moment};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
@@ -56,7 +56,7 @@ impl View {
         }
     }
 
-    pub(super) fn uniform(&self, world: &World, target: &Target) -> FrameUniform {
+    pub(super) fn uniform(&self, geometry: &Geometry, target: &Target) -> FrameUniform {
         FrameUniform {
             clip_from_world: self.vantage.clip_from_world.as_mat4(),
             eye: self.vantage.eye.as_vec3(),
@@ -65,7 +65,7 @@ impl View {
             pixels_per_point: self.pixels_per_point,
             padding: 0.0,
             heat_colors: HEAT_COLORS.map(Color::to_vec4),
-            movers: mover_matrices(world, self.moment),
+            movers: mover_matrices(geometry, self.moment),
         }
     }
 }

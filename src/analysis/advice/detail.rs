@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::evaluator::{Evaluator, MAX_TRIAL_CLUSTERS, Trial};
 use super::removal_order::{Removal, removal_order};
 use super::structure::Structure;
-use crate::compile;
+use crate::compile::bsp;
 use crate::formats::map::Changes;
 use crate::problem::BrushId;
 use crate::progress::Cancelled;
@@ -51,11 +51,11 @@ struct Search<'a> {
 
 /// The best trial that is found, which may be `baseline` itself.
 pub fn search(evaluator: &Evaluator, baseline: Trial) -> Result<Trial, Cancelled> {
-    let survey = compile::survey(evaluator.level, evaluator.quiet)?;
+    let survey = bsp::survey(evaluator.level, evaluator.quiet)?;
     let structure = Structure::new(&survey);
     let mut search = Search {
         evaluator,
-        first_portals: baseline.world.portals.len(),
+        first_portals: baseline.partition.portals.len(),
         first_draw_cost: baseline.draw_cost,
         best: baseline,
         fallback: None,
@@ -66,7 +66,7 @@ pub fn search(evaluator: &Evaluator, baseline: Trial) -> Result<Trial, Cancelled
         removable.extend(order.iter().filter_map(|removal| structure.brush_id(removal.brush)));
         search.try_cuts(&structure, &order, BUDGET_PER_ORDER * f64::from(number))?;
     }
-    if search.best.world.clusters.len() > MAX_TRIAL_CLUSTERS
+    if search.best.partition.clusters.len() > MAX_TRIAL_CLUSTERS
         && let Some(fallback) = search.fallback
     {
         return Ok(fallback);
@@ -79,7 +79,7 @@ impl Search<'_> {
     /// Whether a trial has fewer portals than the map, draws little more than the map, and beats the best so far.
     fn is_better(&self, trial: &Trial) -> bool {
         let exponent = if self.first_portals > MANY_PORTALS { DRAW_COST_EXPONENT } else { 0.0 };
-        let saved = (self.first_portals as f64 / trial.world.portals.len().max(1) as f64).ln();
+        let saved = (self.first_portals as f64 / trial.partition.portals.len().max(1) as f64).ln();
         let allowed = NOISE + exponent * saved;
         saved > 0.0 && trial.draw_cost <= self.first_draw_cost + allowed && trial.score() < self.best.score()
     }
@@ -96,8 +96,8 @@ impl Search<'_> {
             let Some(trial) = self.evaluator.try_out(as_detail(ids))? else { continue };
             if self.is_better(&trial) {
                 self.best = trial;
-            } else if trial.world.portals.len()
-                > self.best.world.portals.len() * 3 / 2 + GIVE_UP_PORTAL_MARGIN
+            } else if trial.partition.portals.len()
+                > self.best.partition.portals.len() * 3 / 2 + GIVE_UP_PORTAL_MARGIN
             {
                 break;
             } else if self.fallback.as_ref().is_none_or(|fallback| trial.score() < fallback.score()) {
@@ -110,7 +110,7 @@ impl Search<'_> {
     /// Tries brushes one at a time, those that make the most portals first.
     fn try_singles(&mut self, mut untried: FxHashSet<BrushId>) -> Result<(), Cancelled> {
         while self.evaluator.budget_used() < DETAIL_BUDGET {
-            let makers = self.best.world.portal_makers().into_iter().map(|(brush, _)| brush);
+            let makers = self.best.partition.portal_makers().into_iter().map(|(brush, _)| brush);
             let singles = makers.filter(|brush| untried.remove(brush)).take(SINGLES_AT_ONCE);
             let guesses: Vec<Changes> =
                 singles.map(|brush| self.best.changes.and(&as_detail([brush]))).collect();
@@ -125,7 +125,7 @@ impl Search<'_> {
                 let trial = if both == trial.changes { Some(trial) } else { self.evaluator.try_out(both)? };
                 if let Some(trial) = trial
                     && self.is_better(&trial)
-                    && trial.world.portals.len() < self.best.world.portals.len()
+                    && trial.partition.portals.len() < self.best.partition.portals.len()
                 {
                     self.best = trial;
                 }

@@ -1,18 +1,19 @@
 //! Compiles a guess as far as vis, without its surfaces, and gives it a score.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use glam::DVec3;
 use rayon::prelude::*;
 
 use crate::assets::Level;
+use crate::compile::bsp::{self, Survey};
 use crate::compile::vis::{self, Graph};
-use crate::compile::{self, Survey};
 use crate::formats::map::Changes;
 use crate::geometry::{triangle_middle, triangle_normal};
 use crate::problem::BrushId;
 use crate::progress::{Cancelled, Progress};
-use crate::world::{ClusterId, OUTSIDE, Pvs, Routes, Seal, World};
+use crate::world::{ClusterId, Geometry, OUTSIDE, Partition, Pvs, Routes, Seal};
 
 /// The search ends after this much work, of which a unit takes about a millisecond.
 /// Work is counted and not timed, so the advice is the same on any machine.
@@ -54,7 +55,7 @@ pub struct Evaluator<'a> {
 /// A guess, compiled.
 pub struct Trial {
     pub changes: Changes,
-    pub world: World,
+    pub partition: Arc<Partition>,
     /// How many triangles are drawn from each spawn point.
     pub triangles: Vec<usize>,
     /// An estimate of how much is drawn, as a logarithm. It is the geometric mean of two measures: the sum of
@@ -65,24 +66,19 @@ pub struct Trial {
 impl Trial {
     /// Lower is better.
     pub fn score(&self) -> f64 {
-        self.draw_cost + self.world.portals.len() as f64 / PORTALS_PER_PERCENT / 100.0
+        self.draw_cost + self.partition.portals.len() as f64 / PORTALS_PER_PERCENT / 100.0
     }
 }
 
-/// `None` for a world with too many clusters.
-pub fn quick_pvs(world: &World, progress: &Progress) -> Result<Option<Pvs>, Cancelled> {
-    (world.clusters.len() <= MAX_TRIAL_CLUSTERS).then(|| vis::solve(&Graph::of(world), progress)).transpose()
-}
-
 impl<'a> Evaluator<'a> {
-    pub fn new(level: &'a Level, world: &World, progress: &'a Progress, quiet: &'a Progress) -> Self {
+    pub fn new(level: &'a Level, geometry: &Geometry, progress: &'a Progress, quiet: &'a Progress) -> Self {
         let fronts =
             |corners: [DVec3; 3]| triangle_middle(corners) + triangle_normal(corners).normalize_or_zero();
-        let world_surfaces = world.drawn_surfaces().filter(|(_, _, model)| model.entity == 0);
+        let world_surfaces = geometry.drawn_surfaces().filter(|(_, _, model)| model.entity == 0);
         Self {
             level,
-            spawns: world.viewpoints(),
-            places: world.places(PLACES),
+            spawns: geometry.viewpoints(),
+            places: geometry.places(PLACES),
             surfaces: world_surfaces
                 .map(|(_, surface, _)| surface.mesh.all_corners().map(fronts).collect())
                 .collect(),
@@ -108,7 +104,7 @@ impl<'a> Evaluator<'a> {
     pub fn try_out(&self, mut changes: Changes) -> Result<Option<Trial>, Cancelled> {
         for _ in 0..MAX_LEAKS {
             let level = self.level.changed(&changes);
-            let survey = compile::survey(&level, self.quiet)?;
+            let survey = bsp::survey(&level, self.quiet)?;
             let brushes = survey.layout.world().brushes.len();
             let nodes = survey.space.tree.nodes.len();
             self.spend(brushes / BRUSHES_PER_WORK + nodes / NODES_PER_WORK + WORK_PER_TRIAL)?;
@@ -117,11 +113,14 @@ impl<'a> Evaluator<'a> {
                 changes.detail.remove(&brush);
                 continue;
             }
-            let world = compile::clusters_alone(survey, self.quiet)?;
-            let Some(pvs) = quick_pvs(&world, self.quiet)? else { break };
+            let partition = bsp::partition_alone(survey, self.quiet)?;
+            if partition.clusters.len() > MAX_TRIAL_CLUSTERS {
+                break;
+            }
+            let pvs = vis::solve(&Graph::of(&partition), self.quiet)?;
             let surface_tests = self.spawns.len() * self.surfaces.len();
             self.spend(pvs.pairs() / VISIBLE_PAIRS_PER_WORK + surface_tests / SURFACE_TESTS_PER_WORK)?;
-            return Ok(Some(self.measure(changes, world, &pvs)));
+            return Ok(Some(self.measure(changes, partition.into(), &pvs)));
         }
         Ok(None)
     }
@@ -132,17 +131,17 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The trial of the map as it is. If the map has no PVS, a few rows of one stand in.
-    pub fn baseline(&self, world: &World, pvs: Option<&Pvs>) -> Trial {
+    pub fn baseline(&self, geometry: &Geometry, pvs: Option<&Pvs>) -> Trial {
         let rows = || {
             let eyes = self.spawns.iter().chain(self.places.iter().step_by(PLACES_PER_ROW));
-            vis::rows(&Graph::of(world), eyes.filter_map(|&eye| world.cluster_at(eye)).collect())
+            vis::rows(&Graph::of(geometry), eyes.filter_map(|&eye| geometry.cluster_at(eye)).collect())
         };
-        self.measure(Changes::default(), world.clone(), &pvs.cloned().unwrap_or_else(rows))
+        self.measure(Changes::default(), geometry.partition.clone(), &pvs.cloned().unwrap_or_else(rows))
     }
 
-    fn measure(&self, changes: Changes, world: World, pvs: &Pvs) -> Trial {
-        let triangles = self.triangles_from_spawns(&world, pvs);
-        let places = clusters_at(&world, &self.places);
+    fn measure(&self, changes: Changes, partition: Arc<Partition>, pvs: &Pvs) -> Trial {
+        let triangles = self.triangles_from_spawns(&partition, pvs);
+        let places = clusters_at(&partition, &self.places);
         // The counts start at one, so that the logarithm is finite.
         let mut pairs = 1;
         let mut rows = 1;
@@ -153,18 +152,18 @@ impl<'a> Evaluator<'a> {
         }
         let total_triangles = triangles.iter().sum::<usize>() as f64 + 1.0;
         let draw_cost = (total_triangles * pairs as f64 / rows as f64).ln() / 2.0;
-        Trial { changes, world, triangles, draw_cost }
+        Trial { changes, partition, triangles, draw_cost }
     }
 
-    fn triangles_from_spawns(&self, world: &World, pvs: &Pvs) -> Vec<usize> {
+    fn triangles_from_spawns(&self, partition: &Partition, pvs: &Pvs) -> Vec<usize> {
         let clusters_of = |fronts: &Vec<DVec3>| {
-            let mut clusters = clusters_at(world, fronts);
+            let mut clusters = clusters_at(partition, fronts);
             clusters.dedup();
             clusters
         };
         let clusters_by_surface: Vec<Vec<ClusterId>> = self.surfaces.par_iter().map(clusters_of).collect();
         let drawn_from = |&spawn: &DVec3| {
-            let from = world.cluster_at(spawn);
+            let from = partition.cluster_at(spawn);
             let mut triangles = 0;
             for (fronts, clusters) in self.surfaces.iter().zip(&clusters_by_surface) {
                 if from.is_none_or(|from| clusters.iter().any(|&to| pvs.sees(from, to))) {
@@ -177,8 +176,8 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-fn clusters_at(world: &World, points: &[DVec3]) -> Vec<ClusterId> {
-    points.iter().filter_map(|&point| world.cluster_at(point)).collect()
+fn clusters_at(partition: &Partition, points: &[DVec3]) -> Vec<ClusterId> {
+    points.iter().filter_map(|&point| partition.cluster_at(point)).collect()
 }
 
 /// The changed brush that is nearest to the void, on the way there.

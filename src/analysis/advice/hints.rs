@@ -31,10 +31,10 @@ const MIN_CUT_DEPTH: f64 = 24.0;
 /// Each result is one hint, which helps when the earlier ones are in place.
 pub fn search(evaluator: &Evaluator, mut best: Trial) -> Result<Vec<Changes>, Cancelled> {
     let total_triangles = |trial: &Trial| trial.triangles.iter().sum::<usize>() as f64;
-    let portals = best.world.portals.len();
+    let portals = best.partition.portals.len();
     let max_portals = portals + (portals / PORTALS_PER_ADDED_PORTAL).max(MIN_PORTAL_ALLOWANCE);
     let helps = |trial: &Trial, best: &Trial| {
-        trial.world.portals.len() <= max_portals
+        trial.partition.portals.len() <= max_portals
             && total_triangles(trial) < total_triangles(best) * (1.0 - MIN_GAIN)
             && trial.score() < best.score()
     };
@@ -68,13 +68,13 @@ pub fn search(evaluator: &Evaluator, mut best: Trial) -> Result<Vec<Changes>, Ca
 
 /// Upright planes on eight sides, and level ones above and below, where they cut the viewpoint's cluster.
 fn hints_around(best: &Trial, eye: DVec3, distance: f64) -> Vec<Hint> {
-    let Some(cluster) = best.world.cluster_at(eye) else { return Vec::new() };
+    let Some(cluster) = best.partition.cluster_at(eye) else { return Vec::new() };
     let corners: Vec<DVec3> =
-        best.world.cluster_faces(cluster).flat_map(|face| face.winding.iter().copied()).collect();
+        best.partition.cluster_faces(cluster).flat_map(|face| face.winding.iter().copied()).collect();
     let flat = [-1.0, 0.0, 1.0].into_iter().flat_map(|x| [-1.0, 0.0, 1.0].map(|y| DVec3::new(x, y, 0.0)));
     let normals = flat.chain([DVec3::Z, DVec3::NEG_Z]).filter_map(DVec3::try_normalize);
     let planes = normals.map(|normal| (normal, ((eye + normal * distance) / GRID).round() * GRID));
     let cutting =
         planes.filter(|(normal, at)| corners.iter().any(|corner| normal.dot(corner - at) > MIN_CUT_DEPTH));
-    cutting.map(|(normal, at)| best.world.hint_through(at, normal)).collect()
+    cutting.map(|(normal, at)| best.partition.hint_through(at, normal)).collect()
 }

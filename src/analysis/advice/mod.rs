@@ -11,16 +11,19 @@ mod removal_order;
 mod sight_lines;
 mod structure;
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use self::evaluator::{Evaluator, quick_pvs};
+use self::evaluator::Evaluator;
+pub use self::evaluator::MAX_TRIAL_CLUSTERS;
 use crate::analysis::figures::Figures;
 use crate::assets::Level;
-use crate::compile;
 use crate::formats::map::Changes;
 use crate::problem::{BrushId, NamedBrush, Source, grouped, sentence};
 use crate::progress::{Cancelled, Progress, Stage};
+use crate::world::{Geometry, Pvs};
 
 /// A hint is advised only if a whole compile draws less than this share of the triangles that it drew before.
 const MAX_TRIANGLES_AFTER_HINT: f64 = 0.995;
@@ -48,36 +51,44 @@ impl Advice {
     }
 }
 
+/// A whole compile. It has no PVS if it has more than [`MAX_TRIAL_CLUSTERS`].
+pub struct Measured {
+    pub geometry: Arc<Geometry>,
+    pub pvs: Option<Arc<Pvs>>,
+}
+
 /// The figures of a map that is sealed, and the advice. Each piece builds on those before it.
-pub fn advise(level: &Level, progress: &Progress) -> Result<(Figures, Vec<Advice>), Cancelled> {
-    // The compiles within have stages of their own, which the user need not see.
+///
+/// `compile` compiles the level with some changes.
+pub fn advise(
+    level: &Level,
+    compile: impl Fn(&Changes) -> Result<Measured, Cancelled>,
+    progress: &Progress,
+) -> Result<(Figures, Vec<Advice>), Cancelled> {
+    // The trials have stages of their own, which the user need not see.
     let quiet = &progress.quiet();
-    let compile = |level: &Level| {
-        let world = compile::finish(compile::survey(level, quiet)?, &Default::default(), quiet)?.world;
-        quick_pvs(&world, quiet).map(|pvs| (world, pvs))
-    };
     progress.begin(Stage::Advice, evaluator::WORK_BUDGET);
-    let (world, pvs) = &compile(level)?;
-    let pvs = pvs.as_ref();
-    let evaluator = Evaluator::new(level, world, progress, quiet);
-    let best = detail::search(&evaluator, evaluator.baseline(world, pvs))?;
+    let Measured { geometry, pvs } = &compile(&Changes::default())?;
+    let pvs = pvs.as_deref();
+    let evaluator = Evaluator::new(level, geometry, progress, quiet);
+    let best = detail::search(&evaluator, evaluator.baseline(geometry, pvs))?;
     let steps = [vec![best.changes.clone()], hints::search(&evaluator, best)?].concat();
 
-    let ranking: Vec<BrushId> = world.portal_makers().into_iter().map(|(id, _)| id).collect();
+    let ranking: Vec<BrushId> = geometry.portal_makers().into_iter().map(|(id, _)| id).collect();
     let mut advice = Vec::new();
     let mut taken = Changes::default();
-    let first = Figures::of(world, pvs);
+    let first = Figures::of(geometry, pvs);
     let mut before = first;
     for changes in steps.into_iter().filter(|changes| !changes.is_empty()) {
         let both = taken.and(&changes);
-        let (world, pvs) = compile(&level.changed(&both))?;
-        let after = Figures::of(&world, pvs.as_ref());
+        let Measured { geometry, pvs } = compile(&both)?;
+        let after = Figures::of(&geometry, pvs.as_deref());
         let has_gained = if changes.hints.is_empty() {
             after.portals < before.portals
         } else {
             after.triangles < before.triangles * MAX_TRIANGLES_AFTER_HINT
         };
-        if world.is_sealed() && has_gained {
+        if geometry.is_sealed() && has_gained {
             let ids = ranked_brushes(&changes, &ranking);
             let brushes =
                 ids.iter().map(|&id| NamedBrush { id, line: level.lines.line(Source::Brush(id)) }).collect();

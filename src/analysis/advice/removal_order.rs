@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sight_lines::SightLines;
 use super::structure::Structure;
-use crate::formats::shader::Parms;
+use crate::game::Parms;
 use crate::geometry::Groups;
 use crate::progress::{Cancelled, Progress};
 use crate::world::{Brush, LeafId, OUTSIDE};

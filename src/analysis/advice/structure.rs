@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::compile::Survey;
+use crate::compile::bsp::Survey;
 use crate::geometry::Bounds;
 use crate::problem::BrushId;
 use crate::world::{Brush, Exits, LeafId, Portal, Tree};

@@ -17,11 +17,11 @@ use super::brush_rules::is_meant_invisible;
 use super::cover::Cover;
 use super::reach::{Reach, Viewer};
 use crate::assets::Material;
-use crate::formats::shader::Parms;
+use crate::game::Parms;
 use crate::geometry::{Bounds, Plane, Winding};
 use crate::problem::{Code, Problem};
 use crate::progress::{Cancelled, Progress, Stage};
-use crate::world::{Brush, BrushSide, Model, Pose, World};
+use crate::world::{Brush, BrushSide, Geometry, Model, Pose};
 
 /// A face within this many units of either end of a mover's travel is searched for in both poses.
 const MOVER_MARGIN: f64 = 16.0;
@@ -54,20 +54,20 @@ fn code_of(brush: &Brush, material: &Material) -> Option<Code> {
 }
 
 fn exposed_faces<'a>(
-    world: &'a World,
+    geometry: &'a Geometry,
     cover: &Cover,
     progress: &Progress,
 ) -> Result<Vec<ExposedFace<'a>>, Cancelled> {
     let exposed = |brush: &Brush, side: &'a BrushSide, model: &'a Model| {
         progress.check().ok()?;
-        let code = code_of(brush, world.material(side.shader))?;
+        let code = code_of(brush, geometry.material(side.shader))?;
         let offset = model.offset(cover.pose);
         let plane = side.plane.moved(offset);
         let pieces: Vec<Winding> =
             cover.uncovered(side.winding.moved(offset), &plane, side.source, false).collect();
         (!pieces.is_empty()).then_some(ExposedFace { code, side, model, plane, pieces })
     };
-    let brushes: Vec<_> = world.standing_brushes().filter(|(brush, _)| brush.is_opaque()).collect();
+    let brushes: Vec<_> = geometry.standing_brushes().filter(|(brush, _)| brush.is_opaque()).collect();
     let faces = brushes
         .into_par_iter()
         .flat_map_iter(|(brush, model)| {
@@ -79,9 +79,9 @@ fn exposed_faces<'a>(
 }
 
 /// The space that each door and lift takes up at each end of its travel.
-fn mover_bounds(world: &World) -> Vec<Bounds> {
+fn mover_bounds(geometry: &Geometry) -> Vec<Bounds> {
     let mut bounds = Vec::new();
-    for model in world.models.iter().filter(|model| model.shuttles()) {
+    for model in geometry.models.iter().filter(|model| model.shuttles()) {
         for pose in [Pose::Rest, Pose::Moved] {
             bounds.push(model.bounds.moved(model.offset(pose)).grown(MOVER_MARGIN));
         }
@@ -90,26 +90,26 @@ fn mover_bounds(world: &World) -> Vec<Bounds> {
 }
 
 pub fn check(
-    world: &World,
+    geometry: &Geometry,
     cover: &Cover,
     wanted: &(impl Fn(Code) -> bool + Sync),
     progress: &Progress,
 ) -> Result<Vec<Problem>, Cancelled> {
-    let at_rest = exposed_faces(world, cover, progress)?;
-    let movers = mover_bounds(world);
+    let at_rest = exposed_faces(geometry, cover, progress)?;
+    let movers = mover_bounds(geometry);
     let moved = if movers.is_empty() {
         Vec::new()
     } else {
-        exposed_faces(world, &Cover::new(world, Pose::Moved), progress)?
+        exposed_faces(geometry, &Cover::new(geometry, Pose::Moved), progress)?
     };
     if at_rest.is_empty() && moved.is_empty() {
         return Ok(Vec::new());
     }
     let (players, spectators) = rayon::join(
-        || Reach::of(Viewer::Player, world, progress),
-        || Reach::of(Viewer::Spectator, world, progress),
+        || Reach::of(Viewer::Player, geometry, progress),
+        || Reach::of(Viewer::Spectator, geometry, progress),
     );
-    let search = Search::new(world, players?, spectators?);
+    let search = Search::new(geometry, players?, spectators?);
     progress.check()?;
 
     // What is far from every mover looks the same at both ends of the mover's travel.
@@ -122,5 +122,5 @@ pub fn check(
     progress.begin(Stage::Check, wanted_at_rest.len() + wanted_moved.len());
     let mut sightings = search.find_all(Pose::Rest, &at_rest, &wanted_at_rest, progress)?;
     sightings.extend(search.find_all(Pose::Moved, &moved, &wanted_moved, progress)?);
-    Ok(report::problems(world, sightings))
+    Ok(report::problems(geometry, sightings))
 }

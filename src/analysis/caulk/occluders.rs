@@ -7,7 +7,7 @@ use crate::analysis::cover::{Cutter, subtract};
 use crate::formats::shader::Cull;
 use crate::geometry::{Bounds, Placement, Winding, placement, tolerance, triangle_normal};
 use crate::trace::{Hit, Tracer};
-use crate::world::{Pose, Shape, World};
+use crate::world::{Geometry, Pose, Shape};
 
 /// A patch or a model within this many units over a face is subtracted from the face exactly.
 const MAX_COVER_GAP: f64 = 1.0;
@@ -42,14 +42,14 @@ impl Occluder {
 }
 
 impl<'a> Occluders<'a> {
-    pub fn new(world: &World, pose: Pose, faces: &'a [ExposedFace]) -> Self {
-        let opaque = world
+    pub fn new(geometry: &Geometry, pose: Pose, faces: &'a [ExposedFace]) -> Self {
+        let opaque = geometry
             .drawn_surfaces()
-            .filter(|(_, surface, model)| world.material(surface.shader).hides() && !world.is_trigger(model));
+            .filter(|(_, surface, model)| geometry.material(surface.shader).hides() && !model.is_trigger);
         let drawn = opaque.flat_map(|(index, surface, model)| {
             let occluder = Occluder::Drawn {
                 surface: index as u32,
-                cull: world.material(surface.shader).drawn().cull,
+                cull: geometry.material(surface.shader).drawn().cull,
                 is_brush: matches!(surface.shape, Shape::Planar(_)),
             };
             let offset = model.offset(pose);

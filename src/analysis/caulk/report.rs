@@ -6,7 +6,7 @@ use super::search::Sighting;
 use crate::analysis::reach::Viewer;
 use crate::geometry::{Bounds, BoxTree, Groups, Winding};
 use crate::problem::{Code, Problem, Severity, grouped, size_of_opening};
-use crate::world::{Pose, World};
+use crate::world::{Geometry, Pose};
 
 /// Faces within this many units of each other touch.
 const TOUCH_DISTANCE: f64 = 0.5;
@@ -36,7 +36,7 @@ impl Sighting<'_> {
     }
 }
 
-pub fn problems(world: &World, mut sightings: Vec<Sighting>) -> Vec<Problem> {
+pub fn problems(geometry: &Geometry, mut sightings: Vec<Sighting>) -> Vec<Problem> {
     // A face that shows in both poses is reported for the worse, or else as it was built.
     sightings.sort_by_key(|sighting| (sighting.severity(), sighting.pose == Pose::Moved));
     let mut sides = FxHashSet::default();
@@ -55,11 +55,11 @@ pub fn problems(world: &World, mut sightings: Vec<Sighting>) -> Vec<Problem> {
     }
     let numbered = sightings.into_iter().enumerate();
     numbered
-        .map(|(index, sighting)| Problem { group: Some(groups.of(index)), ..problem(world, sighting) })
+        .map(|(index, sighting)| Problem { group: Some(groups.of(index)), ..problem(geometry, sighting) })
         .collect()
 }
 
-fn problem(world: &World, sighting: Sighting) -> Problem {
+fn problem(geometry: &Geometry, sighting: Sighting) -> Problem {
     let face = sighting.face;
     let brush = face.side.source.brush().map(|id| id.to_string()).unwrap_or_default();
     let area = sighting.area();
@@ -75,7 +75,7 @@ fn problem(world: &World, sighting: Sighting) -> Problem {
     let (what, fix) = match face.code {
         Code::CaulkVisible => (format!("caulk on {brush}"), "Give this face a texture, or cover it."),
         _ => (
-            format!("`{}` on {brush}, which is opaque", world.material(face.side.shader).short_name()),
+            format!("`{}` on {brush}, which is opaque", geometry.material(face.side.shader).short_name()),
             "Add `surfaceparm trans` to the shader, or give this face an opaque one.",
         ),
     };

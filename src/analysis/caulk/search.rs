@@ -13,7 +13,7 @@ use crate::analysis::reach::{Reach, Viewer};
 use crate::compile::vis;
 use crate::geometry::{Plane, Winding, spread_over_sphere, tolerance, triangle_middle};
 use crate::progress::{Cancelled, Progress};
-use crate::world::{ClusterId, Pose, World};
+use crate::world::{ClusterId, Geometry, Pose};
 
 /// How many rays go out from a point to find open space.
 const PROBE_RAYS: usize = 16;
@@ -38,7 +38,7 @@ type LazySurfaces = Arc<OnceLock<FxHashSet<u32>>>;
 
 /// What the searches for all faces share.
 pub struct Search<'a> {
-    world: &'a World,
+    geometry: &'a Geometry,
     pub players: Reach,
     pub spectators: Reach,
     pub spawn_eyes: Vec<DVec3>,
@@ -80,7 +80,7 @@ fn cube_of(point: DVec3) -> IVec3 {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(world: &'a World, players: Reach, spectators: Reach) -> Self {
+    pub fn new(geometry: &'a Geometry, players: Reach, spectators: Reach) -> Self {
         let mut player_eyes = FxHashMap::default();
         let mut thinned = Vec::new();
         for eye in players.eyes() {
@@ -91,14 +91,14 @@ impl<'a> Search<'a> {
         }
         let stride = thinned.len().div_ceil(MAX_FAR_EYES).max(1);
         Self {
-            world,
-            spawn_eyes: world.spawn_eyes().collect(),
+            geometry,
+            spawn_eyes: geometry.spawn_eyes().collect(),
             far_eyes: thinned.into_iter().step_by(stride).collect(),
             player_eyes,
             players,
             spectators,
             probe_directions: spread_over_sphere(2 * PROBE_RAYS).take(PROBE_RAYS).collect(),
-            max_distance: world.tree.bounds.size().length(),
+            max_distance: geometry.tree.bounds.size().length(),
             graph: OnceLock::new(),
             drawn_from: Mutex::default(),
         }
@@ -115,7 +115,7 @@ impl<'a> Search<'a> {
         if wanted.is_empty() {
             return Ok(Vec::new());
         }
-        let occluders = Occluders::new(self.world, pose, faces);
+        let occluders = Occluders::new(self.geometry, pose, faces);
         let sightings = wanted.par_iter().map(|&face| {
             progress.step()?;
             Ok(self.find(&occluders, face))
@@ -186,21 +186,21 @@ impl<'a> Search<'a> {
     }
 
     fn is_nothing_behind(&self, occluders: &Occluders, line: &SightLine) -> bool {
-        let world = self.world;
+        let geometry = self.geometry;
         let direction = (line.at - line.eye).normalize();
         let Some((surface, met_at)) =
             occluders.surface_behind(line.at + direction * tolerance::ON_PLANE, direction)
         else {
             return true;
         };
-        let Some(cluster) = world.cluster_at(line.eye) else { return false };
-        if !world.models[0].surfaces.contains(&(surface as usize)) {
+        let Some(cluster) = geometry.cluster_at(line.eye) else { return false };
+        if !geometry.models[0].surfaces.contains(&(surface as usize)) {
             return false;
         }
         // A surface is drawn whole if any of it is in view, and that is quicker to try than vis.
-        let triangles = world.surfaces[surface as usize].mesh.all_corners().take(MAX_TRIANGLES_TRIED);
+        let triangles = geometry.surfaces[surface as usize].mesh.all_corners().take(MAX_TRIANGLES_TRIED);
         let mut points = triangles.map(triangle_middle).chain([met_at]);
-        if points.any(|point| world.tree.is_clear(line.eye, point.move_towards(line.eye, WALL_MARGIN))) {
+        if points.any(|point| geometry.tree.is_clear(line.eye, point.move_towards(line.eye, WALL_MARGIN))) {
             return false;
         }
         // What lies beyond a structural brush is drawn only if vis lets it be.
@@ -213,9 +213,9 @@ impl<'a> Search<'a> {
         // Other clusters need not wait for this cluster's vis.
         drop(drawn_from);
         let drawn = drawn.get_or_init(|| {
-            let graph = self.graph.get_or_init(|| vis::Graph::of(self.world));
+            let graph = self.graph.get_or_init(|| vis::Graph::of(self.geometry));
             let seen = vis::seen_from(graph, from);
-            seen.into_iter().flat_map(|cluster| &self.world.cluster(cluster).surfaces).copied().collect()
+            seen.into_iter().flat_map(|cluster| &self.geometry.cluster(cluster).surfaces).copied().collect()
         });
         drawn.contains(&surface)
     }

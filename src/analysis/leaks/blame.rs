@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::cells::{Cells, Suspect};
 use super::holes::{Hole, ranked};
-use crate::formats::shader::Parms;
+use crate::game::Parms;
 use crate::geometry::{Winding, tolerance};
 use crate::problem::{BrushId, Cause, Code, Problem, Source, sentence, size_of_opening};
 use crate::trace::Tracer;
@@ -200,7 +200,7 @@ fn filling_volume(cells: &Cells, hole: &Hole, size: &str) -> Option<Problem> {
     // A volume that is far deeper than the hole is wide fills the room, and is not meant as its wall.
     let is_thin = |brush: &Brush| brush.bounds.size().min_element() < hole.area.sqrt() / 2.0;
     let brush = cells.survey.layout.world().brushes.iter().find(|brush| {
-        brush.class(&cells.survey.level.materials) == BrushClass::Vines
+        brush.class(&cells.survey.level.bsp_input.materials) == BrushClass::Vines
             && filled_area(brush) >= MIN_COVERED_SHARE * hole.area
             && is_thin(brush)
     })?;

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::min_cut::{Network, UNCUTTABLE};
-use crate::compile::{Occupant, Space, Survey};
-use crate::formats::shader::Parms;
+use crate::compile::bsp::{Occupant, Space, Survey};
+use crate::game::Parms;
 use crate::geometry::SIX_WAYS;
 use crate::progress::{Cancelled, Progress};
 use crate::world::{Brush, BrushSide, LeafId, OUTSIDE, Portal};
@@ -71,8 +71,7 @@ pub fn suspects<'a>(survey: &'a Survey<'a>) -> Vec<Suspect<'a>> {
         parms.contains(Parms::SOLID) && !parms.contains(Parms::TRANS | Parms::NODRAW)
     };
     let mut suspects = Vec::new();
-    for model in survey.layout.models.iter().filter(|model| !level.map.entity(model.entity).keys.is_trigger())
-    {
+    for model in survey.layout.models.iter().filter(|model| !level.entity(model.entity).class.is_trigger()) {
         let in_entity = model.entity > 0;
         for brush in &model.brushes {
             if (in_entity || !brush.seals()) && brush.sides.iter().any(is_wall_side) {

@@ -20,7 +20,7 @@ use glam::DVec3;
 use self::cells::{Cells, EntityInLeaf};
 use self::holes::Hole;
 use self::rooms::{Rooms, SortedEntities};
-use crate::compile::{self, Compiled, Mending, Survey};
+use crate::compile::bsp::{self, Compiled, Mending, Survey};
 use crate::problem::{Cause, Code, Problem, Source};
 use crate::progress::{Cancelled, Progress};
 use crate::world::{BrushSide, LeafId, OUTSIDE, Portal, Routes, Seal};
@@ -119,7 +119,7 @@ impl<'a> Diagnosis<'a> {
     fn stray_problem(&self, stray: &EntityInLeaf, unlisted: usize, from_void: &Routes) -> Problem {
         let entity = stray.occupant.entity;
         let origin = stray.occupant.origin;
-        let class = self.cells.survey.level.map.entity(entity).keys.classname();
+        let class = &self.cells.survey.level.entity(entity).classname;
         let more = if unlisted > 0 { format!(", and so are {unlisted} more") } else { String::new() };
         let problem =
             Problem::error(Code::Leak, format!("{class} (entity {entity}) is out in the void{more}"))
@@ -152,7 +152,7 @@ impl<'a> Diagnosis<'a> {
 pub fn finish(survey: Survey, progress: &Progress) -> Result<Compiled, Cancelled> {
     let (leaks, mending) =
         if survey.seal == Seal::Leaks { explain(&survey, progress)? } else { Default::default() };
-    let compiled = compile::finish(survey, &mending, progress)?;
+    let compiled = bsp::finish(survey, &mending, progress)?;
     Ok(Compiled { problems: [leaks, compiled.problems].concat(), ..compiled })
 }
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::cells::{Cells, EntityInLeaf, RoomLeaf};
 use crate::formats::map::ShaderId;
-use crate::formats::shader::Parms;
+use crate::game::Parms;
 use crate::geometry::tolerance;
 use crate::world::{LeafId, OUTSIDE};
 
@@ -111,7 +111,7 @@ impl<'a> Rooms<'a> {
         let most_are_exposed = exposed * 2 > cells.entities().count();
         let is_stray = |entity: &EntityInLeaf| {
             let walls = cells.walls_around(entity.occupant.probe()).count();
-            if most_are_exposed || cells.survey.level.map.entity(entity.occupant.entity).keys.is_spawn() {
+            if most_are_exposed || cells.survey.level.entity(entity.occupant.entity).class.is_spawn() {
                 walls < WALLS_NEEDED_IF_LIKELY_INSIDE
             } else {
                 let is_lone = exposed <= MAX_LONE_ENTITIES && self.drawn_excess(entity.leaf) <= 0.0;

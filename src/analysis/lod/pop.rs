@@ -44,7 +44,7 @@ type Masks<'a> = Vec<Vec<Option<&'a Image>>>;
 
 /// The pop at each edge of the ranges of a `misc_model`'s container, the nearest first.
 pub fn pops(level: &Level, entity: EntityId, container: &Container) -> Vec<Pop> {
-    let Some(placed) = level.placed(entity) else { return Vec::new() };
+    let Some(placed) = level.bsp_input.model(entity) else { return Vec::new() };
     let model = &placed.asset.model;
     let mut images = FxHashMap::default();
     for &shader in &placed.shaders {

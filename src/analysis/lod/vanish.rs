@@ -9,7 +9,7 @@ use crate::geometry::Bounds;
 use crate::problem::{Code, Problem, Source, grouped};
 use crate::progress::{Cancelled, Progress};
 use crate::trace::{PosedScenery, Scenery};
-use crate::world::{Instance, Moment, World};
+use crate::world::{Geometry, Instance, Moment};
 
 /// Viewpoints are thinned out so that all containers together try about this many.
 const MAX_TRIES: usize = 2_000_000;
@@ -43,22 +43,22 @@ struct Vanishing<'a> {
 }
 
 /// One problem for each container, however many instances of it there are.
-pub fn check(world: &World, progress: &Progress) -> Result<Vec<Problem>, Cancelled> {
-    let containers = placed_containers(world);
-    if containers.is_empty() || !world.seal.has_inside() {
+pub fn check(geometry: &Geometry, progress: &Progress) -> Result<Vec<Problem>, Cancelled> {
+    let containers = placed_containers(geometry);
+    if containers.is_empty() || !geometry.seal.has_inside() {
         return Ok(Vec::new());
     }
-    let corners = cluster_corners(world);
+    let corners = cluster_corners(geometry);
     let stride = (corners.len() * containers.len()).div_ceil(MAX_TRIES).max(1);
     let viewpoints: Vec<DVec3> = corners.into_iter().step_by(stride).collect();
     // Models do not count as cover, since they may have vanished too.
-    let scenery = Scenery::new(world, |surface| {
-        world.material(surface.shader).hides() && !matches!(surface.sources[0], Source::Model { .. })
+    let scenery = Scenery::new(geometry, |surface| {
+        geometry.material(surface.shader).hides() && !matches!(surface.sources[0], Source::Model { .. })
     });
-    let scenery = scenery.at(world, Moment::default());
+    let scenery = scenery.at(geometry, Moment::default());
     let found = containers.par_iter().map(|&placed| {
         progress.check()?;
-        Ok(seen_beyond(world, &scenery, &viewpoints, placed))
+        Ok(seen_beyond(geometry, &scenery, &viewpoints, placed))
     });
     let found: Vec<Option<Vanishing>> = found.collect::<Result<_, Cancelled>>()?;
 
@@ -74,9 +74,9 @@ pub fn check(world: &World, progress: &Progress) -> Result<Vec<Problem>, Cancell
     Ok(groups.iter().map(|group| furthest(group).problem(group.len())).collect())
 }
 
-fn placed_containers(world: &World) -> Vec<PlacedContainer<'_>> {
+fn placed_containers(geometry: &Geometry) -> Vec<PlacedContainer<'_>> {
     let mut containers = Vec::new();
-    for instance in &world.instances {
+    for instance in &geometry.instances {
         for (index, container) in instance.asset.containers.iter().enumerate() {
             let id = ContainerId { model_path: &instance.asset.path, index };
             containers.push(PlacedContainer { id, instance, container });
@@ -86,19 +86,19 @@ fn placed_containers(world: &World) -> Vec<PlacedContainer<'_>> {
 }
 
 /// The corners of the clusters, drawn a little way in. The furthest place in any room is one of them.
-fn cluster_corners(world: &World) -> Vec<DVec3> {
-    let corners = world.walls.iter().flat_map(|wall| {
-        let faces_cluster = world.tree.leaf(wall.leaves[0]).cluster.is_some();
+fn cluster_corners(geometry: &Geometry) -> Vec<DVec3> {
+    let corners = geometry.walls.iter().flat_map(|wall| {
+        let faces_cluster = geometry.tree.leaf(wall.leaves[0]).cluster.is_some();
         let inward = wall.plane.normal * if faces_cluster { CORNER_INSET } else { -CORNER_INSET };
         let middle = wall.winding.center();
         wall.winding.iter().map(move |corner| corner.move_towards(middle, CORNER_INSET) + inward)
     });
-    corners.filter(|&corner| world.cluster_at(corner).is_some()).collect()
+    corners.filter(|&corner| geometry.cluster_at(corner).is_some()).collect()
 }
 
 /// Finds the furthest viewpoint that sees a container from beyond the end of its last level.
 fn seen_beyond<'a>(
-    world: &World,
+    geometry: &Geometry,
     scenery: &PosedScenery,
     viewpoints: &[DVec3],
     placed: PlacedContainer<'a>,
@@ -108,7 +108,7 @@ fn seen_beyond<'a>(
     let last_level = (0..levels.len())
         .filter(|&level| !container.members[level].is_empty())
         .max_by(|&a, &b| levels[a].end.total_cmp(&levels[b].end))?;
-    let placement = instance.placement_at(world, Moment::default());
+    let placement = geometry.placement_of(instance, Moment::default());
     let at = placement.transform_point3(container.at);
     let end = levels[last_level].end * instance.scale();
     let bounds: Bounds = container.members[last_level]
@@ -121,7 +121,7 @@ fn seen_beyond<'a>(
     beyond.sort_by(|a, b| b.distance_squared(at).total_cmp(&a.distance_squared(at)));
     let sees = |eye: DVec3, target: DVec3| {
         let (direction, distance) = (target - eye).normalize_and_length();
-        world.tree.is_clear(eye, target) && scenery.clear_for(eye, direction, distance) >= distance
+        geometry.tree.is_clear(eye, target) && scenery.clear_for(eye, direction, distance) >= distance
     };
     let eye = beyond.into_iter().find(|&eye| targets.iter().any(|&target| sees(eye, target)))?;
     Some(Vanishing { placed, last_level, at, eye })

@@ -5,19 +5,13 @@ use std::ops::Range;
 use glam::{DVec2, DVec3, IVec2};
 use rayon::prelude::*;
 
+use crate::game::{Class, Parms, Player};
 use crate::geometry::{Bounds, BoxTree, Plane, tolerance};
 use crate::progress::{Cancelled, Progress};
-use crate::world::{EYE_HEIGHT, Shape, World};
+use crate::world::{Geometry, Shape};
 
-/// A player is 15 units to each side. This is less, since no column runs down the very middle of a doorway.
-const PLAYER_HALF_WIDTH: f64 = 12.0;
-/// The bottom and top of a crouching player's box, in units above their origin.
-const CROUCHED_BOTTOM: f64 = -24.0;
-const CROUCHED_TOP: f64 = 16.0;
-/// A floor whose normal rises less is too steep to stand on.
-const MIN_WALK_NORMAL: f64 = 0.7;
-/// The one brush entity that never moves.
-const STATIC_CLASS: &str = "func_static";
+/// A player is taken to be this much narrower on each side, since no column runs down the very middle of a doorway.
+const WIDTH_ALLOWANCE: f64 = 3.0;
 
 /// The least distance between columns, in units.
 const MIN_SPACING: f64 = 16.0;
@@ -52,6 +46,7 @@ pub struct SpanRef {
 
 pub struct Columns {
     pub spacing: f64,
+    pub player: Player,
     origin: DVec2,
     size: IVec2,
     /// Where each column's run of `spans` starts.
@@ -97,7 +92,7 @@ impl Obstacle {
         }
     }
 
-    fn in_column(&self, x: i32, center: DVec2) -> Option<Blocked> {
+    fn in_column(&self, x: i32, center: DVec2, player: &Player) -> Option<Blocked> {
         let mut blocked = Blocked { x, low: self.bounds.min.z, high: self.bounds.max.z, standable: true };
         for plane in &self.planes {
             let depth = plane.dist - plane.normal.truncate().dot(center);
@@ -107,7 +102,7 @@ impl Obstacle {
                 blocked.low = blocked.low.max(depth / plane.normal.z);
             } else if plane.normal.z >= tolerance::ROUNDING && depth / plane.normal.z < blocked.high {
                 blocked.high = depth / plane.normal.z;
-                blocked.standable = plane.normal.z >= MIN_WALK_NORMAL;
+                blocked.standable = plane.normal.z >= player.min_floor_normal;
             }
         }
         (blocked.low < blocked.high).then_some(blocked)
@@ -115,20 +110,23 @@ impl Obstacle {
 }
 
 /// Doors and other movers are no obstacle, since they get out of the way.
-fn obstacles(world: &World, blocking: u32, player: Bounds) -> Vec<Obstacle> {
-    let blocks = |shader| world.material(shader).shader.contents & blocking != 0;
-    let static_models = world.models.iter().filter(|model| {
-        world.entity(model.entity).is_some_and(|entity| entity.id == 0 || entity.keys.is(STATIC_CLASS))
+fn obstacles(geometry: &Geometry, blocking: Parms, player: Bounds) -> Vec<Obstacle> {
+    let blocks = |shader| geometry.material(shader).is(blocking);
+    let static_models = geometry.models.iter().filter(|model| {
+        geometry
+            .entity(model.entity)
+            .is_some_and(|entity| entity.id == 0 || entity.keys.class == Class::Static)
     });
     let mut obstacles = Vec::new();
     for model in static_models {
-        let brushes = world.brushes[model.brushes.clone()].par_iter().filter(|brush| blocks(brush.contents));
+        let brushes =
+            geometry.brushes[model.brushes.clone()].par_iter().filter(|brush| blocks(brush.contents));
         obstacles.par_extend(brushes.map(|brush| {
             let slanted = brush.bevelled().into_iter().skip(AXIAL_PLANES);
             let planes = slanted.map(|(plane, _)| plane.moved(model.origin));
             Obstacle::new(brush.bounds.moved(model.origin), planes, player)
         }));
-        let patches = world.surfaces[model.surfaces.clone()]
+        let patches = geometry.surfaces[model.surfaces.clone()]
             .iter()
             .filter(|surface| matches!(surface.shape, Shape::Patch { .. }) && blocks(surface.shader));
         for corners in patches.flat_map(|surface| surface.mesh.all_corners()) {
@@ -141,29 +139,30 @@ fn obstacles(world: &World, blocking: u32, player: Bounds) -> Vec<Obstacle> {
 }
 
 impl Columns {
-    /// `blocking` has the content bits that stop the viewer.
-    pub fn new(world: &World, blocking: u32, progress: &Progress) -> Result<Self, Cancelled> {
-        let inside: Bounds = world.clusters.iter().map(|&leaf| world.tree.leaf(leaf).bounds).collect();
+    /// `blocking` is what stops the viewer.
+    pub fn new(geometry: &Geometry, blocking: Parms, progress: &Progress) -> Result<Self, Cancelled> {
+        let inside: Bounds = geometry.clusters.iter().map(|&leaf| geometry.tree.leaf(leaf).bounds).collect();
         let inside = if inside.is_empty() { Bounds::point(DVec3::ZERO) } else { inside };
-        let max_columns = BASE_COLUMNS + COLUMNS_PER_BRUSH * world.brushes.len() as f64;
+        let max_columns = BASE_COLUMNS + COLUMNS_PER_BRUSH * geometry.brushes.len() as f64;
         let floor_area = inside.size().truncate().element_product();
         let spacing = (floor_area / max_columns).sqrt().ceil().max(MIN_SPACING);
         // No wall may fit between two columns.
-        let half_width = PLAYER_HALF_WIDTH.max(spacing / 2.0);
-        let player = Bounds {
-            min: DVec2::splat(-half_width).extend(CROUCHED_BOTTOM),
-            max: DVec2::splat(half_width).extend(CROUCHED_TOP),
+        let player = geometry.game.player;
+        let half_width = (player.max.x - WIDTH_ALLOWANCE).max(spacing / 2.0);
+        let crouched = Bounds {
+            min: DVec2::splat(-half_width).extend(player.min.z),
+            max: DVec2::splat(half_width).extend(player.crouched_top),
         };
-        let obstacles = obstacles(world, blocking, player);
+        let obstacles = obstacles(geometry, blocking, crouched);
         let boxes = BoxTree::new(obstacles.iter().map(|obstacle| obstacle.bounds));
 
         let origin = (inside.min.truncate() / spacing).floor() * spacing;
         let size = ((inside.max.truncate() - origin) / spacing).as_ivec2() + 1;
-        let mut columns = Self { spacing, origin, size, first_span: vec![0], spans: Vec::new() };
+        let mut columns = Self { spacing, player, origin, size, first_span: vec![0], spans: Vec::new() };
         let rows = (0..size.y).into_par_iter().map(|y| {
             progress.check()?;
             let blocked = columns.blocked_in_row(y, inside, &obstacles, &boxes);
-            Ok(columns.free_in_row(y, inside, blocked, world))
+            Ok(columns.free_in_row(y, inside, blocked, geometry))
         });
         for row in rows.collect::<Result<Vec<Row>, Cancelled>>()? {
             let start = columns.spans.len() as u32;
@@ -189,14 +188,16 @@ impl Columns {
         boxes.overlapping(row_bounds, |index| {
             let obstacle = &obstacles[index];
             let columns = self.in_row(obstacle.bounds, y);
-            blocked.extend(columns.filter_map(|column| obstacle.in_column(column.x, self.center(column))));
+            blocked.extend(
+                columns.filter_map(|column| obstacle.in_column(column.x, self.center(column), &self.player)),
+            );
         });
         blocked.sort_unstable_by(|a, b| a.x.cmp(&b.x).then(a.low.total_cmp(&b.low)));
         blocked
     }
 
     /// The gaps that `blocked` leaves in a row, without those that are outside the map.
-    fn free_in_row(&self, y: i32, inside: Bounds, blocked: Vec<Blocked>, world: &World) -> Row {
+    fn free_in_row(&self, y: i32, inside: Bounds, blocked: Vec<Blocked>, geometry: &Geometry) -> Row {
         let mut row = Row::default();
         let mut blocked = blocked.into_iter().peekable();
         for x in 0..self.size.x {
@@ -206,7 +207,9 @@ impl Columns {
             let mut floor = inside.min.z;
             let mut standable = false;
             for above in in_column.chain([top_of_map]) {
-                if above.low > floor && world.cluster_at(center.extend((floor + above.low) / 2.0)).is_some() {
+                if above.low > floor
+                    && geometry.cluster_at(center.extend((floor + above.low) / 2.0)).is_some()
+                {
                     row.spans.push(Span { low: floor as f32, high: above.low as f32, standable });
                 }
                 if above.high > floor {
@@ -258,7 +261,9 @@ impl Columns {
         let distance = |near: &SpanRef| self.center(near.column).distance(origin.truncate());
         self.within(Bounds::point(origin).grown(self.spacing))
             .flat_map(|column| self.spans_of(column).map(move |span| SpanRef { column, span }))
-            .filter(|near| self.spans[near.span].overlaps(origin.z - SPAWN_TOLERANCE, origin.z + EYE_HEIGHT))
+            .filter(|near| {
+                self.spans[near.span].overlaps(origin.z - SPAWN_TOLERANCE, origin.z + self.player.eye_height)
+            })
             .min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 }

@@ -13,28 +13,13 @@ use glam::{DVec3, IVec2};
 
 use self::columns::{Columns, Span, SpanRef};
 use self::transport::{Transport, teleport_destinations};
-use crate::formats::shader::contents;
+use crate::game::{Class, Parms, Player};
 use crate::geometry::Bounds;
 use crate::progress::{Cancelled, Progress};
-use crate::world::{EYE_HEIGHT, Entity, GRAVITY, World};
+use crate::world::{Entity, Geometry};
 
-/// From a crouching player's origin to their eye, in units.
-const CROUCHED_EYE_HEIGHT: f64 = 12.0;
-/// How many more units of headroom standing takes than crouching.
-const STANDING_HEADROOM: f64 = 16.0;
-/// The highest step that a player walks up, in units.
-const STEP_HEIGHT: f64 = 18.0;
-/// How many units a jump rises.
-const JUMP_HEIGHT: f64 = 45.0;
-/// In units per second. It is a little over a run, as players manage by strafing.
-const AIR_SPEED: f64 = 400.0;
-/// A jump peaks this many units from where it starts.
-const DISTANCE_TO_JUMP_PEAK: f64 = 135.0;
-/// A player touches a trigger from this many units to its side: half their width, rounded up.
-const TOUCH_DISTANCE: f64 = 16.0;
-const BLOCKS_PLAYER: u32 = contents::SOLID | contents::PLAYER_CLIP;
-const BLOCKS_SPECTATOR: u32 = contents::SOLID;
-const INTERMISSION_CLASS: &str = "info_player_intermission";
+/// A player touches a trigger from this much further to its side than half their width.
+const TOUCH_MARGIN: f64 = 1.0;
 
 /// [`Reach::eyes_in`] gives eyes this many units apart in height, or further apart in a tall span.
 const EYE_SPACING: f64 = 16.0;
@@ -73,36 +58,38 @@ struct Jump {
 }
 
 impl Jump {
-    fn height(&self) -> f64 {
-        self.peak - GRAVITY / 2.0 * (self.past_peak.max(0.0) / AIR_SPEED).powi(2)
+    fn height(&self, player: &Player) -> f64 {
+        self.peak - player.gravity / 2.0 * (self.past_peak.max(0.0) / player.top_speed).powi(2)
     }
 }
 
 impl Reach {
-    pub fn of(viewer: Viewer, world: &World, progress: &Progress) -> Result<Self, Cancelled> {
+    pub fn of(viewer: Viewer, geometry: &Geometry, progress: &Progress) -> Result<Self, Cancelled> {
         let blocking = match viewer {
-            Viewer::Player => BLOCKS_PLAYER,
-            Viewer::Spectator => BLOCKS_SPECTATOR,
+            Viewer::Player => Parms::SOLID | Parms::PLAYER_CLIP,
+            Viewer::Spectator => Parms::SOLID,
         };
-        let columns = Columns::new(world, blocking, progress)?;
+        let columns = Columns::new(geometry, blocking, progress)?;
         let mut reach = Self { reached: vec![None; columns.spans.len()], columns };
         match viewer {
-            Viewer::Player => reach.walk(world, progress)?,
-            Viewer::Spectator => reach.fly(world),
+            Viewer::Player => reach.walk(geometry, progress)?,
+            Viewer::Spectator => reach.fly(geometry),
         }
         Ok(reach)
     }
 
-    fn fly(&mut self, world: &World) {
+    fn fly(&mut self, geometry: &Geometry) {
         // Spectators follow players wherever those go. With no spawn point, any entity will do.
-        let no_spawns = world.spawn_origins().next().is_none();
-        let starts = world.entities[1..]
+        let no_spawns = geometry.spawn_origins().next().is_none();
+        let starts = geometry.entities[1..]
             .iter()
-            .filter(|Entity { keys, .. }| no_spawns || keys.is_spawn() || keys.is(INTERMISSION_CLASS))
-            .chain(teleport_destinations(world))
+            .filter(|Entity { keys, .. }| {
+                no_spawns || keys.class.is_spawn() || keys.class == Class::Intermission
+            })
+            .chain(teleport_destinations(geometry))
             .filter(|entity| entity.model.is_none());
         let mut waiting: Vec<SpanRef> =
-            starts.filter_map(|entity| self.columns.span_near(entity.keys.origin())).collect();
+            starts.filter_map(|entity| self.columns.span_near(entity.keys.origin)).collect();
         while let Some(SpanRef { column, span }) = waiting.pop() {
             if self.reached[span].is_some() {
                 continue;
@@ -121,11 +108,12 @@ impl Reach {
         }
     }
 
-    fn walk(&mut self, world: &World, progress: &Progress) -> Result<(), Cancelled> {
-        let mut transport = Transport::new(world);
+    fn walk(&mut self, geometry: &Geometry, progress: &Progress) -> Result<(), Cancelled> {
+        let player = self.columns.player;
+        let mut transport = Transport::new(geometry);
         // For each span, the highest footing that has been jumped from.
         let mut jumped_from = vec![f64::NEG_INFINITY; self.reached.len()];
-        let mut starts: Vec<DVec3> = world.spawn_origins().collect();
+        let mut starts: Vec<DVec3> = geometry.spawn_origins().collect();
         while !starts.is_empty() {
             let mut waiting = VecDeque::new();
             for origin in starts {
@@ -135,7 +123,7 @@ impl Reach {
             }
             while let Some(jump) = waiting.pop_front() {
                 let span = self.columns.spans[jump.span];
-                let height = jump.height().clamp(span.low.into(), span.high.into());
+                let height = jump.height(&player).clamp(span.low.into(), span.high.into());
                 let origin = self.columns.center(jump.column).extend(height);
                 let death = transport.death_height(origin, span.low.into());
                 let bottom = death.unwrap_or(span.low.into());
@@ -145,10 +133,11 @@ impl Reach {
                 {
                     jumped_from[jump.span] = footing;
                     let next =
-                        Jump { peak: footing + JUMP_HEIGHT, past_peak: -DISTANCE_TO_JUMP_PEAK, ..jump };
+                        Jump { peak: footing + player.jump_height, past_peak: -player.jump_run_up, ..jump };
                     self.advance(next, bottom, &mut waiting);
                 }
-                if self.reached[jump.span].is_none_or(|reached| height > f64::from(reached.top) + STEP_HEIGHT)
+                if self.reached[jump.span]
+                    .is_none_or(|reached| height > f64::from(reached.top) + player.step_height)
                 {
                     self.advance(jump, bottom, &mut waiting);
                 }
@@ -161,17 +150,18 @@ impl Reach {
 
     /// Records a jump's span as reached down to `bottom`, and queues the spans that the jump leads to.
     fn advance(&mut self, jump: Jump, bottom: f64, waiting: &mut VecDeque<Jump>) {
+        let player = self.columns.player;
         let ceiling = f64::from(self.columns.spans[jump.span].high);
-        let mut top = jump.height().min(ceiling).max(bottom) as f32;
+        let mut top = jump.height(&player).min(ceiling).max(bottom) as f32;
         if let Some(known) = self.reached[jump.span] {
             top = top.max(known.top);
         }
         self.reached[jump.span] = Some(Reached { bottom: bottom as f32, top });
 
         let past_peak = jump.past_peak + self.columns.spacing;
-        let next_height = Jump { past_peak, ..jump }.height();
+        let next_height = Jump { past_peak, ..jump }.height(&player);
         // Off a slope too steep to stand on, the only way is down.
-        let highest = (next_height + STEP_HEIGHT).min(ceiling).max(bottom);
+        let highest = (next_height + player.step_height).min(ceiling).max(bottom);
         // A low ceiling takes the rest of the jump away.
         let peak = jump.peak - (next_height - ceiling).max(0.0);
         for column in NEIGHBOURS.map(|step| jump.column + step) {
@@ -185,10 +175,11 @@ impl Reach {
 
     /// Whether a player's box can touch a box.
     fn touches(&self, bounds: Bounds) -> bool {
-        let low = bounds.min.z - Bounds::PLAYER.max.z;
-        let high = bounds.max.z - Bounds::PLAYER.min.z;
+        let player = self.columns.player;
+        let low = bounds.min.z - player.max.z;
+        let high = bounds.max.z - player.min.z;
         self.columns
-            .within(bounds.grown(TOUCH_DISTANCE))
+            .within(bounds.grown(player.max.x + TOUCH_MARGIN))
             .flat_map(|column| self.columns.spans_of(column))
             .filter_map(|span| self.reached[span])
             .any(|reached| f64::from(reached.bottom) <= high && low <= f64::from(reached.top))
@@ -200,9 +191,10 @@ impl Reach {
             let reached = self.reached[span]?;
             let top = f64::from(reached.top);
             let ceiling = f64::from(self.columns.spans[span].high);
-            let standing = top.min(ceiling - STANDING_HEADROOM) + EYE_HEIGHT;
-            let lowest = f64::from(reached.bottom) + CROUCHED_EYE_HEIGHT;
-            Some((lowest, standing.max(top + CROUCHED_EYE_HEIGHT)))
+            let player = &self.columns.player;
+            let standing = top.min(ceiling - (player.max.z - player.crouched_top)) + player.eye_height;
+            let lowest = f64::from(reached.bottom) + player.crouched_eye_height;
+            Some((lowest, standing.max(top + player.crouched_eye_height)))
         })
     }
 
@@ -217,7 +209,8 @@ impl Reach {
     pub fn eyes(&self) -> impl Iterator<Item = DVec3> {
         self.columns.within(Bounds::WORLD).flat_map(move |column| {
             let heights = self.eye_heights(column).flat_map(|(low, high)| {
-                let standing = high.min(low + EYE_HEIGHT - CROUCHED_EYE_HEIGHT);
+                let player = &self.columns.player;
+                let standing = high.min(low + player.eye_height - player.crouched_eye_height);
                 [standing, high]
             });
             heights.map(move |height| self.columns.center(column).extend(height))

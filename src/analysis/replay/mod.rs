@@ -17,12 +17,12 @@ pub use self::chain::PortalChain;
 pub use self::pass::{LeafState, TreePass};
 use super::leaks;
 use crate::assets::Level;
+use crate::compile::bsp::{self, Compiled};
 use crate::compile::vis::{self, Graph};
-use crate::compile::{self, Compiled};
 use crate::geometry::{Bounds, Winding};
 use crate::problem::Code;
 use crate::progress::{Cancelled, Progress};
-use crate::world::{Brush, NodeId, Pvs, Seal, World};
+use crate::world::{Brush, Geometry, NodeId, Pvs, Seal};
 
 /// Leaves, portals and detail brushes are each shown in no more steps than this.
 const MAX_STEPS_PER_PHASE: usize = 24;
@@ -33,7 +33,7 @@ const SLICE_OFF_GRID: f64 = 0.3;
 
 pub struct Replay {
     pub level: Arc<Level>,
-    pub world: World,
+    pub geometry: Geometry,
     pub pvs: Option<Arc<Pvs>>,
     /// The first tree, and the one that is built again if there is one.
     pub passes: Vec<TreePass>,
@@ -137,10 +137,10 @@ impl Replay {
     /// Vis is not run again if a `known` world has the same portals.
     pub fn record(
         level: Arc<Level>,
-        known: Option<(&World, &Arc<Pvs>)>,
+        known: Option<(&Geometry, &Arc<Pvs>)>,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        let survey = compile::recorded_survey(&level, progress)?;
+        let survey = bsp::recorded_survey(&level, progress)?;
         let mut structure = Vec::new();
         let mut detail = Vec::new();
         for (brush, visible_parts) in
@@ -156,7 +156,7 @@ impl Replay {
             survey.layout.occupants.iter().map(|occupant| occupant.probe()).collect();
         let first_space = survey.space.clone();
         let first_seal = survey.seal;
-        let Compiled { world, problems, recorded } = leaks::finish(survey, progress)?;
+        let Compiled { geometry, problems, recorded, .. } = leaks::finish(survey, progress)?;
         let first_leak = problems.into_iter().find(|problem| problem.code == Code::Leak);
         let leak = first_leak.map(|problem| problem.path).unwrap_or_default();
 
@@ -164,28 +164,41 @@ impl Replay {
         let mut passes = vec![TreePass::new(first_space, first_seal, &entities, 0, &mut steps)];
         entities.retain(|&at| passes[0].is_air(passes[0].space.tree.leaf_at(at)));
         steps.push(Step { pass: 0, kind: StepKind::Cull });
-        if let Some(space) = recorded.filter(|_| world.seal.has_inside()) {
+        if let Some(space) = recorded.filter(|_| geometry.seal.has_inside()) {
             let inside: Vec<DVec3> =
-                entities.iter().copied().filter(|&at| world.cluster_at(at).is_some()).collect();
+                entities.iter().copied().filter(|&at| geometry.cluster_at(at).is_some()).collect();
             passes.push(TreePass::new(space, Seal::Sealed, &inside, 1, &mut steps));
         }
 
-        let graph = Graph::of(&world);
+        let graph = Graph::of(&geometry);
         let pvs = match known {
-            _ if !world.seal.has_inside() || world.clusters.len() > vis::MAX_CLUSTERS => None,
+            _ if !geometry.seal.has_inside() || geometry.clusters.len() > vis::MAX_CLUSTERS => None,
             Some((known, pvs)) if Graph::of(known) == graph => Some(pvs.clone()),
             _ => Some(Arc::new(vis::solve(&graph, progress)?)),
         };
-        let start = world.viewpoints().first().copied();
+        let start = geometry.viewpoints().first().copied();
         let height = slice_height(start, passes[0].space.tree.bounds);
-        let chain = pvs.as_ref().and_then(|pvs| PortalChain::choose(&world, &graph, pvs, start?, height));
+        let chain = pvs.as_ref().and_then(|pvs| PortalChain::choose(&geometry, &graph, pvs, start?, height));
 
         let detail_steps = runs(detail.len(), MAX_STEPS_PER_PHASE).map(StepKind::Detail);
         let beam_steps = (0..chain.as_ref().map_or(0, PortalChain::steps)).map(StepKind::Beam);
         for kind in detail_steps.chain(beam_steps).chain([StepKind::Pvs]) {
             steps.push(Step { pass: passes.len() - 1, kind });
         }
-        Ok(Self { level, world, pvs, passes, steps, structure, detail, entities, start, height, leak, chain })
+        Ok(Self {
+            level,
+            geometry,
+            pvs,
+            passes,
+            steps,
+            structure,
+            detail,
+            entities,
+            start,
+            height,
+            leak,
+            chain,
+        })
     }
 
     /// The last step, when `done` steps are done.

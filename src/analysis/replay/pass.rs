@@ -4,7 +4,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::{MAX_STEPS_PER_PHASE, Step, StepKind, runs};
-use crate::compile::Space;
+use crate::compile::bsp::Space;
 use crate::geometry::{Plane, Winding, tolerance};
 use crate::world::{Child, CutKind, Leaf, LeafId, NodeId, OUTSIDE, Portal, Seal};
 

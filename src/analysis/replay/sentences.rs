@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Phase, Replay, ShownBrush, Step, StepKind, TreePass};
-use crate::compile::{Candidate, POINTS, PRIORITY};
+use crate::compile::bsp::{Candidate, POINTS, PRIORITY};
 use crate::problem::{Source, counted, grouped, sentence};
 use crate::world::{Cost, CutKind, NodeId, Seal, Tallier};
 
@@ -57,7 +57,7 @@ impl Replay {
         };
         match step.phase() {
             Phase::Rebuild if done == self.span(Phase::Rebuild).start => {
-                let from = if self.world.is_sealed() {
+                let from = if self.geometry.is_sealed() {
                     "from only the faces that are left"
                 } else {
                     "with the holes plugged"
@@ -98,8 +98,8 @@ impl Replay {
         match pass.seal {
             Seal::Sealed if number > 0 => format!(
                 "each flooded leaf is now a cluster: {}, joined by {}. This tree took {}, and the first took {}.",
-                counted(self.world.clusters.len(), "cluster"),
-                counted(self.world.portals.len(), "portal"),
+                counted(self.geometry.clusters.len(), "cluster"),
+                counted(self.geometry.portals.len(), "portal"),
                 counted(pass.cuts.len(), "cut"),
                 grouped(self.passes[0].cuts.len())
             ),
@@ -134,17 +134,21 @@ impl Replay {
     fn detail(&self, run: &Range<usize>) -> String {
         let still = format!(
             "It cuts nothing, so the count stays at {}.",
-            counted(self.world.clusters.len(), "cluster")
+            counted(self.geometry.clusters.len(), "cluster")
         );
         match &self.detail[run.clone()] {
             [] => "Detail brushes would go in now, without making any cluster. This map has none.".into(),
             [ShownBrush { brush, .. }] => {
-                let world = &self.world;
-                let index =
-                    world.brushes.iter().position(|other| other.source == brush.source).unwrap_or_default()
-                        as u32;
-                let touched =
-                    world.clusters.iter().filter(|&&leaf| world.tree.leaf(leaf).brushes.contains(&index));
+                let geometry = &self.geometry;
+                let index = geometry
+                    .brushes
+                    .iter()
+                    .position(|other| other.source == brush.source)
+                    .unwrap_or_default() as u32;
+                let touched = geometry
+                    .clusters
+                    .iter()
+                    .filter(|&&leaf| geometry.tree.leaf(leaf).brushes.contains(&index));
                 sentence(format!(
                     "{} is detail, and is only listed in the {} that it touches. {still}",
                     brush.source,
@@ -175,8 +179,8 @@ impl Replay {
 
     /// The clusters and the triangles that are drawn from the first spawn point.
     pub fn drawn_from_start(&self) -> Option<Cost> {
-        let cluster = self.world.cluster_at(self.start?)?;
-        let tallier = Tallier::new(&self.world);
+        let cluster = self.geometry.cluster_at(self.start?)?;
+        let tallier = Tallier::new(&self.geometry);
         Some(tallier.cost(cluster, self.pvs.as_ref()?.seen_from(cluster), &mut tallier.scratch()))
     }
 
@@ -188,9 +192,9 @@ impl Replay {
             "Vis follows every chain from every cluster, and the result is the PVS. From cluster {} the game draws {} of {}, and {} of {}.",
             cost.cluster,
             grouped(cost.clusters),
-            counted(self.world.clusters.len(), "cluster"),
+            counted(self.geometry.clusters.len(), "cluster"),
             grouped(cost.triangles),
-            counted(self.world.counts().triangles, "triangle")
+            counted(self.geometry.counts().triangles, "triangle")
         )
     }
 }

@@ -13,7 +13,7 @@ use super::texels::{MAX_UNSEEN_ERROR, TexelPair, leftover};
 use crate::geometry::Plane;
 use crate::problem::{Source, counted};
 use crate::trace::Scenery;
-use crate::world::{Moment, Shape, World};
+use crate::world::{Geometry, Moment, Shape};
 
 /// How many units a volume goes on past the floor.
 const OVERSHOOT: f64 = 8.0;
@@ -97,8 +97,8 @@ struct FarEnd {
 
 impl Caster {
     /// The caster that `picked` is part of. `None` if nothing of that caster is opaque.
-    pub fn of(world: &World, picked: Source) -> Option<Self> {
-        let model = world.model_of(picked);
+    pub fn of(geometry: &Geometry, picked: Source) -> Option<Self> {
+        let model = geometry.model_of(picked);
         let source = match picked {
             _ if model.entity > 0 => Source::Entity(model.entity),
             Source::Side(brush, _) => Source::Brush(brush),
@@ -110,27 +110,27 @@ impl Caster {
             _ => part == source || (part.brush().is_some() && part.brush() == source.brush()),
         };
         let mut parts = Vec::new();
-        for brush in &world.brushes[model.brushes.clone()] {
-            let hides = || brush.sides.iter().any(|side| world.material(side.shader).hides());
+        for brush in &geometry.brushes[model.brushes.clone()] {
+            let hides = || brush.sides.iter().any(|side| geometry.material(side.shader).hides());
             if brush.source.brush().is_some() && is_in_caster(brush.source) && hides() {
                 let corners = brush.sides.iter().flat_map(|side| side.winding.iter().copied()).collect();
                 parts.push(ConvexPart { corners, sides: brush.planes().collect() });
             }
         }
-        for surface in &world.surfaces[model.surfaces.clone()] {
+        for surface in &geometry.surfaces[model.surfaces.clone()] {
             if !matches!(surface.shape, Shape::Planar(_))
                 && surface.sources.first().is_some_and(|&first| is_in_caster(first))
-                && world.material(surface.shader).hides()
+                && geometry.material(surface.shader).hides()
             {
                 let corners = surface.mesh.vertices.iter().map(|vertex| vertex.position).collect();
                 parts.push(ConvexPart { corners, sides: Vec::new() });
             }
         }
-        (!parts.is_empty()).then(|| Self { model: world.index_of(model), source, parts })
+        (!parts.is_empty()).then(|| Self { model: geometry.index_of(model), source, parts })
     }
 
-    pub fn design(&self, world: &World, scenery: &Scenery, settings: &VolumeSettings) -> Design {
-        let model_from_world = world.models[self.model].placement(Moment::default()).inverse();
+    pub fn design(&self, geometry: &Geometry, scenery: &Scenery, settings: &VolumeSettings) -> Design {
+        let model_from_world = geometry.models[self.model].placement(Moment::default()).inverse();
         let light = model_from_world.transform_vector3(settings.light.normalize_or(DVec3::NEG_Z));
         let shells = settings.shells.clamp(1, VolumeSettings::MAX_SHELLS);
         let softness = if shells > 1 { settings.softness } else { 0.0 };
@@ -140,7 +140,7 @@ impl Caster {
         let mut pieces = Vec::new();
         let mut all_lands = true;
         for (index, silhouette) in silhouettes.iter().enumerate() {
-            let end = self.far_end(world, scenery, silhouette, light, softness);
+            let end = self.far_end(geometry, scenery, silhouette, light, softness);
             all_lands &= end.all_lands;
             for piece in silhouette.pieces_outside(&silhouettes[..index], light) {
                 for shell in 0..shells {
@@ -159,7 +159,7 @@ impl Caster {
         let texels = TexelPair::for_darkness(settings.darkness, shells);
         let darkness = texels.darkness(shells);
         let mut notes = Vec::new();
-        let swing = self.swing(world, light, settings.light);
+        let swing = self.swing(geometry, light, settings.light);
         if swing > MAX_SWING {
             notes.push(format!(
                 "A volume turns with its entity, so this shadow will swing by up to {swing:.0}°. Only light along the axis of turning keeps it still."
@@ -182,8 +182,8 @@ impl Caster {
     }
 
     /// By how many degrees the caster's motion turns the volume away from the light.
-    fn swing(&self, world: &World, light_in_model: DVec3, light_in_world: DVec3) -> f64 {
-        let model = &world.models[self.model];
+    fn swing(&self, geometry: &Geometry, light_in_model: DVec3, light_in_world: DVec3) -> f64 {
+        let model = &geometry.models[self.model];
         let moments = model.motion.moments(MOMENTS_TRIED).into_iter();
         let turned = moments.map(|moment| model.placement(moment).transform_vector3(light_in_model));
         turned.map(|turned| turned.angle_between(light_in_world).to_degrees()).fold(0.0, f64::max)
@@ -191,28 +191,28 @@ impl Caster {
 
     fn far_end(
         &self,
-        world: &World,
+        geometry: &Geometry,
         scenery: &Scenery,
         silhouette: &Silhouette,
         light: DVec3,
         softness: f64,
     ) -> FarEnd {
-        let model = &world.models[self.model];
+        let model = &geometry.models[self.model];
         // Other movers get out of the way.
         let is_floor = |surface| {
-            world.models[0].surfaces.contains(&surface)
-                && world.material(world.surfaces[surface].shader).hides()
+            geometry.models[0].surfaces.contains(&surface)
+                && geometry.material(geometry.surfaces[surface].shader).hides()
         };
         let starts = ray_starts(silhouette, light, softness);
         let mut landings = Vec::new();
         let mut all_lands = true;
         for moment in model.motion.moments(MOMENTS_TRIED) {
             let placement = model.placement(moment);
-            let floors = scenery.at(world, moment);
+            let floors = scenery.at(geometry, moment);
             for &start in &starts {
                 let from = placement.transform_point3(start);
                 // A mover casts no shadow while it is inside a wall.
-                if self.model > 0 && world.cluster_at(from).is_none() {
+                if self.model > 0 && geometry.cluster_at(from).is_none() {
                     continue;
                 }
                 let hit = floors.cast(from, placement.transform_vector3(light), MAX_FLOOR_DISTANCE, |hit| {

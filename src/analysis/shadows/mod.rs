@@ -22,29 +22,29 @@ use crate::assets::Files;
 use crate::problem::{Code, Problem};
 use crate::progress::{Cancelled, Progress};
 use crate::trace::Scenery;
-use crate::world::World;
+use crate::world::Geometry;
 
 pub fn check(
-    world: &World,
+    geometry: &Geometry,
     files: &Files,
     wanted: &(impl Fn(Code) -> bool + Sync),
     progress: &Progress,
 ) -> Result<Vec<Problem>, Cancelled> {
-    let volumes = volumes(world);
+    let volumes = volumes(geometry);
     if volumes.is_empty() {
         return Ok(Vec::new());
     }
-    let ShaderReport { mut problems, valid } = shaders::check(world, files, &volumes);
-    let scenery = Scenery::new(world, |surface| world.material(surface.shader).hides());
+    let ShaderReport { mut problems, valid } = shaders::check(geometry, files, &volumes);
+    let scenery = Scenery::new(geometry, |surface| geometry.material(surface.shader).hides());
     if wanted(Code::ShadowStack) {
-        problems.extend(stack::check(world, &scenery, &volumes, &valid, progress)?);
+        problems.extend(stack::check(geometry, &scenery, &volumes, &valid, progress)?);
     }
     // With no inside, there is no telling where an eye can be.
-    if world.seal.has_inside() && wanted(Code::ShadowOpen) {
-        problems.extend(places::openings(world, &scenery, &volumes, progress)?);
+    if geometry.seal.has_inside() && wanted(Code::ShadowOpen) {
+        problems.extend(places::openings(geometry, &scenery, &volumes, progress)?);
     }
-    if world.seal.has_inside() && wanted(Code::ShadowEnterable) {
-        problems.extend(places::entrances(world, &volumes, progress)?);
+    if geometry.seal.has_inside() && wanted(Code::ShadowEnterable) {
+        problems.extend(places::entrances(geometry, &volumes, progress)?);
     }
     Ok(problems)
 }

@@ -2,8 +2,9 @@
 
 use crate::assets::Material;
 use crate::formats::map::ShaderId;
-use crate::formats::shader::{Blend, Cull, Parms};
-use crate::world::World;
+use crate::formats::shader::{Blend, Cull};
+use crate::game::Parms;
+use crate::world::Geometry;
 
 /// The sort of a volume's dark pass. A shader with this sort is taken for a volume even if it has no clone.
 const SHADOW_SORT: f32 = 12.0;
@@ -28,9 +29,10 @@ pub fn copy_of(material: &Material) -> Option<ShaderId> {
 }
 
 /// The shaders that mappers put on volumes. A shader whose copy is missing or wrong still counts.
-pub fn volume_shaders(world: &World) -> Vec<ShaderId> {
-    let passes =
-        || (0..).map(ShaderId).zip(world.materials.iter()).filter(|(_, material)| is_shadow_pass(material));
+pub fn volume_shaders(geometry: &Geometry) -> Vec<ShaderId> {
+    let passes = || {
+        (0..).map(ShaderId).zip(geometry.materials.iter()).filter(|(_, material)| is_shadow_pass(material))
+    };
     let copies: Vec<ShaderId> = passes().filter_map(|(_, material)| copy_of(material)).collect();
     let originals = passes().filter(|(id, material)| {
         let has_shadow_sort = material.drawn().sort == Some(SHADOW_SORT) && !material.is(Parms::SOLID);
@@ -46,13 +48,13 @@ pub fn facing(material: &Material, is_inverted: bool) -> VolumeSide {
 }
 
 /// By shader, the side of a volume that it draws, if any.
-pub fn facings(world: &World) -> Vec<Option<VolumeSide>> {
-    let mut facings = vec![None; world.materials.len()];
-    for shader in volume_shaders(world) {
-        let material = world.material(shader);
+pub fn facings(geometry: &Geometry) -> Vec<Option<VolumeSide>> {
+    let mut facings = vec![None; geometry.materials.len()];
+    for shader in volume_shaders(geometry) {
+        let material = geometry.material(shader);
         facings[shader.0 as usize] = Some(facing(material, false));
-        if let Some(copy) = copy_of(material).filter(|&copy| is_shadow_pass(world.material(copy))) {
-            facings[copy.0 as usize] = Some(facing(world.material(copy), material.clone.is_none()));
+        if let Some(copy) = copy_of(material).filter(|&copy| is_shadow_pass(geometry.material(copy))) {
+            facings[copy.0 as usize] = Some(facing(geometry.material(copy), material.clone.is_none()));
         }
     }
     facings

@@ -5,16 +5,13 @@ use rayon::prelude::*;
 
 use super::volume::Volume;
 use crate::analysis::reach::{Reach, Viewer};
-use crate::formats::shader::contents;
+use crate::game::Parms;
 use crate::geometry::{Winding, spread_over_sphere, triangle_middle, triangle_normal};
 use crate::problem::{Code, Problem};
 use crate::progress::{Cancelled, Progress};
 use crate::trace::{PosedScenery, Scenery};
-use crate::world::{Brush, Moment, World};
+use crate::world::{Brush, Geometry, Moment};
 
-/// From a player's eye to the side of their box, less a unit.
-const PLAYER_CLEARANCE: f64 = 14.0;
-const BLOCKS_PLAYER: u32 = contents::SOLID | contents::PLAYER_CLIP;
 /// A point counts as in play if an eye can be at most this many units above or below it. The first is a little more
 /// than the height of a crouching player's eye over the floor.
 const MAX_BELOW_EYE: f64 = 40.0;
@@ -43,17 +40,17 @@ const TOWARD_CORNERS: [f64; 3] = [0.0, 0.4, 0.8];
 
 /// The first problem that each volume has at any moment of its motion.
 fn at_any_moment(
-    world: &World,
+    geometry: &Geometry,
     volumes: &[Volume],
     progress: &Progress,
     find: impl Fn(&Volume, Moment, DAffine3) -> Option<Problem> + Sync,
 ) -> Result<Vec<Problem>, Cancelled> {
     let found = volumes.par_iter().map(|volume| {
-        let model = volume.model(world);
+        let model = volume.model(geometry);
         progress.check()?;
         for moment in model.motion.moments(MOMENTS_TRIED) {
             if let Some(problem) = find(volume, moment, model.placement(moment)) {
-                return Ok(Some(volume.blame(world, moment, problem)));
+                return Ok(Some(volume.blame(geometry, moment, problem)));
             }
         }
         Ok(None)
@@ -63,7 +60,7 @@ fn at_any_moment(
 
 /// Volumes that a spectator can see into.
 pub fn openings(
-    world: &World,
+    geometry: &Geometry,
     scenery: &Scenery,
     volumes: &[Volume],
     progress: &Progress,
@@ -71,13 +68,13 @@ pub fn openings(
     if volumes.iter().all(|volume| volume.caps.is_empty()) {
         return Ok(Vec::new());
     }
-    let spectators = Reach::of(Viewer::Spectator, world, progress)?;
-    at_any_moment(world, volumes, progress, |volume, moment, placement| {
+    let spectators = Reach::of(Viewer::Spectator, geometry, progress)?;
+    at_any_moment(geometry, volumes, progress, |volume, moment, placement| {
         let search = OpeningSearch {
-            world,
+            geometry,
             volume,
             placement,
-            scenery: scenery.at(world, moment),
+            scenery: scenery.at(geometry, moment),
             spectators: &spectators,
         };
         let stride = volume.caps.len().div_ceil(MAX_CAPS_TRIED).max(1);
@@ -107,7 +104,7 @@ struct ViewInside {
 
 /// One volume at one moment.
 struct OpeningSearch<'a> {
-    world: &'a World,
+    geometry: &'a Geometry,
     volume: &'a Volume,
     placement: DAffine3,
     scenery: PosedScenery<'a>,
@@ -148,13 +145,13 @@ impl OpeningSearch<'_> {
 
     /// The point is in the model's coordinates.
     fn is_air(&self, point: DVec3) -> bool {
-        let world = self.world;
+        let geometry = self.geometry;
         let in_world = self.placement.transform_point3(point);
-        let leaf = world.tree.leaf(world.tree.leaf_at(in_world));
+        let leaf = geometry.tree.leaf(geometry.tree.leaf_at(in_world));
         let fills = |brush: &Brush, point| brush.is_opaque() && brush.contains(point, 0.0);
         leaf.cluster.is_some()
-            && !leaf.brushes.iter().any(|&brush| fills(&world.brushes[brush as usize], in_world))
-            && !entity_brushes(world, self.volume).iter().any(|brush| fills(brush, point))
+            && !leaf.brushes.iter().any(|&brush| fills(&geometry.brushes[brush as usize], in_world))
+            && !entity_brushes(geometry, self.volume).iter().any(|brush| fills(brush, point))
     }
 
     /// Whether an eye is not under the ground or inside a model. What is just too low for an eye counts.
@@ -168,8 +165,8 @@ impl OpeningSearch<'_> {
 }
 
 /// The brushes of the brush entity that a volume is part of. A volume in the world has none.
-fn entity_brushes<'a>(world: &'a World, volume: &Volume) -> &'a [Brush] {
-    if volume.model == 0 { &[] } else { &world.brushes[volume.model(world).brushes.clone()] }
+fn entity_brushes<'a>(geometry: &'a Geometry, volume: &Volume) -> &'a [Brush] {
+    if volume.model == 0 { &[] } else { &geometry.brushes[volume.model(geometry).brushes.clone()] }
 }
 
 /// Points a unit behind a volume's faces, in the model's coordinates.
@@ -182,9 +179,15 @@ fn points_behind_faces(volume: &Volume) -> impl Iterator<Item = DVec3> {
 }
 
 /// Volumes that a player's eye can get into.
-pub fn entrances(world: &World, volumes: &[Volume], progress: &Progress) -> Result<Vec<Problem>, Cancelled> {
-    let players = Reach::of(Viewer::Player, world, progress)?;
-    at_any_moment(world, volumes, progress, |volume, _, placement| {
+pub fn entrances(
+    geometry: &Geometry,
+    volumes: &[Volume],
+    progress: &Progress,
+) -> Result<Vec<Problem>, Cancelled> {
+    let players = Reach::of(Viewer::Player, geometry, progress)?;
+    // From a player's eye to the side of their box, less a unit.
+    let clearance = geometry.game.player.max.x - 1.0;
+    at_any_moment(geometry, volumes, progress, |volume, _, placement| {
         // A volume can be thinner than the gaps between sampled eyes, so points behind its faces are tried too.
         let behind_faces = points_behind_faces(volume)
             .map(|point| placement.transform_point3(point))
@@ -193,13 +196,14 @@ pub fn entrances(world: &World, volumes: &[Volume], progress: &Progress) -> Resu
             players.eyes_in(volume.bounds.placed(placement).grown(-BOUNDS_INSET)).chain(behind_faces);
         // The players' reach allows for the world's brushes already, but not for a mover's.
         let keeps_out = |brush: &Brush, eye: DVec3| {
-            world.material(brush.contents).shader.contents & BLOCKS_PLAYER != 0
-                && brush.contains(eye, PLAYER_CLEARANCE)
+            geometry.material(brush.contents).is(Parms::SOLID | Parms::PLAYER_CLIP)
+                && brush.contains(eye, clearance)
         };
         let model_from_world = placement.inverse();
         let eye = eyes.find(|&eye| {
             let eye = model_from_world.transform_point3(eye);
-            volume.contains(eye) && !entity_brushes(world, volume).iter().any(|brush| keeps_out(brush, eye))
+            volume.contains(eye)
+                && !entity_brushes(geometry, volume).iter().any(|brush| keeps_out(brush, eye))
         })?;
         let message =
             "A player's eye can get inside this shadow volume, and then the whole picture is brightened";

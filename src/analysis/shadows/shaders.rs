@@ -11,7 +11,7 @@ use crate::formats::map::ShaderId;
 use crate::formats::shader::{Cull, RgbGen};
 use crate::geometry::Winding;
 use crate::problem::{Code, Problem};
-use crate::world::{Moment, World};
+use crate::world::{Geometry, Moment};
 
 /// What the clone of a volume's shader needs.
 const CLONE_KEYWORDS: &str =
@@ -33,26 +33,26 @@ pub struct ShaderReport {
     pub valid: ValidTexels,
 }
 
-pub fn check(world: &World, files: &Files, volumes: &[Volume]) -> ShaderReport {
+pub fn check(geometry: &Geometry, files: &Files, volumes: &[Volume]) -> ShaderReport {
     let mut report = ShaderReport::default();
     let mut by_shader: Vec<&Volume> = volumes.iter().collect();
     by_shader.sort_by_key(|volume| volume.shader);
     for same_shader in by_shader.chunk_by(|a, b| a.shader == b.shader) {
-        check_shader(world, files, same_shader, &mut report);
+        check_shader(geometry, files, same_shader, &mut report);
     }
     report
 }
 
 /// The volumes all have one shader. Its problems are blamed on the first of them.
-fn check_shader(world: &World, files: &Files, volumes: &[&Volume], report: &mut ShaderReport) {
+fn check_shader(geometry: &Geometry, files: &Files, volumes: &[&Volume], report: &mut ShaderReport) {
     let volume = volumes[0];
-    let material = world.material(volume.shader);
+    let material = geometry.material(volume.shader);
     // It is the script that needs mending, so the problem has the script's line.
     let mut add = |script: &Material, problem: Problem| {
         let (file, line) = script.defined_at.clone().or(material.defined_at.clone()).unzip();
-        report.problems.push(volume.blame(world, Moment::default(), Problem { file, line, ..problem }));
+        report.problems.push(volume.blame(geometry, Moment::default(), Problem { file, line, ..problem }));
     };
-    let copy = copy_of(material).map(|copy| world.material(copy));
+    let copy = copy_of(material).map(|copy| geometry.material(copy));
     if let Some(problem) = clone_fault(material, copy) {
         add(copy.unwrap_or(material), problem);
     }
@@ -67,7 +67,7 @@ fn check_shader(world: &World, files: &Files, volumes: &[&Volume], report: &mut 
         let [dark_colors, light_colors] =
             if is_dark_pass { [colors, copy_colors] } else { [copy_colors, colors] };
         if let Some(problem) = pair_fault([dark, light], [dark_colors, light_colors]) {
-            let outline = failing_parts(world, volume, colors, copy_colors);
+            let outline = failing_parts(geometry, volume, colors, copy_colors);
             add(material, Problem { outline, ..problem });
         } else if order_problem.is_none() {
             let channel = dark_colors.low.min_position();
@@ -77,7 +77,7 @@ fn check_shader(world: &World, files: &Files, volumes: &[&Volume], report: &mut 
     if let Some(problem) = order_problem {
         add(copy, problem);
     }
-    for (scenery, problem) in late_scenery(world, volumes, [dark, light]) {
+    for (scenery, problem) in late_scenery(geometry, volumes, [dark, light]) {
         add(scenery, problem);
     }
 }
@@ -151,7 +151,7 @@ fn order_fault(dark: &Material, light: &Material) -> Option<Problem> {
 
 /// Scenery that is drawn between the passes, or after them though a volume reaches it.
 fn late_scenery<'a>(
-    world: &'a World,
+    geometry: &'a Geometry,
     volumes: &[&Volume],
     passes: [&Material; 2],
 ) -> Vec<(&'a Material, Problem)> {
@@ -159,13 +159,15 @@ fn late_scenery<'a>(
     let first = a.min(b);
     let last = a.max(b);
     let name = passes[0].short_name();
-    let facings = facings(world);
-    let sweeps: Vec<_> =
-        volumes.iter().map(|volume| volume.model(world).sweep(volume.bounds).grown(REACH_MARGIN)).collect();
+    let facings = facings(geometry);
+    let sweeps: Vec<_> = volumes
+        .iter()
+        .map(|volume| volume.model(geometry).sweep(volume.bounds).grown(REACH_MARGIN))
+        .collect();
     let mut reported = Vec::new();
     let mut problems = Vec::new();
-    for (_, surface, model) in world.drawn_surfaces() {
-        let material = world.material(surface.shader);
+    for (_, surface, model) in geometry.drawn_surfaces() {
+        let material = geometry.material(surface.shader);
         let sort = material.drawn().sort_order();
         if sort < first || facings[surface.shader.0 as usize].is_some() || reported.contains(&surface.shader)
         {
@@ -303,7 +305,12 @@ fn quarters([a, b, c]: [Corner; 3]) -> [[Corner; 3]; 4] {
 }
 
 /// The parts of a volume's faces whose texels the other pass's usual texel does not undo.
-fn failing_parts(world: &World, volume: &Volume, colors: &PassColors, copy: &PassColors) -> Vec<Winding> {
+fn failing_parts(
+    geometry: &Geometry,
+    volume: &Volume,
+    colors: &PassColors,
+    copy: &PassColors,
+) -> Vec<Winding> {
     let mut parts = volume.faces.clone();
     if !colors.is_flat() || !copy.is_flat() {
         let max_parts = MAX_PARTS.min(parts.len() * MAX_PARTS_PER_FACE);
@@ -311,7 +318,7 @@ fn failing_parts(world: &World, volume: &Volume, colors: &PassColors, copy: &Pas
             parts = parts.into_iter().flat_map(quarters).collect();
         }
     }
-    let placement = volume.model(world).placement(Moment::default());
+    let placement = volume.model(geometry).placement(Moment::default());
     let mut errors = FxHashMap::default();
     let mut error_of =
         |pair: TexelPair| *errors.entry((pair.dark, pair.light)).or_insert_with(|| leftover(&[pair]));

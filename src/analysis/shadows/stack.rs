@@ -10,7 +10,7 @@ use crate::geometry::{Bounds, BoxTree};
 use crate::problem::{Code, Problem};
 use crate::progress::{Cancelled, Progress};
 use crate::trace::{PosedScenery, Scenery};
-use crate::world::{Moment, World};
+use crate::world::{Geometry, Moment};
 
 /// Lines are tried from each volume's middle to those of this many others.
 const NEIGHBOURS: usize = 12;
@@ -34,19 +34,19 @@ struct Stack {
 }
 
 pub fn check(
-    world: &World,
+    geometry: &Geometry,
     scenery: &Scenery,
     volumes: &[Volume],
     valid: &ValidTexels,
     progress: &Progress,
 ) -> Result<Vec<Problem>, Cancelled> {
     let volumes: Vec<&Volume> = volumes.iter().filter(|volume| valid.contains_key(&volume.shader)).collect();
-    let motions = volumes.iter().map(|volume| &volume.model(world).motion);
+    let motions = volumes.iter().map(|volume| &volume.model(geometry).motion);
     let slowest = motions.max_by(|a, b| a.period().unwrap_or(0.0).total_cmp(&b.period().unwrap_or(0.0)));
     let mut stacks = Vec::new();
     for moment in slowest.map(|motion| motion.moments(MOMENTS_TRIED)).unwrap_or_default() {
         progress.check()?;
-        let placed = PlacedVolumes::new(world, scenery, &volumes, moment);
+        let placed = PlacedVolumes::new(geometry, scenery, &volumes, moment);
         stacks.par_extend(
             (0..volumes.len()).into_par_iter().filter_map(|volume| placed.deepest_through(volume)),
         );
@@ -74,7 +74,8 @@ pub fn check(
         );
         let problem =
             Problem::warning(Code::ShadowStack, message).fix("Use fewer volumes here, or fainter texels.");
-        let problem = volumes[members[0]].blame(world, moment, Problem { eye: Some(eye), ..problem.at(at) });
+        let problem =
+            volumes[members[0]].blame(geometry, moment, Problem { eye: Some(eye), ..problem.at(at) });
         let named =
             members.iter().filter_map(|&member| volumes[member].source.brush()).take(MAX_BRUSHES_NAMED);
         let time = (moment.time > 0.0).then_some(moment.time);
@@ -85,7 +86,7 @@ pub fn check(
 
 /// The volumes at one moment.
 struct PlacedVolumes<'a> {
-    world: &'a World,
+    geometry: &'a Geometry,
     volumes: &'a [&'a Volume],
     moment: Moment,
     scenery: PosedScenery<'a>,
@@ -96,22 +97,30 @@ struct PlacedVolumes<'a> {
 }
 
 impl<'a> PlacedVolumes<'a> {
-    fn new(world: &'a World, scenery: &'a Scenery, volumes: &'a [&'a Volume], moment: Moment) -> Self {
+    fn new(geometry: &'a Geometry, scenery: &'a Scenery, volumes: &'a [&'a Volume], moment: Moment) -> Self {
         let mut bounds = Vec::new();
         let mut model_from_world = Vec::new();
         for volume in volumes {
-            let placement = volume.model(world).placement(moment);
+            let placement = volume.model(geometry).placement(moment);
             bounds.push(volume.bounds.placed(placement));
             model_from_world.push(placement.inverse());
         }
         let boxes = BoxTree::new(bounds.iter().copied());
-        Self { world, volumes, moment, scenery: scenery.at(world, moment), bounds, model_from_world, boxes }
+        Self {
+            geometry,
+            volumes,
+            moment,
+            scenery: scenery.at(geometry, moment),
+            bounds,
+            model_from_world,
+            boxes,
+        }
     }
 
     fn deepest_through(&self, volume: usize) -> Option<Stack> {
         let middle = |volume: usize| self.bounds[volume].center() + OFF_MIDDLE;
         let at = middle(volume);
-        self.world.cluster_at(at)?;
+        self.geometry.cluster_at(at)?;
         let mut others = Vec::new();
         self.boxes.overlapping(self.bounds[volume].grown(MAX_NEIGHBOUR_DISTANCE), |other| {
             others.push(middle(other) - at)

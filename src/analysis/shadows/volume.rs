@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::pairs::volume_shaders;
 use crate::formats::map::ShaderId;
-use crate::formats::shader::Parms;
+use crate::game::Parms;
 use crate::geometry::{Bounds, Groups, tolerance};
 use crate::problem::{Problem, Source};
 use crate::trace::Tracer;
-use crate::world::{Model, Moment, Motion, World};
+use crate::world::{Geometry, Model, Moment, Motion};
 
 /// The direction of the ray that tells whether a point is inside. It is skew, so that it runs along no usual face
 /// and through no usual edge.
@@ -61,14 +61,14 @@ impl SourcedFace {
     }
 }
 
-pub fn volumes(world: &World) -> Vec<Volume> {
-    let shaders = volume_shaders(world);
+pub fn volumes(geometry: &Geometry) -> Vec<Volume> {
+    let shaders = volume_shaders(geometry);
     let mut by_model_and_shader: BTreeMap<(usize, ShaderId), Vec<SourcedFace>> = BTreeMap::new();
     for (_, surface, model) in
-        world.drawn_surfaces().filter(|(_, surface, _)| shaders.contains(&surface.shader))
+        geometry.drawn_surfaces().filter(|(_, surface, _)| shaders.contains(&surface.shader))
     {
-        let order = if world.material(surface.shader).is(Parms::INVERT) { [0, 2, 1] } else { [0, 1, 2] };
-        let faces = by_model_and_shader.entry((world.index_of(model), surface.shader)).or_default();
+        let order = if geometry.material(surface.shader).is(Parms::INVERT) { [0, 2, 1] } else { [0, 1, 2] };
+        let faces = by_model_and_shader.entry((geometry.index_of(model), surface.shader)).or_default();
         for (triangle, &source) in surface.mesh.triangles.iter().zip(&surface.sources) {
             let vertices = order.map(|corner| surface.mesh.vertices[triangle[corner] as usize]);
             let corners = vertices.map(|vertex| Corner { position: vertex.position, uv: vertex.uv });
@@ -136,8 +136,8 @@ impl Volume {
         }
     }
 
-    pub fn model<'a>(&self, world: &'a World) -> &'a Model {
-        &world.models[self.model]
+    pub fn model<'a>(&self, geometry: &'a Geometry) -> &'a Model {
+        &geometry.models[self.model]
     }
 
     /// Whether a point in the model's coordinates is inside.
@@ -152,8 +152,8 @@ impl Volume {
     }
 
     /// Whether an eye in the world is inside at some moment.
-    pub fn holds(&self, world: &World, moment: Moment, eye: DVec3) -> bool {
-        self.contains(self.model(world).placement(moment).inverse().transform_point3(eye))
+    pub fn holds(&self, geometry: &Geometry, moment: Moment, eye: DVec3) -> bool {
+        self.contains(self.model(geometry).placement(moment).inverse().transform_point3(eye))
     }
 
     /// The ray is in the model's coordinates.
@@ -165,8 +165,8 @@ impl Volume {
     }
 
     /// Blames a problem on this volume, as it is placed at some moment.
-    pub fn blame(&self, world: &World, moment: Moment, problem: Problem) -> Problem {
-        let model = self.model(world);
+    pub fn blame(&self, geometry: &Geometry, moment: Moment, problem: Problem) -> Problem {
+        let model = self.model(geometry);
         Problem {
             at: problem.at.or(Some(model.placement(moment).transform_point3(self.bounds.center()))),
             time: (model.motion != Motion::Still).then_some(moment.time),

@@ -5,11 +5,11 @@
 
 use glam::{Vec2, Vec3};
 
+use super::direct::Sample;
 use super::lamp::Facing;
-use super::shine::Sample;
 use crate::geometry::GOLDEN_ANGLE;
 use crate::trace::PosedScenery;
-use crate::world::World;
+use crate::world::{EncodedLight, Geometry};
 
 /// The texels of a block this wide share out the directions.
 const BLOCK: usize = 4;
@@ -17,8 +17,9 @@ const RAYS_A_TEXEL: usize = 16;
 const DIRECTIONS: usize = BLOCK * BLOCK * RAYS_A_TEXEL;
 
 pub struct Bouncer<'a> {
-    /// As the pass before left it.
-    pub lit: &'a World,
+    pub geometry: &'a Geometry,
+    /// A texel gives back no more light than it can show.
+    pub last_pass: &'a EncodedLight,
     pub scenery: PosedScenery<'a>,
     /// By material, the share of each colour that it gives back.
     pub albedos: &'a [Vec3],
@@ -42,8 +43,9 @@ impl Bouncer<'_> {
             };
             let hit = self.scenery.cast(sample.at.as_dvec3(), direction.as_dvec3(), f64::INFINITY, |_| true);
             let hit = hit.filter(|hit| hit.from_front)?;
-            let light = self.lit.light_on(hit.what.surface, hit.what.triangle, hit.at)?;
-            let albedo = self.albedos[self.lit.surfaces[hit.what.surface].shader.0 as usize];
+            let light =
+                self.last_pass.on_triangle(self.geometry, hit.what.surface, hit.what.triangle, hit.at)?;
+            let albedo = self.albedos[self.geometry.surfaces[hit.what.surface].shader.0 as usize];
             Some((light - self.ambient).max(Vec3::ZERO) * albedo)
         };
         (first..DIRECTIONS).step_by(stride).filter_map(seen).sum::<Vec3>() * stride as f32 / DIRECTIONS as f32

@@ -3,47 +3,43 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use crate::assets::{Image, Level, Material};
-use crate::formats::shader::Parms;
-use crate::formats::shader::surface_flags::{ALPHA_SHADOW, LIGHT_FILTER};
+use super::input::LightInput;
+use crate::assets::Image;
+use crate::game::Parms;
 use crate::problem::Source;
 use crate::trace::{Blocker, Blockers, Filter};
-use crate::world::{Brush, Model, Surface, World};
+use crate::world::{Brush, Geometry, Model, Surface};
 
-pub fn is_filter(material: &Material) -> bool {
-    material.shader.surface_flags & (LIGHT_FILTER | ALPHA_SHADOW) != 0
-}
-
-/// Brush entities move, so they cast none unless asked to.
-pub fn casts(level: &Level, source: Source, is_world: bool) -> bool {
-    let keys = source.entity().map(|entity| &level.map.entity(entity).keys);
-    let asked = keys.and_then(|keys| keys.number("_castShadows").or(keys.number("_cs")));
-    asked.map_or(is_world, |asked| asked != 0.0)
-}
-
-fn casting<'a>(level: &'a Level, world: &'a World) -> impl Iterator<Item = (&'a Surface, &'a Model)> {
-    let surfaces = world.drawn_surfaces().map(|(_, surface, model)| (surface, model));
-    surfaces.filter(|(surface, model)| casts(level, surface.sources[0], model.entity == 0))
+fn casting<'a>(
+    input: &'a LightInput,
+    geometry: &'a Geometry,
+) -> impl Iterator<Item = (&'a Surface, &'a Model)> {
+    let surfaces = geometry.drawn_surfaces().map(|(_, surface, model)| (surface, model));
+    surfaces.filter(|(surface, model)| input.casts_shadows(surface.sources[0], model.entity == 0))
 }
 
 /// The world's brushes that light does not get through.
-pub fn opaque_brushes<'a>(level: &'a Level, world: &'a World) -> impl Iterator<Item = &'a Brush> {
-    world.brushes[world.models[0].brushes.clone()].iter().filter(|brush| {
+pub fn opaque_brushes<'a>(input: &'a LightInput, geometry: &'a Geometry) -> impl Iterator<Item = &'a Brush> {
+    geometry.brushes[geometry.models[0].brushes.clone()].iter().filter(|brush| {
         let is_ghost = brush.parms.contains(Parms::NODRAW) && !brush.parms.contains(Parms::SOLID);
         let is_clip = matches!(brush.source, Source::Model { .. });
-        brush.seals() || brush.is_opaque() && !is_ghost && !is_clip && casts(level, brush.source, true)
+        brush.seals() || brush.is_opaque() && !is_ghost && !is_clip && input.casts_shadows(brush.source, true)
     })
 }
 
-fn filters<'a>(level: &Level, world: &World, images: &'a [Option<Image>]) -> Vec<([DVec3; 3], Filter<'a>)> {
+fn filters<'a>(
+    input: &LightInput,
+    geometry: &Geometry,
+    images: &'a [Option<Image>],
+) -> Vec<([DVec3; 3], Filter<'a>)> {
     let mut filters = Vec::new();
-    for (surface, model) in casting(level, world) {
-        let material = world.material(surface.shader);
-        let Some(image) = images[surface.shader.0 as usize].as_ref().filter(|_| is_filter(material)) else {
+    for (surface, model) in casting(input, geometry) {
+        let material = geometry.material(surface.shader);
+        let Some(image) = images[surface.shader.0 as usize].as_ref() else {
             continue;
         };
-        let [by_alpha, by_color] =
-            [ALPHA_SHADOW, LIGHT_FILTER].map(|flag| material.shader.surface_flags & flag != 0);
+        let by_alpha = material.is(Parms::ALPHA_SHADOW);
+        let by_color = material.is(Parms::LIGHT_FILTER);
         filters.extend(surface.mesh.triangles.iter().map(|triangle| {
             let corners = triangle.map(|vertex| &surface.mesh.vertices[vertex as usize]);
             let filter = Filter { image, uvs: corners.map(|corner| corner.uv), by_alpha, by_color };
@@ -53,11 +49,11 @@ fn filters<'a>(level: &Level, world: &World, images: &'a [Option<Image>]) -> Vec
     filters
 }
 
-pub fn blockers<'a>(level: &Level, world: &World, images: &'a [Option<Image>]) -> Blockers<'a> {
-    let (panes, filters): (Vec<_>, _) = filters(level, world, images).into_iter().unzip();
+pub fn blockers<'a>(input: &LightInput, geometry: &Geometry, images: &'a [Option<Image>]) -> Blockers<'a> {
+    let (panes, filters): (Vec<_>, _) = filters(input, geometry, images).into_iter().unzip();
     let mut triangles: Vec<_> = panes.into_iter().zip((0..).map(Blocker::Filter)).collect();
-    for (surface, model) in casting(level, world) {
-        let blocker = match (world.material(surface.shader), surface.sources[0]) {
+    for (surface, model) in casting(input, geometry) {
+        let blocker = match (geometry.material(surface.shader), surface.sources[0]) {
             (material, _) if material.is(Parms::SKY) => Blocker::Sky(surface.shader),
             (material, _) if material.is(Parms::TRANS | Parms::NODRAW | Parms::AUTOSPRITE) => continue,
             (_, Source::Model { entity, .. }) => Blocker::Model(entity),
@@ -68,12 +64,12 @@ pub fn blockers<'a>(level: &Level, world: &World, images: &'a [Option<Image>]) -
             surface.mesh.all_corners().map(|corners| (corners.map(|corner| corner + model.origin), blocker)),
         );
     }
-    let sides: Vec<_> = opaque_brushes(level, world).flat_map(|brush| &brush.sides).collect();
+    let sides: Vec<_> = opaque_brushes(input, geometry).flat_map(|brush| &brush.sides).collect();
     let caulked = sides
         .par_iter()
-        .filter(|side| world.material(side.shader).is(Parms::NODRAW) && world.borders_cluster(side));
+        .filter(|side| geometry.material(side.shader).is(Parms::NODRAW) && geometry.borders_cluster(side));
     triangles.par_extend(caulked.flat_map_iter(|side| {
-        let blocker = if world.material(side.shader).is(Parms::SKY) {
+        let blocker = if geometry.material(side.shader).is(Parms::SKY) {
             Blocker::Sky(side.shader)
         } else {
             Blocker::Solid

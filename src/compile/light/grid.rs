@@ -1,111 +1,126 @@
 //! The light grid, by which the engine lights players and items.
 
-use std::f32::consts::TAU;
-
 use glam::{DVec3, IVec3, Vec3, Vec3A};
 use rayon::prelude::*;
 
-use super::baker::{Baker, by_tiles, bytes};
+use super::baker::Baker;
 use super::bounce::Bouncer;
+use super::direct::{Sample, TILE, Tile};
 use super::lamp::Facing;
-use super::shine::{TILE, Tile};
-use crate::formats::bsp::GridPoint;
 use crate::geometry::Bounds;
 use crate::progress::{Cancelled, Progress};
-use crate::world::{LightGrid, World};
+use crate::world::{Geometry, GridShape, Layers, LightGrid};
 
-const MOST_POINTS: f64 = 1_048_576.0;
+/// q3map2's limit.
+const MAX_POINTS: f64 = 1_048_576.0;
+/// How much q3map2 enlarges a cell by, on each axis in turn, in world units.
+const CELL_GROWTH: f64 = 16.0;
 /// Smaller than a surface's tile, since a lamp reaches only a few cells.
-const SIDE: usize = TILE / 2 + 1;
+const TILE_SIDE: i32 = TILE as i32 / 2 + 1;
+/// Moves each sample off the lattice that walls are built on.
+const OFF_LATTICE: DVec3 = DVec3::new(0.11, 0.13, 0.17);
+/// A point in solid is tried again at these shares of a cell toward each corner.
+const NUDGES: [f64; 2] = [0.1, 0.4];
+/// The share of the light from other directions than the main one that counts as ambient.
+const AMBIENT_SHARE: f32 = 0.25;
 
-/// Enlarges `gridsize` until the grid is no larger than q3map2 allows.
-pub fn fit(world: &mut World) {
-    let (mut cell, mut axes) = (world.light_grid().cell, (0..3).cycle());
-    while let Some(axis) =
-        axes.next().filter(|_| LightGrid::new(world.models[0].bounds, cell).points() > MOST_POINTS)
-    {
-        cell[axis] += 16.0;
+struct OpenPoint {
+    index: u32,
+    ambient: Vec3,
+    directed: Vec3,
+    direction: Vec3,
+}
+
+/// The grid that a map asks for, with larger cells if it would have too many points.
+pub fn fitted_shape(geometry: &Geometry, mut cell: DVec3) -> GridShape {
+    let bounds = geometry.models[0].bounds;
+    let mut axis = 0;
+    while GridShape::new(bounds, cell).points() > MAX_POINTS {
+        cell[axis] += CELL_GROWTH;
+        axis = (axis + 1) % 3;
     }
-    if cell != world.light_grid().cell {
-        world.entities[0].keys.set("gridsize", &format!("{} {} {}", cell.x, cell.y, cell.z));
-    }
+    GridShape::new(bounds, cell)
 }
 
 impl Baker<'_> {
-    pub(super) fn grid(
+    pub(super) fn light_grid(
         &self,
+        shape: GridShape,
         bouncer: Option<&Bouncer>,
         progress: &Progress,
-    ) -> Result<Vec<GridPoint>, Cancelled> {
-        let grid = self.world.light_grid();
-        if grid.size.min_element() < 1 {
-            return Ok(Vec::new());
+    ) -> Result<LightGrid, Cancelled> {
+        let starts = |length: i32| (0..length).step_by(TILE_SIDE as usize);
+        let mut corners = Vec::new();
+        for z in 0..shape.size.z {
+            for y in starts(shape.size.y) {
+                corners.extend(starts(shape.size.x).map(|x| IVec3::new(x, y, z)));
+            }
         }
-        let mut points = vec![bytemuck::Zeroable::zeroed(); grid.points() as usize];
-        points.par_chunks_mut((grid.size.x * grid.size.y) as usize).enumerate().for_each(|(z, layer)| {
-            by_tiles(layer, grid.size.x as usize, SIDE, |places, width| {
-                let cells =
-                    places.map(|at| IVec3::new(at as i32 % grid.size.x, at as i32 / grid.size.x, z as i32));
-                progress.check().map(|()| self.grid_tile(&grid, cells, width, bouncer)).unwrap_or_default()
-            })
-        });
-        progress.check().map(|()| points)
+        let light_tile = |corner| progress.check().map(|()| self.light_grid_tile(shape, corner, bouncer));
+        let tiles: Vec<Vec<OpenPoint>> = corners.into_par_iter().map(light_tile).collect::<Result<_, _>>()?;
+
+        let list = |value: fn(&OpenPoint) -> Vec3| tiles.iter().flatten().map(value).collect::<Vec<_>>();
+        Ok(LightGrid {
+            shape,
+            open_points: tiles.iter().flatten().map(|point| point.index).collect(),
+            ambient: Layers::steady(list(|point| point.ambient), None),
+            directed: Layers::steady(list(|point| point.directed), Some(list(|point| point.direction))),
+        })
     }
 
-    fn grid_tile(
-        &self,
-        grid: &LightGrid,
-        cells: impl Iterator<Item = IVec3>,
-        width: usize,
-        bouncer: Option<&Bouncer>,
-    ) -> Vec<GridPoint> {
-        let sample = |cell: IVec3| {
-            let corners = Bounds::point(DVec3::ZERO).grown(1.0).corners();
-            let nudges = [0.1, 0.4].into_iter().flat_map(|by| corners.map(|corner| -corner * by));
-            // Off the lattice that walls are built on.
-            let at = grid.start + cell.as_dvec3() * grid.cell + DVec3::new(0.11, 0.13, 0.17);
-            self.solids.first_open(
-                [DVec3::ZERO].into_iter().chain(nudges).map(|nudge| at + nudge * grid.cell),
-                Facing::Lamp,
-            )
-        };
-        let samples: Vec<_> = cells.map(sample).collect();
-        // A point stands for its whole cell, so a beam right beside it should not darken it.
-        let clearance = grid.cell.max_element() as f32 / 2.0;
+    /// Lights a level square of points, from its lowest corner.
+    fn light_grid_tile(&self, shape: GridShape, corner: IVec3, bouncer: Option<&Bouncer>) -> Vec<OpenPoint> {
+        let end = (corner + TILE_SIDE).min(shape.size);
+        let rows = corner.y..end.y;
+        let points: Vec<IVec3> =
+            rows.flat_map(|y| (corner.x..end.x).map(move |x| IVec3::new(x, y, corner.z))).collect();
+        let samples: Vec<Option<Sample>> =
+            points.iter().map(|&point| self.grid_sample(shape, point)).collect();
         let tile = Tile {
             samples: &samples,
-            width,
-            spacing: grid.cell.x.max(grid.cell.y) as f32,
-            own: None,
-            clearance,
+            width: (end.x - corner.x) as usize,
+            spacing: shape.cell.x.max(shape.cell.y) as f32,
+            ignored_model: None,
+            // A point stands for its whole cell, so a beam right beside it should not darken it.
+            clearance: shape.cell.max_element() as f32 / 2.0,
         };
-        let (mut arrivals, mut directions) = (Vec::new(), vec![Vec3A::ZERO; samples.len()]);
-        self.shiner.shine(&tile, |index, lamp, color| {
+
+        let mut arrivals = Vec::new();
+        let mut directions = vec![Vec3A::ZERO; samples.len()];
+        self.direct.shine(&tile, |index, lamp, color| {
             let toward = samples[index].map_or(Vec3A::Z, |sample| lamp.seen_from(sample.at).0);
             directions[index] += toward * color.length();
             arrivals.push((index, toward, color));
         });
-        directions.iter_mut().for_each(|direction| *direction = direction.normalize_or(Vec3A::Z));
-        let bounced =
-            samples.iter().map(|sample| bouncer.zip(sample.as_ref()).map(|(bouncer, own)| bouncer.at(own)));
-        let mut sums: Vec<_> =
-            bounced.map(|more| (self.ambient + more.unwrap_or_default(), Vec3::ZERO)).collect();
+        for direction in &mut directions {
+            *direction = direction.normalize_or(Vec3A::Z);
+        }
+
+        let bounced = |sample: &Option<Sample>| Some(bouncer?.at(sample.as_ref()?));
+        let mut ambient: Vec<Vec3> =
+            samples.iter().map(|sample| self.world.ambient + bounced(sample).unwrap_or_default()).collect();
+        let mut directed = vec![Vec3::ZERO; samples.len()];
         for (index, toward, color) in arrivals {
             let share = toward.dot(directions[index]).max(0.0);
-            sums[index].0 += color * (1.0 - share) / 4.0;
-            sums[index].1 += color * share;
+            ambient[index] += color * (1.0 - share) * AMBIENT_SHARE;
+            directed[index] += color * share;
         }
-        let angle = |radians: f32| (radians.rem_euclid(TAU) / TAU * 255.0) as u8;
-        let point = |(index, (ambient, directed)): (usize, (Vec3, Vec3))| match samples[index] {
-            // The engine takes a point with no ambient light to be in solid.
-            Some(_) => GridPoint {
-                ambient: bytes(ambient.max(self.least.grid).max(Vec3::ONE)),
-                directed: bytes(directed),
-                polar: angle(directions[index].z.clamp(-1.0, 1.0).acos()),
-                azimuth: angle(directions[index].y.atan2(directions[index].x)),
-            },
-            None => bytemuck::Zeroable::zeroed(),
+
+        let open = (0..samples.len()).filter(|&index| samples[index].is_some());
+        let point = |index: usize| OpenPoint {
+            index: shape.index_of(points[index]) as u32,
+            ambient: ambient[index].max(self.world.min.grid),
+            directed: directed[index],
+            direction: directions[index].into(),
         };
-        sums.into_iter().enumerate().map(point).collect()
+        open.map(point).collect()
+    }
+
+    fn grid_sample(&self, shape: GridShape, point: IVec3) -> Option<Sample> {
+        let corners = Bounds::point(DVec3::ZERO).grown(1.0).corners();
+        let nudges = NUDGES.into_iter().flat_map(|share| corners.map(|corner| -corner * share));
+        let at = shape.start + point.as_dvec3() * shape.cell + OFF_LATTICE;
+        let places = [DVec3::ZERO].into_iter().chain(nudges).map(|nudge| at + nudge * shape.cell);
+        self.sampler.first_open(places, Facing::Lamp)
     }
 }

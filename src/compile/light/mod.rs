@@ -5,49 +5,57 @@
 
 mod baker;
 mod bounce;
-mod carry;
 mod casters;
 mod charts;
+mod direct;
 mod grid;
+mod images;
+mod input;
 mod lamp;
 mod samples;
 mod shares;
-mod shine;
 mod smooth;
 mod sources;
+mod surfaces;
 
 use glam::Vec3;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use self::baker::{Baker, Lit, Looks};
+use self::baker::Baker;
 use self::bounce::Bouncer;
-pub use self::carry::carried_over;
-use self::charts::{Atlas, PAGE};
+use self::charts::Chart;
+use self::images::LightImages;
+pub use self::input::LightInput;
 pub use self::shares::{Share, shares};
-use self::sources::{first_number, glows};
-use crate::assets::{Level, Material};
-use crate::formats::bsp::{GridPoint, Lightmap};
-use crate::formats::shader::Parms;
+use self::surfaces::Receiver;
+use crate::assets::Files;
+use crate::game::Parms;
 use crate::progress::{Cancelled, Progress, Stage};
 use crate::trace::Scenery;
-use crate::world::{Lighting, Moment, Pvs, Surface, World};
+use crate::world::{EncodedLight, Geometry, LightGrid, Lighting, Moment, Pvs, SurfaceLight};
 
 /// Rough light has texels this many times as wide.
-const ROUGH: f64 = 4.0;
+const ROUGH_TEXEL_SCALE: f64 = 4.0;
+/// Surfaces differ greatly in size, so threads take few at a time.
+const SURFACES_PER_TASK: usize = 8;
 
-/// How much work goes into it.
+/// How much work goes into the light.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Quality {
-    /// Along each side of a texel. With none, it is rough: texels are large, and the grid is left out.
+    /// Along each side of a texel. With none, the light is rough: texels are large, and the grid is left out.
     pub samples: u32,
     pub bounces: u32,
 }
 
 impl Quality {
     pub const ROUGH: Self = Self { samples: 0, bounces: 0 };
-    pub const MOST: Self = Self { samples: 4, bounces: 8 };
+    pub const MAX: Self = Self { samples: 4, bounces: 8 };
+
+    fn is_rough(self) -> bool {
+        self.samples == 0
+    }
 }
 
 impl Default for Quality {
@@ -56,94 +64,95 @@ impl Default for Quality {
     }
 }
 
-/// Whether anything would light it. A map that has nothing is left fullbright, and not black.
-pub fn has_light(world: &World) -> bool {
-    let glows = |(_, surface, _): (_, &Surface, _)| glows(world.material(surface.shader));
-    world.entities.iter().any(|entity| entity.keys.class_starts_with("light"))
-        || world.drawn_surfaces().any(glows)
-        || first_number(&world.entities[0].keys, &["_ambient", "ambient", "_minlight"]).is_some()
-}
-
 pub fn light(
-    level: &Level,
-    mut world: World,
+    input: &LightInput,
+    geometry: &Geometry,
     pvs: Option<&Pvs>,
+    files: &Files,
     quality: Quality,
     progress: &Progress,
-) -> Result<World, Cancelled> {
-    let (samples, bounces) =
-        (quality.samples.min(Quality::MOST.samples), quality.bounces.min(Quality::MOST.bounces));
-    progress.begin(Stage::Light, world.surfaces.len() * (1 + bounces as usize));
-    grid::fit(&mut world);
-    smooth::smooth(level, &mut world.surfaces);
-    let atlas = Atlas::new(level, &mut world.surfaces, if samples == 0 { ROUGH } else { 1.0 });
-    let looks = Looks::new(level, &world, bounces > 0);
+) -> Result<Lighting, Cancelled> {
+    let bounces = quality.bounces.min(Quality::MAX.bounces);
+    progress.begin(Stage::Light, geometry.surfaces.len() * (1 + bounces as usize));
+    let normals = smooth::smoothed_normals(input, geometry);
+    let charts =
+        charts::unwrap_all(input, geometry, if quality.is_rough() { ROUGH_TEXEL_SCALE } else { 1.0 });
+    let images = LightImages::load(geometry, files, bounces > 0);
     progress.check()?;
-    let baker = Baker::new(level, &world, pvs, &looks);
-    let mut baked = bake(&baker, &atlas, samples, None, progress)?;
+
+    let baker = Baker::new(input, geometry, pvs, files, &images);
+    let pass = Pass { baker: &baker, charts: &charts, normals: &normals, quality, progress };
+    let mut lighting = pass.run(None)?;
     if bounces > 0 {
-        let scenery = Scenery::new(&world, |surface| {
-            !world.material(surface.shader).is(Parms::TRANS | Parms::AUTOSPRITE)
-                && casters::casts(level, surface.sources[0], world.model_of(surface.sources[0]).entity == 0)
+        let reflectors = Scenery::new(geometry, |surface| {
+            let source = surface.sources[0];
+            !geometry.material(surface.shader).is(Parms::TRANS | Parms::AUTOSPRITE)
+                && input.casts_shadows(source, geometry.model_of(source).entity == 0)
         });
-        let albedo =
-            |(material, color): (&Material, &Vec3)| if material.is(Parms::SKY) { Vec3::ZERO } else { *color };
-        let albedos: Vec<Vec3> = world.materials.iter().zip(&looks.colors).map(albedo).collect();
+        let albedos = images.albedos(geometry);
         for _ in 0..bounces {
-            let (lit, scenery) =
-                (&stored(world.clone(), &atlas, baked), scenery.at(&world, Moment::default()));
-            let bouncer = Bouncer { lit, scenery, albedos: &albedos, ambient: baker.ambient };
-            baked = bake(&baker, &atlas, samples, Some(&bouncer), progress)?;
+            let last_pass = &EncodedLight::new(&lighting, geometry);
+            let scenery = reflectors.at(geometry, Moment::default());
+            let bouncer =
+                Bouncer { geometry, last_pass, scenery, albedos: &albedos, ambient: input.world.ambient };
+            lighting = pass.run(Some(&bouncer))?;
         }
     }
-    drop(baker);
-    Ok(stored(world, &atlas, baked))
+    Ok(lighting)
 }
 
-/// Each surface's light with its place in the world's list, and the grid.
-type Baked = (Vec<(usize, Lit)>, Vec<GridPoint>);
-
-fn bake(
-    baker: &Baker,
-    atlas: &Atlas,
-    samples: u32,
-    bouncer: Option<&Bouncer>,
-    progress: &Progress,
-) -> Result<Baked, Cancelled> {
-    let surfaces: Vec<_> = baker.world.live_surfaces().collect();
-    let lit = surfaces.into_par_iter().with_max_len(8).map(|(index, surface, model)| {
-        progress.step()?;
-        // A spare level of detail stands where the baked one does.
-        let own = surface.sources[0].entity().filter(|_| model.spares.contains(&index));
-        let lit = match atlas.charts[index] {
-            Some(chart) => baker.by_texel(surface, model.origin, chart, samples.max(1), bouncer),
-            None => baker.by_vertex(surface, model, own, bouncer),
-        };
-        Ok((index, lit))
-    });
-    let grid = || if samples > 0 { baker.grid(bouncer, progress) } else { Ok(Vec::new()) };
-    let (lit, grid) = rayon::join(|| lit.collect::<Result<_, _>>(), grid);
-    Ok((lit?, grid?))
+/// Lights every surface and the grid once.
+struct Pass<'a> {
+    baker: &'a Baker<'a>,
+    /// By surface, like `normals`.
+    charts: &'a [Option<Chart>],
+    normals: &'a [Option<Vec<Vec3>>],
+    quality: Quality,
+    progress: &'a Progress,
 }
 
-fn stored(mut world: World, atlas: &Atlas, (lit, grid): Baked) -> World {
-    let mut lightmaps: Vec<Lightmap> = vec![bytemuck::Zeroable::zeroed(); atlas.pages()];
-    for (index, Lit { texels, colors }) in lit {
-        let surface = &mut world.surfaces[index];
-        surface
-            .vertices_mut()
-            .zip(colors)
-            .for_each(|(vertex, color)| vertex.color[..3].copy_from_slice(&color));
-        if let (Some(chart), Some((page, corner))) = (atlas.charts[index], atlas.places[index]) {
-            surface.lightmap = Some(page);
-            surface
-                .vertices_mut()
-                .for_each(|vertex| vertex.lightmap_uv = charts::on_page(vertex.lightmap_uv, corner));
-            let rows = lightmaps[page as usize].texels[corner.y as usize..PAGE as usize].iter_mut();
-            for (row, own) in rows.zip(texels.chunks(chart.size.x as usize)) {
-                row[corner.x as usize..][..own.len()].copy_from_slice(own);
-            }
-        }
+impl Pass<'_> {
+    fn run(&self, bouncer: Option<&Bouncer>) -> Result<Lighting, Cancelled> {
+        let (surfaces, grid) = rayon::join(|| self.surfaces(bouncer), || self.grid(bouncer));
+        Ok(Lighting { surfaces: surfaces?, grid: grid? })
     }
-    World { lighting: Some(Lighting { lightmaps, grid }), ..world }
+
+    fn surfaces(&self, bouncer: Option<&Bouncer>) -> Result<Vec<SurfaceLight>, Cancelled> {
+        let geometry = self.baker.geometry;
+        let mut models = vec![None; geometry.surfaces.len()];
+        for (index, _, model) in geometry.live_surfaces() {
+            models[index] = Some(model);
+        }
+        let samples_per_side = self.quality.samples.clamp(1, Quality::MAX.samples);
+        let lit = models.into_par_iter().enumerate().with_max_len(SURFACES_PER_TASK).map(|(index, model)| {
+            self.progress.step()?;
+            let Some(model) = model else { return Ok(SurfaceLight::default()) };
+            let surface = &geometry.surfaces[index];
+            let receiver =
+                Receiver { surface, origin: model.origin, smoothed_normals: self.normals[index].as_deref() };
+            Ok(match &self.charts[index] {
+                Some(chart) => self.baker.light_texels(&receiver, chart, samples_per_side, bouncer),
+                None => {
+                    // An unbaked level of detail stands where the baked one does, and must not be in its shadow.
+                    let ignored_model =
+                        surface.sources[0].entity().filter(|_| model.unbaked_surfaces.contains(&index));
+                    self.baker.light_vertices(&receiver, ignored_model, bouncer)
+                }
+            })
+        });
+        lit.collect()
+    }
+
+    fn grid(&self, bouncer: Option<&Bouncer>) -> Result<LightGrid, Cancelled> {
+        let shape = grid::fitted_shape(self.baker.geometry, self.baker.world.grid_cell);
+        if self.quality.is_rough() {
+            return Ok(LightGrid {
+                shape,
+                open_points: Vec::new(),
+                ambient: Default::default(),
+                directed: Default::default(),
+            });
+        }
+        self.baker.light_grid(shape, bouncer, self.progress)
+    }
 }

@@ -3,33 +3,37 @@
 use glam::{DVec3, IVec2, Vec2, Vec3};
 
 use super::charts::Chart;
+use super::direct::Sample;
 use super::lamp::Facing;
-use super::shine::Sample;
+use super::surfaces::Receiver;
 use crate::formats::shader::Cull;
 use crate::geometry::{Bounds, BoxTree};
-use crate::world::{Brush, Surface, World};
+use crate::world::{Brush, Geometry, Surface};
 
 const LIFT: f64 = 1.0;
 /// A sample on a triangle's edge is drawn in by this much, since a wall may stand there.
 const INSET: f64 = 0.5;
 
-/// The detail that can bury a sample. The tree knows only of structure.
-pub struct Solids<'a> {
-    world: &'a World,
+/// How far a vertex's sample may be moved aside to get it out of a wall, in world units.
+pub const VERTEX_NUDGE: f64 = 4.0;
+
+/// Places samples. It keeps the detail that can bury one, since the tree knows only of structure.
+pub struct Sampler<'a> {
+    geometry: &'a Geometry,
     brushes: Vec<&'a Brush>,
     boxes: BoxTree,
 }
 
-impl<'a> Solids<'a> {
-    pub fn new(world: &'a World, brushes: impl Iterator<Item = &'a Brush>) -> Self {
+impl<'a> Sampler<'a> {
+    pub fn new(geometry: &'a Geometry, brushes: impl Iterator<Item = &'a Brush>) -> Self {
         let brushes: Vec<_> = brushes.filter(|brush| !brush.seals()).collect();
-        Self { world, boxes: BoxTree::new(brushes.iter().map(|brush| brush.bounds)), brushes }
+        Self { geometry, boxes: BoxTree::new(brushes.iter().map(|brush| brush.bounds)), brushes }
     }
 
     /// A sample at the first of some places that is open.
     pub fn first_open(&self, places: impl IntoIterator<Item = DVec3>, facing: Facing) -> Option<Sample> {
         places.into_iter().find_map(|at| {
-            let (cluster, mut is_buried) = (self.world.cluster_at(at)?, false);
+            let (cluster, mut is_buried) = (self.geometry.cluster_at(at)?, false);
             self.boxes.overlapping(Bounds::point(at), |index| {
                 is_buried = is_buried || self.brushes[index].contains(at, 0.01)
             });
@@ -38,8 +42,8 @@ impl<'a> Solids<'a> {
     }
 
     /// Off a surface, or up to `nudge` aside if that place is buried.
-    pub fn sample(&self, surface: &Surface, at: DVec3, normal: Vec3, nudge: f64) -> Option<Sample> {
-        let is_two_sided = self.world.material(surface.shader).shader.cull != Cull::ShowFront;
+    pub fn off_surface(&self, surface: &Surface, at: DVec3, normal: Vec3, nudge: f64) -> Option<Sample> {
+        let is_two_sided = self.geometry.material(surface.shader).shader.cull != Cull::ShowFront;
         let facing = if is_two_sided { Facing::Both(normal.into()) } else { Facing::Front(normal.into()) };
         let at = at + normal.as_dvec3() * LIFT;
         self.first_open([at], facing).or_else(|| {
@@ -52,20 +56,15 @@ impl<'a> Solids<'a> {
     }
 
     /// `fineness` a side for each texel that the surface shows some of, at the nearest point of the surface.
-    pub fn on_chart(
-        &self,
-        surface: &Surface,
-        origin: DVec3,
-        chart: Chart,
-        fineness: u32,
-    ) -> Vec<Option<Sample>> {
+    pub fn on_chart(&self, receiver: &Receiver, chart: &Chart, fineness: u32) -> Vec<Option<Sample>> {
+        let Receiver { surface, origin, .. } = *receiver;
         let (mesh, size, scale) = (&surface.mesh, (chart.size * fineness).as_ivec2(), fineness as f32);
         // Its squared distance in texels, its triangle, and the corners' weights.
         let mut nearest = vec![(2.0f32, None); size.element_product() as usize];
         let (first, last) =
             (|texel: Vec2| texel.floor() * scale, |texel: Vec2| (texel.ceil() + 1.0) * scale - 1.0);
         for triangle in &mesh.triangles {
-            let corners = triangle.map(|vertex| mesh.vertices[vertex as usize].lightmap_uv);
+            let corners = triangle.map(|vertex| chart.vertex_texels[vertex as usize]);
             let low = first(corners.into_iter().fold(Vec2::MAX, Vec2::min)).as_ivec2().max(IVec2::ZERO);
             let high = last(corners.into_iter().fold(Vec2::MIN, Vec2::max)).as_ivec2().min(size - 1);
             for (x, y) in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| (x, y))) {
@@ -83,11 +82,13 @@ impl<'a> Solids<'a> {
             let corners = triangle.map(|vertex| &mesh.vertices[vertex as usize]);
             let weighted = || corners.iter().zip(weights);
             let at: DVec3 = weighted().map(|(corner, weight)| corner.position * f64::from(weight)).sum();
-            let normal: Vec3 = weighted().map(|(corner, weight)| corner.normal * weight).sum();
+            let normals = triangle
+                .map(|vertex| receiver.normal(vertex as usize, mesh.vertices[vertex as usize].normal));
+            let normal: Vec3 = normals.iter().zip(weights).map(|(normal, weight)| normal * weight).sum();
             let middle = corners.iter().map(|corner| corner.position).sum::<DVec3>() / 3.0;
             let at =
                 if weights.iter().any(|&weight| weight < 1e-3) { at.move_towards(middle, INSET) } else { at };
-            self.sample(
+            self.off_surface(
                 surface,
                 at + origin,
                 normal.normalize_or(Vec3::Z),

@@ -3,13 +3,16 @@
 use glam::{DVec3, Vec3};
 use serde::Serialize;
 
-use super::baker::{Baker, Looks};
+use super::baker::Baker;
+use super::direct::Tile;
+use super::images::LightImages;
+use super::input::LightInput;
 use super::lamp::{Kind, Lamp};
-use super::shine::Tile;
+use super::samples::VERTEX_NUDGE;
 use crate::assets::Level;
-use crate::formats::shader::Parms;
+use crate::game::Parms;
 use crate::problem::{Source, sentence};
-use crate::world::{Pvs, World};
+use crate::world::{Geometry, Pvs};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Share {
@@ -28,27 +31,28 @@ pub struct Share {
 /// The brightest first, for a place on a surface. Bounced light is left out.
 pub fn shares(
     level: &Level,
-    world: &World,
+    geometry: &Geometry,
     pvs: Option<&Pvs>,
     surface: usize,
     [at, front]: [DVec3; 2],
 ) -> Vec<Share> {
-    let looks = Looks::new(level, world, false);
-    let baker = Baker::new(level, world, pvs, &looks);
+    let input = LightInput::new(level, geometry);
+    let images = LightImages::load(geometry, &level.files, false);
+    let baker = Baker::new(&input, geometry, pvs, &level.files, &images);
     let mut shares = Vec::<Share>::new();
     let mut add = |name: String, source, at, color| match shares.iter_mut().find(|known| known.name == name) {
         Some(known) => known.color += color,
         None => shares.push(Share { name, source, line: level.lines.line(source), at, color, share: 0.0 }),
     };
-    let samples = [baker.solids.sample(&world.surfaces[surface], at, front.as_vec3(), 4.0)];
-    let mut sum = baker.ambient;
-    baker.shiner.shine(&Tile::scattered(&samples, None), |_, lamp, color| {
-        let is_near = !matches!(lamp.kind, Kind::Sun(_)) && !is_sky(world, lamp);
-        add(name(world, lamp), lamp.source, is_near.then(|| lamp.at.as_dvec3()), color);
+    let samples = [baker.sampler.off_surface(&geometry.surfaces[surface], at, front.as_vec3(), VERTEX_NUDGE)];
+    let mut sum = baker.world.ambient;
+    baker.direct.shine(&Tile::scattered(&samples, None), |_, lamp, color| {
+        let is_near = !matches!(lamp.kind, Kind::Sun(_)) && !is_sky(geometry, lamp);
+        add(name(geometry, lamp), lamp.source, is_near.then(|| lamp.at.as_dvec3()), color);
         sum += color;
     });
     for (name, color) in
-        [("Ambient", baker.ambient), ("Minlight", (baker.least.texels - sum).max(Vec3::ZERO))]
+        [("Ambient", baker.world.ambient), ("Minlight", (baker.world.min.texels - sum).max(Vec3::ZERO))]
     {
         if color != Vec3::ZERO {
             add(name.into(), Source::Entity(0), None, color);
@@ -60,18 +64,18 @@ pub fn shares(
     shares
 }
 
-fn is_sky(world: &World, lamp: &Lamp) -> bool {
-    lamp.shader.is_some_and(|shader| world.material(shader).is(Parms::SKY))
+fn is_sky(geometry: &Geometry, lamp: &Lamp) -> bool {
+    lamp.shader.is_some_and(|shader| geometry.material(shader).is(Parms::SKY))
 }
 
 /// Lamps of one name are listed as one.
-fn name(world: &World, lamp: &Lamp) -> String {
-    let Some(shader) = lamp.shader.map(|shader| world.material(shader).short_name()) else {
+fn name(geometry: &Geometry, lamp: &Lamp) -> String {
+    let Some(shader) = lamp.shader.map(|shader| geometry.material(shader).short_name()) else {
         return format!("Light, {}", lamp.source);
     };
     match lamp.kind {
         Kind::Sun(_) => format!("Sun and skylight of {shader}"),
-        _ if is_sky(world, lamp) => format!("Glow of {shader}"),
+        _ if is_sky(geometry, lamp) => format!("Glow of {shader}"),
         _ => match lamp.source {
             Source::Side(brush, _) => sentence(format!("{brush}, {shader}")),
             source => sentence(format!("{source}, {shader}")),

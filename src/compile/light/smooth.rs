@@ -1,41 +1,61 @@
 //! Rounds the light over the edges between brush faces, where a mapper has asked for that.
 
-use glam::{IVec3, Vec3};
+use glam::{DVec3, IVec3, Vec3};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::sources::first_number;
-use crate::assets::Level;
-use crate::world::{Shape, Surface};
+use super::input::LightInput;
+use crate::geometry::Vertex;
+use crate::world::{Geometry, Shape, Surface};
 
-/// In radians.
-fn shade_angle(level: &Level, surface: &Surface) -> Option<f32> {
-    let keys = &level.map.entity(surface.sources.first()?.entity()?).keys;
-    let own = first_number(keys, &["_shadeangle", "_smoothnormals", "_sn", "_sa", "_smooth"]);
-    let degrees = own.map(|own| own as f32).or(level.material(surface.shader).shader.glow.shade_angle)?;
-    matches!(surface.shape, Shape::Planar(_)).then_some(degrees.to_radians())
+/// Vertices meet if they are in the same cell of a grid that has this many to a unit.
+const CELLS_PER_UNIT: f64 = 4.0;
+/// Normals that differ by less on each axis are one face's.
+const SAME_NORMAL: f32 = 0.01;
+/// In radians. Faces that meet at exactly the shade angle keep their edge.
+const ANGLE_MARGIN: f32 = 1e-4;
+
+struct Face {
+    normal: Vec3,
+    shade_angle: f32,
 }
 
-/// Each vertex gets the mean normal of the faces that meet there at less than both their angles.
-pub fn smooth(level: &Level, surfaces: &mut [Surface]) {
-    let mut asking: Vec<_> =
-        surfaces.iter_mut().filter_map(|surface| Some((shade_angle(level, surface)?, surface))).collect();
-    let place = |at: glam::DVec3| (at * 4.0).round().as_ivec3();
-    let mut meeting: FxHashMap<IVec3, SmallVec<[(Vec3, f32); 4]>> = FxHashMap::default();
-    for (angle, surface) in &asking {
+/// By surface, if it asks for them: for each vertex, the mean normal of the faces that meet there at less than
+/// both their shade angles.
+pub fn smoothed_normals(input: &LightInput, geometry: &Geometry) -> Vec<Option<Vec<Vec3>>> {
+    let angles: Vec<Option<f32>> =
+        geometry.surfaces.iter().map(|surface| shade_angle(input, geometry, surface)).collect();
+    let cell = |at: DVec3| (at * CELLS_PER_UNIT).round().as_ivec3();
+
+    let mut faces_at: FxHashMap<IVec3, SmallVec<[Face; 4]>> = FxHashMap::default();
+    for (surface, &angle) in geometry.surfaces.iter().zip(&angles) {
+        let Some(shade_angle) = angle else { continue };
         for vertex in surface.vertices() {
-            let faces = meeting.entry(place(vertex.position)).or_default();
-            if !faces.iter().any(|(normal, _)| normal.abs_diff_eq(vertex.normal, 0.01)) {
-                faces.push((vertex.normal, *angle));
+            let faces = faces_at.entry(cell(vertex.position)).or_default();
+            if !faces.iter().any(|face| face.normal.abs_diff_eq(vertex.normal, SAME_NORMAL)) {
+                faces.push(Face { normal: vertex.normal, shade_angle });
             }
         }
     }
-    for (angle, surface) in &mut asking {
-        for vertex in surface.vertices_mut() {
-            let faces = meeting[&place(vertex.position)].iter();
-            let near =
-                faces.filter(|(normal, own)| normal.dot(vertex.normal) > (own.min(*angle) - 1e-4).cos());
-            vertex.normal = near.map(|(normal, _)| normal).sum::<Vec3>().normalize_or(vertex.normal);
-        }
-    }
+
+    let smoothed = |vertex: &Vertex, angle: f32| {
+        let is_near = |face: &&Face| {
+            face.normal.dot(vertex.normal) > (face.shade_angle.min(angle) - ANGLE_MARGIN).cos()
+        };
+        let near = faces_at[&cell(vertex.position)].iter().filter(is_near);
+        near.map(|face| face.normal).sum::<Vec3>().normalize_or(vertex.normal)
+    };
+    let surfaces = geometry.surfaces.iter().zip(angles);
+    surfaces
+        .map(|(surface, angle)| {
+            angle.map(|angle| surface.vertices().map(|vertex| smoothed(vertex, angle)).collect())
+        })
+        .collect()
+}
+
+/// In radians.
+fn shade_angle(input: &LightInput, geometry: &Geometry, surface: &Surface) -> Option<f32> {
+    let of_entity = input.keys_of(*surface.sources.first()?).shade_angle;
+    let degrees = of_entity.or(geometry.material(surface.shader).shader.glow.shade_angle)?;
+    matches!(surface.shape, Shape::Planar(_)).then_some(degrees.to_radians())
 }

@@ -3,35 +3,29 @@
 use glam::{DVec3, Vec2, Vec3, Vec3A};
 use rayon::prelude::*;
 
+use super::input::LightInput;
 use super::lamp::{FAINTEST, Kind, Lamp, Panel};
-use crate::assets::{Files, Image, Material, load_image, texel_at};
-use crate::formats::map::Keys;
-use crate::formats::shader::{Cull, Parms, sky_box_images};
+use crate::assets::{Falloff, Files, LightEntity, Material, load_image, normalised, texel_at};
+use crate::formats::shader::{Cull, sky_box_images};
+use crate::game::Parms;
 use crate::geometry::{Bounds, GOLDEN_ANGLE, Plane, Split, Winding, triangle_normal};
 use crate::problem::Source;
-use crate::world::{Entity, Shape, Targets, World};
+use crate::world::{Geometry, Shape};
 
-const LINEAR: u32 = 1;
-const NO_ANGLE: u32 = 2;
-const NOT_IN_GRID: u32 = 16;
-const UNNORMALISED: u32 = 32;
+/// q3map2 widens a spot's circle by this much, in world units.
+const SPOT_MARGIN: f32 = 16.0;
+/// What q3map2 divides a linear light's strength by.
+const LINEAR_DIVISOR: f32 = 8000.0;
 const BULB_SCALE: f32 = 7500.0;
 const PANEL_SCALE: f32 = 0.75;
 
-pub fn glows(material: &Material) -> bool {
-    let glow = &material.shader.glow;
-    glow.value > 0.0 || glow.skylight.is_some() || !glow.suns.is_empty()
-}
-
 /// `colors` has the mean colour of each material that glows.
-pub fn lamps(world: &World, files: &Files, colors: &[Vec3]) -> Vec<Lamp> {
-    let targets = Targets::new(&world.entities);
-    let mut lamps: Vec<Lamp> =
-        world.entities.iter().filter_map(|entity| of_entity(&targets, entity)).collect();
-    let has_suns = world.entities[0].keys.number("_noshadersun").is_none_or(|off| off == 0.0);
-    let mut is_met = vec![false; world.materials.len()];
-    for (_, surface, model) in world.drawn_surfaces() {
-        let (material, shader) = (world.material(surface.shader), surface.shader);
+pub fn lamps(input: &LightInput, geometry: &Geometry, files: &Files, colors: &[Vec3]) -> Vec<Lamp> {
+    let mut lamps: Vec<Lamp> = input.lights.iter().map(|(light, aim)| of_entity(light, *aim)).collect();
+    let has_suns = input.world.has_shader_suns;
+    let mut is_met = vec![false; geometry.materials.len()];
+    for (_, surface, model) in geometry.drawn_surfaces() {
+        let (material, shader) = (geometry.material(surface.shader), surface.shader);
         let color = normalised(material.shader.glow.color.unwrap_or(colors[shader.0 as usize]));
         let like = |source| Lamp { shader: Some(shader), ..lamp(source, color) };
         if !std::mem::replace(&mut is_met[shader.0 as usize], true) {
@@ -58,21 +52,7 @@ pub fn lamps(world: &World, files: &Files, colors: &[Vec3]) -> Vec<Lamp> {
             }
         }
     }
-    lamps.into_par_iter().filter_map(|lamp| in_the_open(world, lamp)).collect()
-}
-
-/// Scaled so that its largest channel is 1. Black is white.
-pub fn normalised(color: Vec3) -> Vec3 {
-    if color.max_element() > 0.0 { color / color.max_element() } else { Vec3::ONE }
-}
-
-pub fn first_number(keys: &Keys, names: &[&str]) -> Option<f64> {
-    names.iter().find_map(|name| keys.number(name).filter(|&number| number != 0.0))
-}
-
-pub fn mean_color(image: &Image) -> Vec3 {
-    let texels = image.pixels().map(|texel| DVec3::new(texel[0].into(), texel[1].into(), texel[2].into()));
-    (texels.sum::<DVec3>() / 255.0 / image.pixels().len().max(1) as f64).as_vec3()
+    lamps.into_par_iter().filter_map(|lamp| in_the_open(geometry, lamp)).collect()
 }
 
 /// A bulb that is yet to be placed and switched on.
@@ -90,39 +70,32 @@ fn lamp(source: Source, color: Vec3) -> Lamp {
     }
 }
 
-fn of_entity(targets: &Targets, Entity { id, keys, .. }: &Entity) -> Option<Lamp> {
-    if !keys.class_starts_with("light") {
-        return None;
-    }
-    let number =
-        |names: &[&str], default: f32| first_number(keys, names).map_or(default, |number| number as f32);
-    let (intensity, at) =
-        (number(&["_light", "light"], 300.0) * number(&["scale"], 1.0), keys.origin().as_vec3a());
-    let color = keys.vector("_color").map_or(Vec3::ONE, |color| color.as_vec3());
-    let color = if keys.has_spawnflag(UNNORMALISED) { color } else { normalised(color) };
-    let aim = targets.of(keys).next().map(|target| target.keys.origin().as_vec3a() - at);
-    let (at, strength, kind) = match aim.filter(|aim| aim.length() > 0.0) {
-        Some(aim) if number(&["_sun"], 0.0) != 0.0 => (-aim.normalize(), intensity, Kind::Sun(None)),
-        Some(aim) => {
-            let cone = Some((aim.normalize(), (number(&["radius"], 64.0) + 16.0) / aim.length()));
-            (at, intensity * BULB_SCALE, Kind::Bulb { by_angle: true, cone })
-        }
-        None if keys.has_spawnflag(LINEAR) => {
-            (at, intensity * BULB_SCALE / 8000.0, Kind::Linear { fade: number(&["fade"], 1.0).max(0.01) })
-        }
-        None => {
-            (at, intensity * BULB_SCALE, Kind::Bulb { by_angle: !keys.has_spawnflag(NO_ANGLE), cone: None })
-        }
-    };
-    let is_junior = keys.class_starts_with("lightjr");
-    Some(Lamp {
-        lights_surfaces: !is_junior,
-        lights_grid: is_junior || !keys.has_spawnflag(NOT_IN_GRID),
+/// `target` is the place that it aims at.
+fn of_entity(light: &LightEntity, target: Option<DVec3>) -> Lamp {
+    let at = light.origin.as_vec3a();
+    let bulb = Lamp {
         at,
-        strength,
-        kind,
-        ..lamp(Source::Entity(*id), color)
-    })
+        strength: light.intensity * BULB_SCALE,
+        lights_surfaces: light.lights_surfaces,
+        lights_grid: light.lights_grid,
+        ..lamp(Source::Entity(light.entity), light.color)
+    };
+    let aim = target.map(|target| target.as_vec3a() - at).filter(|aim| aim.length() > 0.0);
+    match (aim, light.falloff) {
+        (Some(aim), _) if light.is_sun => {
+            Lamp { at: -aim.normalize(), strength: light.intensity, kind: Kind::Sun(None), ..bulb }
+        }
+        (Some(aim), _) => {
+            let spread = (light.spot_radius + SPOT_MARGIN) / aim.length();
+            Lamp { kind: Kind::Bulb { by_angle: true, cone: Some((aim.normalize(), spread)) }, ..bulb }
+        }
+        (None, Falloff::Linear { fade }) => {
+            Lamp { strength: bulb.strength / LINEAR_DIVISOR, kind: Kind::Linear { fade }, ..bulb }
+        }
+        (None, Falloff::InverseSquare { by_angle }) => {
+            Lamp { kind: Kind::Bulb { by_angle, cone: None }, ..bulb }
+        }
+    }
 }
 
 fn add_sky(material: &Material, like: &Lamp, has_suns: bool, files: &Files, lamps: &mut Vec<Lamp>) {
@@ -247,11 +220,11 @@ fn add_panels(material: &Material, like: &Lamp, whole: Winding, bulge: f32, lamp
 }
 
 /// Editors put lights right on walls, so one that is just in solid is moved out. One that is deeper in is dropped.
-fn in_the_open(world: &World, lamp: Lamp) -> Option<Lamp> {
+fn in_the_open(geometry: &Geometry, lamp: Lamp) -> Option<Lamp> {
     if matches!(lamp.kind, Kind::Sun(_)) {
         return Some(lamp);
     }
-    let is_open = |at: Vec3A| world.cluster_at(at.as_dvec3());
+    let is_open = |at: Vec3A| geometry.cluster_at(at.as_dvec3());
     let corners = Bounds::point(DVec3::ZERO).grown(1.0).corners().map(|corner| corner.as_vec3a());
     let nudges = [0.0, 0.25, 2.0].into_iter().flat_map(|by| corners.map(|corner| lamp.at + corner * by));
     let is_clear = |at: &Vec3A| corners.iter().all(|corner| is_open(*at + corner * 0.1).is_some());

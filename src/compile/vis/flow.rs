@@ -230,7 +230,9 @@ impl<'a> Flow<'a> {
                 }
                 let mut opening = graph.polygons[exit];
                 let is_near = graph.far_plane.is_none_or(|far_plane| {
-                    portal.is_sky || source_portal.is_sky || far_plane.is_in_range(source, &opening)
+                    portal.is_sky
+                        || source_portal.is_sky
+                        || super::graph::are_in_range(far_plane, source, &opening)
                 });
                 if is_near && opening.clip(simd, source_portal.normal, source_portal.dist) {
                     self.pass_through(simd, exit, &opening);

@@ -6,9 +6,9 @@ use glam::{DVec3, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::polygon::{LANES, Polygon};
-use crate::formats::map::Keys;
+use crate::assets::FarPlane;
 use crate::geometry::{Plane, Winding};
-use crate::world::{Child, ClusterId, CutKind, Portal, PortalKind, Tree, World};
+use crate::world::{Child, ClusterId, CutKind, Partition, Portal, PortalKind, Tree};
 
 /// The middle of the map is rounded to this many world units, so that moving to it keeps coordinates on their grid.
 const CENTER_GRID: f64 = 1024.0;
@@ -39,25 +39,10 @@ pub struct InputPortal {
     pub is_sky: bool,
 }
 
-/// Worldspawn's `_farplanedist`: portals further apart than this do not see each other.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct FarPlane {
-    distance: f32,
-    /// Whether the distance is between the portals' middles, and not between the spheres around them.
-    between_middles: bool,
-}
-
-impl FarPlane {
-    pub fn of(world: &Keys) -> Option<Self> {
-        let value = ["_farplanedist", "fogclip", "distancecull"].iter().find_map(|key| world.get(key))?;
-        let (distance, _) = fast_float2::parse_partial::<f32, _>(&*value).ok()?;
-        (distance > 0.0).then(|| Self { distance, between_middles: value.ends_with('o') })
-    }
-
-    pub(super) fn is_in_range(self, a: &Polygon, b: &Polygon) -> bool {
-        let [(a, a_radius), (b, b_radius)] = [a, b].map(Polygon::sphere);
-        a.distance(b) <= self.distance + if self.between_middles { 0.0 } else { a_radius + b_radius }
-    }
+/// Whether two portals are near enough to see each other.
+pub(super) fn are_in_range(far_plane: FarPlane, a: &Polygon, b: &Polygon) -> bool {
+    let [(a, a_radius), (b, b_radius)] = [a, b].map(Polygon::sphere);
+    a.distance(b) <= far_plane.distance + if far_plane.is_between_middles { 0.0 } else { a_radius + b_radius }
 }
 
 /// One direction of a portal.
@@ -159,25 +144,20 @@ fn prune(tree: &Tree, clusters: usize, center: DVec3) -> Vec<ClusterNode> {
 }
 
 impl Graph {
-    pub fn of(world: &World) -> Self {
-        Self::through(world, world.portals.iter().chain(&world.slivers))
+    pub fn of(partition: &Partition) -> Self {
+        Self::through(partition, partition.portals.iter().chain(&partition.slivers))
     }
 
     /// The graph with only some of a world's portals.
-    pub fn through<'a>(world: &World, portals: impl Iterator<Item = &'a Portal>) -> Self {
+    pub fn through<'a>(partition: &Partition, portals: impl Iterator<Item = &'a Portal>) -> Self {
         let inputs =
             portals.filter(|portal| portal.kind != PortalKind::Antiportal).map(|portal| InputPortal {
                 winding: portal.winding.clone(),
                 plane: portal.plane,
-                clusters: world.clusters_of(portal),
+                clusters: partition.clusters_of(portal),
                 is_sky: portal.cut.is_some_and(|cut| cut.kind == CutKind::Sky),
             });
-        Self::new(
-            &world.tree,
-            world.clusters.len(),
-            &inputs.collect::<Vec<_>>(),
-            FarPlane::of(&world.entities[0].keys),
-        )
+        Self::new(&partition.tree, partition.clusters.len(), &inputs.collect::<Vec<_>>(), partition.far_plane)
     }
 
     pub(super) fn new(

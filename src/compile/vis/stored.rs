@@ -1,6 +1,7 @@
 //! The graph of another compiler's `.bsp` and `.prt`.
 
-use super::graph::{FarPlane, Graph, InputPortal};
+use super::graph::{Graph, InputPortal};
+use crate::assets::WorldKeys;
 use crate::formats::bsp::Bsp;
 use crate::formats::portal_file::PortalFile;
 use crate::geometry::Plane;
@@ -46,7 +47,7 @@ impl Graph {
             Ok(InputPortal { winding, plane, clusters: portal.clusters, is_sky: portal.sky })
         });
         let portals: Vec<InputPortal> = portals.collect::<Fallible<_>>()?;
-        Ok(Self::new(&tree, file.clusters, &portals, FarPlane::of(&bsp.entity_keys()[0])))
+        Ok(Self::new(&tree, file.clusters, &portals, WorldKeys::of(&bsp.entity_keys()[0]).far_plane))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The IBSP 46 file, lump by lump, exactly as it is stored.
 
+mod pages;
 mod verify;
 
 use std::borrow::Cow;
@@ -9,6 +10,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::{IVec3, Vec2, Vec3};
 use serde::Serialize;
 
+use self::pages::IBSP_PAGE_SIZE;
+pub use self::pages::{Atlas, Slot, color_bytes, page_size};
 use super::lexer::text;
 use super::map::Keys;
 use crate::problem::{Code, Fallible, Problem};
@@ -17,13 +20,6 @@ const _: () = assert!(cfg!(target_endian = "little"), "records are cast straight
 
 const MAGIC: &[u8; 8] = b"IBSP\x2e\0\0\0";
 const HEADER_SIZE: usize = 8 + 17 * 8;
-
-/// The engine's limit.
-pub const MOST_LIGHTMAPS: usize = 256;
-/// The engine's limits on one surface.
-pub const MOST_PLANAR_VERTICES: usize = 64;
-pub const MOST_SURFACE_VERTICES: usize = 999;
-pub const MOST_SURFACE_TRIANGLES: usize = 1999;
 
 pub const SURFACE_PLANAR: i32 = 1;
 pub const SURFACE_PATCH: i32 = 2;
@@ -69,7 +65,7 @@ records! {
         vectors: [Vec3; 3],
         patch_size: [i32; 2],
     }
-    Lightmap [49152] { texels: [[[u8; 3]; 128]; 128] }
+    Lightmap [49152] { texels: [[u8; 3]; IBSP_PAGE_SIZE * IBSP_PAGE_SIZE] }
     GridPoint [8] { ambient: [u8; 3], directed: [u8; 3], polar: u8, azimuth: u8 }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::{DVec2, DVec3};
 use serde::Serialize;
@@ -79,9 +80,8 @@ impl Changes {
     /// `shaders` are those of [`Hint::SHADERS`].
     pub fn apply(&self, map: &mut Map, shaders: [ShaderId; 2]) {
         for (id, &detail) in &self.detail {
-            if let Primitive::Brush(sides) =
-                &mut map.entities[id.entity as usize].primitives[id.brush as usize]
-            {
+            let primitives = Arc::make_mut(&mut map.entities[id.entity as usize].primitives);
+            if let Primitive::Brush(sides) = &mut primitives[id.brush as usize] {
                 sides.iter_mut().for_each(|side| side.detail = detail);
             }
         }
@@ -92,7 +92,8 @@ impl Changes {
                 projection: Projection::Classic { shift: DVec2::ZERO, rotation: 0.0, scale: DVec2::ONE },
                 detail: false,
             };
-            map.entities[0].primitives.push(Primitive::Brush(planes.iter().enumerate().map(side).collect()));
+            let brush = Primitive::Brush(planes.iter().enumerate().map(side).collect());
+            Arc::make_mut(&mut map.entities[0].primitives).push(brush);
         }
     }
 

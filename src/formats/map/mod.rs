@@ -7,6 +7,7 @@ mod write;
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
+use std::sync::Arc;
 
 use glam::DVec3;
 use rustc_hash::FxHashMap;
@@ -35,7 +36,8 @@ pub struct ShaderId(pub u32);
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Entity {
     pub keys: Keys,
-    pub primitives: Vec<Primitive>,
+    /// Shared, since a level and each changed copy of it have mostly the same.
+    pub primitives: Arc<Vec<Primitive>>,
 }
 
 /// Keys and values in file order. They stay bytes, so that the game gets what the mapper typed.
@@ -63,20 +65,12 @@ pub struct Side {
 }
 
 impl Map {
-    pub fn world(&self) -> &Keys {
-        &self.entities[0].keys
-    }
-
     pub fn entity(&self, id: EntityId) -> &Entity {
         &self.entities[id as usize]
     }
 
     pub fn numbered(&self) -> impl Iterator<Item = (EntityId, &Entity)> {
         (0..).zip(&self.entities)
-    }
-
-    pub fn primitive(&self, id: BrushId) -> &Primitive {
-        &self.entity(id.entity).primitives[id.brush as usize]
     }
 
     /// Finds the brushes of an older save in this one, by their shapes.
@@ -107,13 +101,6 @@ impl Map {
                 .collect(),
         )
     }
-
-    pub fn side(&self, source: Source) -> Option<&Side> {
-        match (source, self.primitive(source.brush()?)) {
-            (Source::Side(_, side), Primitive::Brush(sides)) => sides.get(usize::from(side)),
-            _ => None,
-        }
-    }
 }
 
 impl Keys {
@@ -143,62 +130,5 @@ impl Keys {
 
     pub fn is(&self, classname: &str) -> bool {
         self.classname().eq_ignore_ascii_case(classname)
-    }
-
-    pub fn class_starts_with(&self, prefix: &str) -> bool {
-        self.classname().get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
-    }
-
-    /// Whether the game neither draws its brushes nor lets them block anything.
-    pub fn is_trigger(&self) -> bool {
-        self.class_starts_with("trigger_")
-    }
-
-    /// Whether players appear here.
-    pub fn is_spawn(&self) -> bool {
-        let class = self.classname().to_ascii_lowercase();
-        let for_team =
-            class.starts_with("team_ctf_") && (class.ends_with("player") || class.ends_with("spawn"));
-        for_team
-            || class.starts_with("info_player_") && class != "info_player_intermission"
-            || class == "misc_teleporter_dest"
-    }
-
-    /// Whether players collect it.
-    pub fn is_pickup(&self) -> bool {
-        ["item_", "weapon_", "ammo_", "holdable_", "team_"].iter().any(|class| self.class_starts_with(class))
-            && !self.is_spawn()
-    }
-
-    /// The value's first `N` words, if each is a finite number.
-    pub fn numbers<const N: usize>(&self, key: &str) -> Option<[f64; N]> {
-        let value = self.get(key)?;
-        let mut words = value.split_ascii_whitespace();
-        let mut numbers = [0.0; N];
-        for number in &mut numbers {
-            *number = words.next()?.parse().ok().filter(|n: &f64| n.is_finite())?;
-        }
-        Some(numbers)
-    }
-
-    pub fn number(&self, key: &str) -> Option<f64> {
-        self.numbers(key).map(|[number]| number)
-    }
-
-    pub fn vector(&self, key: &str) -> Option<DVec3> {
-        self.numbers(key).map(DVec3::from)
-    }
-
-    pub fn origin(&self) -> DVec3 {
-        self.vector("origin").unwrap_or_default()
-    }
-
-    /// Pitch, yaw and roll in degrees.
-    pub fn angles(&self) -> DVec3 {
-        self.vector("angles").unwrap_or_else(|| DVec3::Y * self.number("angle").unwrap_or(0.0))
-    }
-
-    pub fn has_spawnflag(&self, flag: u32) -> bool {
-        self.number("spawnflags").is_some_and(|flags| flags as u32 & flag != 0)
     }
 }

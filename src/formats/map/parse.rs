@@ -81,7 +81,8 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn entity(&mut self) -> Fallible<()> {
         let id = self.parsed.map.entities.len() as EntityId;
-        let mut entity = Entity::default();
+        let mut keys = Keys::default();
+        let mut primitives = Vec::new();
         let mut lines = EntityLines { line: self.lexer.line(), ..EntityLines::default() };
         if self.lexer.clone().token().is_some_and(|token| token.eq_ignore_ascii_case(b"$include")) {
             let problem =
@@ -105,12 +106,12 @@ impl Parser<'_> {
                         );
                         return Err(Problem::error(Code::Syntax, message).on_line(brush_lines.line).into());
                     }
-                    let brush = BrushId { entity: id, brush: entity.primitives.len() as u32 };
-                    entity.primitives.push(self.primitive_or_skip(brush, &mut brush_lines)?);
+                    let brush = BrushId { entity: id, brush: primitives.len() as u32 };
+                    primitives.push(self.primitive_or_skip(brush, &mut brush_lines)?);
                     lines.brushes.push(brush_lines);
                 }
                 Some(b'(') => return Err(self.lexer.unexpected("a key, or `{` to begin a brush")),
-                Some(_) => self.key(&mut entity.keys, &mut lines)?,
+                Some(_) => self.key(&mut keys, &mut lines)?,
                 None => {
                     return Err(self
                         .lexer
@@ -119,8 +120,8 @@ impl Parser<'_> {
             }
         }
         lines.end = self.lexer.offset() as u32 - 1;
-        self.check_numbers(id, &entity.keys, &lines)?;
-        self.parsed.map.entities.push(entity);
+        self.check_numbers(id, &keys, &lines)?;
+        self.parsed.map.entities.push(Entity { keys, primitives: primitives.into() });
         self.parsed.lines.entities.push(lines);
         Ok(())
     }
@@ -216,7 +217,9 @@ impl Parser<'_> {
         let is_patch = kind.eq_ignore_ascii_case(b"patchDef2");
         if !is_patch && !kind.eq_ignore_ascii_case(b"brushDef") {
             let message = format!("`{}` is not a Quake 3 primitive", text(&kind[..kind.len().min(40)]));
-            return Err(Problem::warning(Code::Unsupported, message).on_line(self.lexer.last_line()).into());
+            let problem =
+                Problem::warning(Code::Unsupported, message).about(text(&kind[..kind.len().min(40)]));
+            return Err(problem.on_line(self.lexer.last_line()).into());
         }
         self.lexer.expect(b'{')?;
         let primitive = if is_patch { self.patch(id)? } else { self.brush(id, lines)? };

@@ -16,12 +16,12 @@ pub enum Dialect {
 impl Map {
     pub fn dialect(&self) -> Dialect {
         let mut sides =
-            self.entities.iter().flat_map(|entity| &entity.primitives).filter_map(
-                |primitive| match primitive {
+            self.entities.iter().flat_map(|entity| entity.primitives.iter()).filter_map(|primitive| {
+                match primitive {
                     Primitive::Brush(sides) => sides.first(),
                     _ => None,
-                },
-            );
+                }
+            });
         match sides.next().map(|side| &side.projection) {
             Some(Projection::Valve { .. }) => Dialect::Valve,
             Some(Projection::BrushDef { .. }) => Dialect::BrushDef,

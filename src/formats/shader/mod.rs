@@ -5,18 +5,18 @@ mod glow;
 mod parse;
 mod script;
 mod stage;
-mod surfaceparm;
 
 use glam::{DAffine2, DVec3, UVec2, Vec3};
 
 pub use glow::{Glow, Sun};
+pub use parse::{Reading, Unconsumed};
 pub use script::{Definition, Script};
 pub use stage::{
-    AlphaGen, AlphaTest, Blend, BlendFactor, RgbGen, Stage, TcGen, TcMod, Texture, Wave, WaveShape,
+    AlphaGen, AlphaTest, Blend, BlendFactor, RgbGen, ShaderStage, TcGen, TcMod, Texture, Wave, WaveShape,
 };
-pub use surfaceparm::{Parms, contents, surface_flags};
 
 use super::map::TextureAxes;
+use crate::game::{FlagTable, Parms};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shader {
@@ -43,7 +43,7 @@ pub struct Shader {
     pub alpha_mods: Vec<AlphaMod>,
     pub glow: Glow,
 
-    pub stages: Vec<Stage>,
+    pub stages: Vec<ShaderStage>,
     pub deforms: Vec<Deform>,
     pub cull: Cull,
     pub sort: Option<f32>,
@@ -113,11 +113,11 @@ pub enum AlphaMod {
     },
 }
 
-/// What a name with no script stands for.
+/// Solid, and as yet without any game's bits.
 impl Default for Shader {
     fn default() -> Self {
         Self {
-            contents: contents::SOLID,
+            contents: 0,
             surface_flags: 0,
             parms: Parms::SOLID,
             editor_image: None,
@@ -144,9 +144,34 @@ impl Default for Shader {
 }
 
 impl Shader {
+    /// What a name with no script stands for.
+    pub fn plain(flags: &FlagTable) -> Self {
+        Self { contents: flags.solid_contents, ..Self::default() }
+    }
+
+    /// Takes the bits that a `.bsp` stores, which outrank whatever a script says today.
+    pub fn set_stored_flags(&mut self, contents: u32, surface_flags: u32, flags: &FlagTable) {
+        self.parms -= flags.stored_parms();
+        self.parms |= flags.parms_of(contents, surface_flags);
+        self.contents = contents;
+        self.surface_flags = surface_flags;
+    }
+
+    /// Returns whether the game knows the name.
+    fn apply_surfaceparm(&mut self, name: &str, flags: &FlagTable) -> bool {
+        let Some(surfaceparm) = flags.find(name) else { return false };
+        self.contents |= surfaceparm.contents;
+        self.surface_flags |= surfaceparm.surface;
+        self.parms |= surfaceparm.parms;
+        if surfaceparm.nonsolid {
+            self.contents &= !flags.solid_contents;
+            self.parms -= Parms::SOLID;
+        }
+        true
+    }
+
     pub fn takes_lightmap(&self) -> bool {
-        const NO_LIGHTMAP: u32 = 0x400;
-        self.surface_flags & NO_LIGHTMAP == 0 && !self.is(Parms::SKY | Parms::NODRAW | Parms::AUTOSPRITE)
+        !self.is(Parms::NO_LIGHTMAP | Parms::SKY | Parms::NODRAW | Parms::AUTOSPRITE)
     }
 
     /// Whether it has any of these.

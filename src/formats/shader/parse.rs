@@ -4,91 +4,91 @@ use glam::{DAffine2, DVec2, DVec3, UVec2};
 
 use super::args::Args;
 use super::script::SYNTAX;
-use super::{AlphaMod, Cull, Definition, Deform, Fog, Parms, Script, Shader, Sky, Stage, Wave};
+use super::{AlphaMod, Cull, Definition, Deform, Fog, Script, Shader, ShaderStage, Sky, Wave};
 use crate::formats::lexer::{Lexer, text};
 use crate::formats::map::TextureAxes;
+use crate::game::{FlagTable, Parms};
 use crate::problem::{Code, Problem};
 
-/// Keywords that change what q3map2 builds, and that are not implemented.
-const UNSUPPORTED: &[&str] = &[
-    "q3map_bounce",
-    "q3map_bouncescale",
-    "q3map_forcemeta",
-    "q3map_lightmapaxis",
-    "q3map_lightmapbrightness",
-    "q3map_lightmapfilterradius",
-    "q3map_lightmapgamma",
-    "q3map_nonplanar",
-    "q3map_novertexlight",
-    "q3map_vertexscale",
-    "q3map_colorgen",
-    "q3map_colormod",
-    "q3map_deprecateshader",
-    "q3map_floodlight",
-    "q3map_lightstyle",
-    "q3map_nofast",
-    "q3map_fogdir",
-    "q3map_foliage",
-    "q3map_fur",
-    "q3map_indexed",
-    "q3map_rgbgen",
-    "q3map_rgbmod",
-    "q3map_surfacemodel",
-    "q3map_terrain",
-    "q3map_material",
-];
+/// The compiler's keywords that do not start with `q3map_`.
+const UNPREFIXED_COMPILER_KEYWORDS: [&str; 5] =
+    ["damageshader", "implicitblend", "implicitmap", "implicitmask", "sun"];
+
+/// A definition as it was read.
+pub struct Reading {
+    pub shader: Shader,
+    /// Lines that cannot be read.
+    pub problems: Vec<Problem>,
+    pub unconsumed: Vec<Unconsumed>,
+}
+
+/// A keyword that is meant for the compiler, and that set nothing in the [`Shader`].
+pub struct Unconsumed {
+    /// As it was typed.
+    pub keyword: String,
+    pub line: u32,
+}
+
+/// What came of a keyword whose arguments could be read.
+#[derive(PartialEq)]
+enum Keyword {
+    Consumed,
+    Unknown,
+}
 
 impl Script {
     /// Reads a definition on top of `shader`. An unreadable line is skipped, with a problem.
-    pub fn read(&self, definition: &Definition, mut shader: Shader, problems: &mut Vec<Problem>) -> Shader {
-        let mut report = |problem: Problem, line| problems.push(problem.on_line(line).in_file(&self.file));
+    pub fn read(&self, definition: &Definition, shader: Shader, flags: &FlagTable) -> Reading {
+        let mut reading = Reading { shader, problems: Vec::new(), unconsumed: Vec::new() };
         let body = &self.file.bytes[..definition.body.end];
         let mut lexer = Lexer::resume(body, SYNTAX, (definition.body.start, definition.body_line));
         lexer.eat(b'{');
-        let mut stage: Option<Stage> = None;
+
+        let mut stage: Option<ShaderStage> = None;
         while let Some(token) = lexer.token() {
-            let (keyword, line) = (text(token).to_ascii_lowercase(), lexer.last_line());
-            let args = &mut Args(&mut lexer);
-            let read = match (keyword.as_str(), &mut stage) {
-                ("{" | "}", _) => {
-                    shader.stages.extend(stage.take());
-                    stage = (keyword == "{").then(Stage::default);
-                    continue;
-                }
-                (keyword, Some(stage)) => stage.apply(keyword, args),
-                (keyword, None) if UNSUPPORTED.contains(&keyword) => {
-                    let message = format!(
-                        "`{}` is not supported, so `{}` is compiled without it",
-                        text(token),
-                        definition.key
-                    );
-                    report(Problem::warning(Code::Unsupported, message), line);
-                    args.skip_rest();
-                    continue;
-                }
-                (keyword, None) => shader.apply(keyword, args),
-            };
-            if read.is_none() {
-                args.skip_rest();
-                report(
-                    Problem::warning(
-                        Code::Syntax,
-                        format!("This `{}` cannot be read, and is ignored", text(token)),
-                    ),
-                    line,
-                );
+            if matches!(token, b"{" | b"}") {
+                reading.shader.stages.extend(stage.take());
+                stage = (token == b"{").then(ShaderStage::default);
+                continue;
             }
+            let typed = text(token);
+            let keyword = typed.to_ascii_lowercase();
+            let line = lexer.last_line();
+            let args = &mut Args(&mut lexer);
+            let outcome = match &mut stage {
+                // q3map2 does not look for its keywords inside a stage either.
+                Some(_) if keyword.starts_with("q3map_") => Some(Keyword::Unknown),
+                Some(stage) => stage.apply(&keyword, args).map(|()| Keyword::Consumed),
+                None => reading.shader.apply(&keyword, args, flags),
+            };
+            if outcome != Some(Keyword::Consumed) {
+                args.skip_rest();
+            }
+            let slip = match outcome {
+                None => format!("This `{typed}` cannot be read, and is ignored"),
+                Some(Keyword::Unknown) if stage.is_some() => format!("`{typed}` does nothing inside a stage"),
+                Some(Keyword::Unknown) if is_for_compiler(&keyword) => {
+                    reading.unconsumed.push(Unconsumed { keyword: typed.into_owned(), line });
+                    continue;
+                }
+                Some(_) => continue,
+            };
+            reading.problems.push(Problem::warning(Code::Syntax, slip).on_line(line).in_file(&self.file));
         }
-        shader.stages.extend(stage);
-        shader
+        reading.shader.stages.extend(stage);
+        reading
     }
+}
+
+fn is_for_compiler(keyword: &str) -> bool {
+    keyword.starts_with("q3map_") || UNPREFIXED_COMPILER_KEYWORDS.contains(&keyword)
 }
 
 impl Shader {
     /// Returns `None` if the keyword's arguments are unreadable.
-    fn apply(&mut self, keyword: &str, args: &mut Args) -> Option<()> {
+    fn apply(&mut self, keyword: &str, args: &mut Args, flags: &FlagTable) -> Option<Keyword> {
         match keyword {
-            "surfaceparm" => self.apply_surfaceparm(&args.word()?).then_some(())?,
+            "surfaceparm" => self.apply_surfaceparm(&args.word()?, flags).then_some(())?,
             "cull" => {
                 self.cull = match args.word().as_deref() {
                     Some("none" | "twosided" | "disable") => Cull::ShowBoth,
@@ -116,15 +116,15 @@ impl Shader {
                 self.tess_size = Some(args.number()?).filter(|&size| size >= 1.0)
             }
             "qer_editorimage" => self.editor_image = Some(args.name()?),
-            _ => match keyword.strip_prefix("q3map_") {
-                Some(keyword) => self.apply_q3map(keyword, args)?,
-                None => args.skip_rest(),
-            },
+            _ if let Some(keyword) = keyword.strip_prefix("q3map_") => {
+                return self.apply_q3map(keyword, args, flags);
+            }
+            _ => return Some(Keyword::Unknown),
         }
-        Some(())
+        Some(Keyword::Consumed)
     }
 
-    fn apply_q3map(&mut self, keyword: &str, args: &mut Args) -> Option<()> {
+    fn apply_q3map(&mut self, keyword: &str, args: &mut Args, flags: &FlagTable) -> Option<Keyword> {
         match keyword {
             "lightimage" => self.light_image = Some(args.name()?),
             "baseshader" => self.base_shader = Some(args.name()?),
@@ -150,11 +150,13 @@ impl Shader {
                     self.parms |= Parms::SKY;
                 }
             }
+            // q3map2 reads these, and they change nothing there.
+            "patchshadows" | "vertexshadows" | "novertexshadows" => {}
             // q3map2 takes any surfaceparm in this form too.
-            _ if self.apply_surfaceparm(keyword) => {}
-            _ => args.skip_rest(),
+            _ if self.apply_surfaceparm(keyword, flags) => {}
+            _ => return Some(Keyword::Unknown),
         }
-        Some(())
+        Some(Keyword::Consumed)
     }
 
     fn add_deform(&mut self, args: &mut Args) -> Option<()> {

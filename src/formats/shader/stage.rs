@@ -7,7 +7,7 @@ use super::args::Args;
 const MOST_FRAMES: usize = 8;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Stage {
+pub struct ShaderStage {
     pub texture: Texture,
     /// `None` replaces what is there.
     pub blend: Option<Blend>,
@@ -140,7 +140,7 @@ impl Texture {
     }
 }
 
-impl Stage {
+impl ShaderStage {
     pub fn writes_depth(&self) -> bool {
         self.depth_write || self.blend.is_none()
     }

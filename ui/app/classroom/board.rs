@@ -297,7 +297,7 @@ impl Board {
         let make_view =
             |target: &Target| View { pixels_per_point: ui.pixels_per_point(), ..View::new(&camera, target) };
         self.canvas.paint_with(ui, pane, gpu, make_view, |target, view| {
-            render::draw_without_surfaces(gpu, target, &replay.world, view, &[model, &cached.drawing]);
+            render::draw_without_surfaces(gpu, target, &replay.geometry, view, &[model, &cached.drawing]);
         });
         response
     }

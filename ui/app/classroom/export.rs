@@ -70,7 +70,7 @@ impl Export {
         if ui.add_enabled(!self.job.is_running(), write).clicked() {
             let exit_guard = gpu.exit_guard();
             self.job.start(ui, move || {
-                let written = slides.write(&path);
+                let written = slides.write(&path, crate::host::Overwrite::OwnKind);
                 drop(exit_guard);
                 match written {
                     Ok(files) => Ok(format!("Wrote {}", counted(files.len(), "file"))),

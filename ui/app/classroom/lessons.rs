@@ -6,8 +6,9 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use crate::analysis::replay::{Phase, Replay};
-use crate::assets::{Files, Level, sample_files};
+use crate::assets::{Files, Level, load_entry, sample_files};
 use crate::formats::map::{Changes, Primitive};
+use crate::game::Game;
 use crate::problem::{BrushId, counted};
 use crate::progress::Progress;
 
@@ -91,7 +92,7 @@ impl Place {
 /// A cut that goes through a room leaves a portal on its plane. Returns the step that makes the first.
 fn first_cut_through_a_room(replay: &Replay) -> Option<usize> {
     let pass = &replay.passes[0];
-    let has_portal_on = |plane| replay.world.portals.iter().any(|portal| portal.plane == plane);
+    let has_portal_on = |plane| replay.geometry.portals.iter().any(|portal| portal.plane == plane);
     let cuts = (0..).zip(&pass.space.tree.nodes).filter(|(_, node)| has_portal_on(node.plane));
     cuts.map(|(id, _)| pass.split_at(id)).min()
 }
@@ -99,8 +100,8 @@ fn first_cut_through_a_room(replay: &Replay) -> Option<usize> {
 impl Lesson {
     /// The replays with the switch off, and on.
     pub fn replays(&self) -> [Arc<Replay>; 2] {
-        let files = Files::in_memory(sample_files());
-        let level = Level::of_entry(&format!("maps/lessons/{}.map", self.map_name), files)
+        let files = Files::embedded(sample_files(), &Game::quake3());
+        let level = load_entry(&format!("maps/lessons/{}.map", self.map_name), files)
             .expect("the lessons are built in");
         [false, true].map(|is_on| {
             let level = self.effect.apply(level.clone(), is_on);
@@ -110,14 +111,12 @@ impl Lesson {
 }
 
 impl SwitchEffect {
-    fn apply(self, mut level: Level, is_on: bool) -> Level {
-        let brushes = &mut level.map.entities[0].primitives;
-        let total = brushes.len();
+    fn apply(self, level: Level, is_on: bool) -> Level {
+        let total = level.map.entities[0].primitives.len();
         match (self, is_on) {
-            (Self::Add(count), false) | (Self::Remove(count), true) => {
-                brushes[total - count..].fill(Primitive::Skipped);
-                level
-            }
+            (Self::Add(count), false) | (Self::Remove(count), true) => level.with_brushes_edited(|map| {
+                Arc::make_mut(&mut map.entities[0].primitives)[total - count..].fill(Primitive::Skipped);
+            }),
             (Self::MakeDetail(count), true) => {
                 let detail =
                     (total - count..total).map(|brush| (BrushId { entity: 0, brush: brush as u32 }, true));
@@ -129,7 +128,7 @@ impl SwitchEffect {
 }
 
 fn cluster_counts(replays: [&Replay; 2]) -> [usize; 2] {
-    replays.map(|replay| replay.world.clusters.len())
+    replays.map(|replay| replay.geometry.clusters.len())
 }
 
 /// Picks from the choices "Less", "The same" and "More".
@@ -230,7 +229,7 @@ pub static LESSONS: [Lesson; 5] = [
         switch: "Take the block out",
         effect: SwitchEffect::Remove(1),
         answer: |[_, after]| {
-            let choice = if after.world.is_sealed() { 0 } else { 2 };
+            let choice = if after.geometry.is_sealed() { 0 } else { 2 };
             let reason = "It gets out, however small the gap is. That is a leak: with no inside, the map cannot be finished. The red line leads to the hole.";
             Answer { choice, reason: reason.into() }
         },

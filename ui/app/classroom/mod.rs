@@ -24,13 +24,13 @@ use self::playback::{Playback, progress_text};
 pub use self::slides::Slides;
 use super::canvas::Textures;
 use super::job::Job;
-use super::same::Same;
 use super::{Action, theme};
 use crate::analysis::replay::Replay;
 use crate::assets::Level;
+use crate::pipeline::Snapshot;
 use crate::progress::Progress;
+use crate::same::Same;
 use crate::ui::render::Gpu;
-use crate::worker::Snapshot;
 
 /// In points.
 const TEXT_SIZE: f32 = 15.5;
@@ -69,7 +69,7 @@ enum Subject {
 }
 
 fn record_map(snapshot: &Snapshot) -> Vec<Arc<Replay>> {
-    let known_vis = snapshot.pvs.as_ref().map(|pvs| (&*snapshot.world, pvs));
+    let known_vis = snapshot.pvs.as_ref().map(|pvs| (&*snapshot.geometry, pvs));
     let replay = Replay::record(snapshot.level.clone(), known_vis, &Progress::default());
     vec![replay.expect("nothing cancels a recording").into()]
 }
@@ -169,7 +169,7 @@ impl Classroom {
         let is_lesson = self.guide.is_some();
         ui.spacing_mut().item_spacing.y = 2.0;
         let mut progress = progress_text(replay, done);
-        if !is_lesson && !replay.world.is_sealed() {
+        if !is_lesson && !replay.geometry.is_sealed() {
             progress += ". This map leaks, or has no inside";
         }
         ui.weak(progress);

@@ -7,7 +7,7 @@ use super::picture::{
     cluster_of, cut_style, floor_plan, has_clusters, is_drawn, leaf_style,
 };
 use crate::analysis::replay::{LeafState, Phase, PortalChain, Replay, ShownBrush, StepKind, TreePass};
-use crate::formats::shader::Parms;
+use crate::game::Parms;
 use crate::geometry::{Plane, Winding, tolerance};
 use crate::ui::render::{Color, LegendRow, Pattern, Swatch};
 use crate::world::{Child, NodeId, PortalKind, Seal};
@@ -200,7 +200,7 @@ impl Painter<'_> {
             }
             let mut style = DRAWN_DETAIL;
             if is_last_step
-                && let Some(cluster) = replay.world.cluster_at(shown.brush.bounds.center())
+                && let Some(cluster) = replay.geometry.cluster_at(shown.brush.bounds.center())
                 && !is_drawn(replay, cluster)
             {
                 style.color = style.color.dimmed(HIDDEN_DETAIL_BRIGHTNESS);
@@ -301,7 +301,7 @@ impl Painter<'_> {
         let why = &chain.why;
         let last_seen = last_portal.min(why.beams.len() - 1);
         for (index, &cluster) in why.clusters[..=last_seen + 1].iter().enumerate() {
-            let mut walls = self.pass.walls(Child::Leaf(self.replay.world.clusters[cluster as usize]));
+            let mut walls = self.pass.walls(Child::Leaf(self.replay.geometry.clusters[cluster as usize]));
             if let Some(entry_portal) = index.checked_sub(1) {
                 walls.extend(chain.separators(entry_portal).into_iter().map(Plane::flipped));
             }

@@ -120,12 +120,12 @@ pub fn has_clusters(replay: &Replay, done: usize) -> bool {
 }
 
 pub fn cluster_of(replay: &Replay, leaf: LeafId, done: usize) -> Option<u32> {
-    if has_clusters(replay, done) { replay.world.tree.leaf(leaf).cluster } else { None }
+    if has_clusters(replay, done) { replay.geometry.tree.leaf(leaf).cluster } else { None }
 }
 
 /// Whether a cluster is drawn from where the player starts.
 pub fn is_drawn(replay: &Replay, cluster: u32) -> bool {
-    let start_cluster = replay.start.and_then(|eye| replay.world.cluster_at(eye));
+    let start_cluster = replay.start.and_then(|eye| replay.geometry.cluster_at(eye));
     match (&replay.pvs, start_cluster) {
         (Some(pvs), Some(start_cluster)) => pvs.sees(start_cluster, cluster),
         _ => true,

@@ -14,9 +14,10 @@ use image::{Delay, Frame};
 use super::board::Board;
 use super::playback::progress_text;
 use crate::analysis::replay::Replay;
-use crate::assets::{Image, has_extension};
-use crate::edit::{write_file, write_png};
-use crate::problem::{Code, Fallible, Problem, grouped};
+use crate::assets::Image;
+use crate::game::has_extension;
+use crate::host::{Output, OutputKind, Overwrite, write_png};
+use crate::problem::{Code, Error, Problem, grouped};
 use crate::scene::Camera;
 use crate::ui::app::canvas::Textures;
 use crate::ui::app::theme;
@@ -56,7 +57,7 @@ impl Slides {
     }
 
     /// Returns the files. Any thread may call this, since it draws with a device that it opens itself.
-    pub fn write(&self, path: &Path) -> Fallible<Vec<PathBuf>> {
+    pub fn write(&self, path: &Path, overwrite: Overwrite) -> Result<Vec<PathBuf>, Error> {
         let step_count = self.replay.steps.len();
         if !(1..=MAX_SLIDES).contains(&self.steps.clone().count()) || *self.steps.end() > step_count {
             let message = format!("Choose from 1 to {MAX_SLIDES} of the {} steps", grouped(step_count));
@@ -65,15 +66,20 @@ impl Slides {
         let is_gif = has_extension(path, "gif");
         if !is_gif && !has_extension(path, "png") {
             let message = format!("The output {} must end in .gif or .png", path.display());
-            return Err(Problem::error(Code::File, message).into());
+            return Err(Error::refused(message));
         }
         let mut renderer = SlideRenderer::new(self)?;
         let files = self.files(path);
         if is_gif {
-            write_file(path, |out| self.encode_gif(&mut renderer, out))?;
+            Output::claim(path, OutputKind::Gif, overwrite)?
+                .write(|out| self.encode_gif(&mut renderer, out))?;
         } else {
+            // No slide is written unless all may be.
+            for file in &files {
+                Output::claim(file, OutputKind::Png, overwrite)?;
+            }
             for (done, file) in self.steps.clone().zip(&files) {
-                write_png(file, &renderer.render(done)?)?;
+                write_png(file, &renderer.render(done)?, overwrite)?;
             }
         }
         Ok(files)
@@ -101,7 +107,7 @@ struct SlideRenderer {
 }
 
 impl SlideRenderer {
-    fn new(slides: &Slides) -> Fallible<Self> {
+    fn new(slides: &Slides) -> Result<Self, Error> {
         let gpu = Gpu::headless()?;
         let ctx = egui::Context::default();
         theme::apply(&ctx);
@@ -114,7 +120,7 @@ impl SlideRenderer {
         Ok(Self { ctx, target: Target::new(&gpu, SIZE), textures, board, gpu })
     }
 
-    fn render(&mut self, done: usize) -> Fallible<Image> {
+    fn render(&mut self, done: usize) -> Result<Image, Error> {
         let mut shapes = Vec::new();
         for _ in 0..FRAMES_PER_SLIDE {
             shapes = self.run_frame(done);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use egui::{Align2, Button, FontId, RichText, Ui, vec2};
 
 use crate::problem::grouped;
-use crate::ui::app::same::Same;
+use crate::same::Same;
 use crate::ui::app::{Action, theme};
 use crate::world::{ClusterId, Cost};
 

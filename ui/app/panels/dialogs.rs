@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use egui::{Id, Key, Modal, RichText, Ui};
 
-use crate::assets::{MapFile, SAMPLES, game_folders, sample_files};
-use crate::edit::write_under;
+use crate::assets::{SAMPLES, game_folders, sample_files};
 use crate::formats::model;
+use crate::host;
 use crate::ui::app::exports::Exports;
 use crate::ui::app::{Action, Document, SHORTCUTS, Settings, absolute, classroom, controls, theme};
 
@@ -110,11 +110,11 @@ impl Dialogs {
         // macOS wants the dialog made on this thread. Only the waiting moves to another.
         if matches!(self.open, Some(Dialog::Games | Dialog::CopySamples)) {
             let chosen = dialog.pick_folder();
-            std::thread::spawn(move || send(pollster::block_on(chosen)));
+            host::spawn(move || send(pollster::block_on(chosen)));
         } else {
             let extensions = [&["map", "bsp", "pk3"][..], &model::EXTENSIONS].concat();
             let chosen = dialog.add_filter("Maps and models", &extensions).pick_file();
-            std::thread::spawn(move || send(pollster::block_on(chosen)));
+            host::spawn(move || send(pollster::block_on(chosen)));
         }
         self.file_dialog = Some(FileDialog { chosen: receiver, opened_at: Instant::now() });
     }
@@ -170,7 +170,7 @@ impl Dialogs {
             }
             Some(Dialog::Games) => return Err(format!("There is no folder {}", path.display())),
             Some(Dialog::CopySamples) => absolute(copy_samples(&path)?),
-            _ if MapFile::at(&path).path().is_some_and(Path::is_file) => absolute(path),
+            _ if host::map_at(&path).path().is_some_and(Path::is_file) => absolute(path),
             _ => return Err(format!("There is no file {}", path.display())),
         };
         actions.push(Action::Open(map));
@@ -295,7 +295,7 @@ fn export_report(ui: &mut Ui, exports: &Exports, actions: &mut Vec<Action>) {
 fn game_list(ui: &mut Ui, document: &Document, settings: &mut Settings, actions: &mut Vec<Action>) {
     ui.label("Shaders, images and models are read from these folders and their .pk3 files. Later ones win.");
     let searched = match document.map.path() {
-        Some(path) => game_folders(path, &document.games),
+        Some(path) => game_folders(path, &document.game_folders, &document.recipe.game, &host::disk()),
         None => settings.games.clone(),
     };
     for folder in searched {
@@ -345,7 +345,7 @@ fn key_list(ui: &mut Ui) {
 fn copy_samples(folder: &Path) -> Result<PathBuf, String> {
     for (name, bytes) in sample_files() {
         if !folder.join(&name).exists() {
-            write_under(folder, &name, bytes).map_err(|problem| problem.to_string())?;
+            host::write_file(&folder.join(name), bytes).map_err(|error| error.to_string())?;
         }
     }
     Ok(folder.join(format!("maps/{}.map", SAMPLES[0].name)))

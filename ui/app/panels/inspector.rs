@@ -6,6 +6,7 @@ use glam::DVec3;
 use super::{action_button, file_name, quote, table};
 use crate::assets::{Level, MapFile};
 use crate::formats::map::{Keys, ShaderId};
+use crate::pipeline::Snapshot;
 use crate::problem::{BrushId, EntityId, Problem, Source, coordinates, sentence, size_of_opening};
 use crate::scene::Areaportals;
 use crate::ui::app::document::Shown;
@@ -13,8 +14,7 @@ use crate::ui::app::selection::{OFF_PLANE, Selection, Visibility, row_of};
 use crate::ui::app::tools::Tools;
 use crate::ui::app::what_if::toggled_detail;
 use crate::ui::app::{Action, theme};
-use crate::worker::Snapshot;
-use crate::world::{ClusterId, Cut, CutKind, Shape, World};
+use crate::world::{ClusterId, Cut, CutKind, Shape};
 
 /// Lists are cut short, so that a frame costs the same however long they are.
 const MAX_LISTED_PORTALS: usize = 40;
@@ -71,7 +71,7 @@ fn details(ui: &mut Ui, shown: &Shown, selection: &Selection, tools: &mut Tools,
 fn offered_actions(map: &MapFile, shown: &Shown, selection: &Selection) -> Vec<Action> {
     let snapshot = &shown.snapshot;
     let can_trace =
-        !matches!(selection, Selection::Problem(_)) && selection.open_point(&snapshot.world).is_some();
+        !matches!(selection, Selection::Problem(_)) && selection.open_point(&snapshot.geometry).is_some();
     let mut offered = vec![Action::FrameSelection];
     if matches!(selection, Selection::Visibility(visibility) if visibility.why.sight_line.is_some()) {
         offered.push(Action::StandOnSightLine);
@@ -104,18 +104,18 @@ fn offered_actions(map: &MapFile, shown: &Shown, selection: &Selection) -> Vec<A
 }
 
 fn surface(ui: &mut Ui, snapshot: &Snapshot, source: Source, shader: ShaderId, in_front: DVec3) {
-    let Snapshot { level, world, .. } = snapshot;
-    let entity = source.entity().unwrap_or(world.model_of(source).entity);
+    let Snapshot { level, geometry, .. } = snapshot;
+    let entity = source.entity().unwrap_or(geometry.model_of(source).entity);
     let keys = &level.map.entity(entity).keys;
-    let material = world.material(shader);
-    let leaf = world.tree.leaf(world.tree.leaf_at(in_front));
+    let material = geometry.material(shader);
+    let leaf = geometry.tree.leaf(geometry.tree.leaf_at(in_front));
 
     ui.label(theme::heading(surface_title(source)));
     let mut rows = vec![("Entity", format!("{entity}, {}", keys.classname()))];
     if let Some(line) = level.lines.line(source) {
         rows.push(("Line", line.to_string()));
     }
-    rows.push(("Class", surface_class(level, world, source, entity)));
+    rows.push(("Class", surface_class(snapshot, source, entity)));
     rows.push(("Shader", material.short_name().to_owned()));
     if let Some((script, line)) = &material.defined_at {
         rows.push(("Script", format!("{}, line {line}", file_name(script))));
@@ -146,29 +146,32 @@ fn surface_title(source: Source) -> String {
     }
 }
 
-fn surface_class(level: &Level, world: &World, source: Source, entity: EntityId) -> String {
+fn surface_class(snapshot: &Snapshot, source: Source, entity: EntityId) -> String {
+    let Snapshot { level, geometry, light, .. } = snapshot;
     match source {
         Source::Model { node, .. } => {
-            let mesh =
-                level.placed(entity).map_or("", |placed| &placed.asset.model.nodes[node as usize].name);
+            let mesh = level
+                .bsp_input
+                .model(entity)
+                .map_or("", |placed| &placed.asset.model.nodes[node as usize].name);
             let model = level.map.entity(entity).keys.get("model").unwrap_or_default();
             format!("mesh {mesh} of {model}")
         }
         Source::Surface(index) => {
-            let surface = &world.surfaces[index as usize];
+            let surface = &geometry.surfaces[index as usize];
             let shape = match surface.shape {
                 Shape::Planar(_) => "planar",
                 Shape::Patch { .. } => "patch",
                 Shape::Soup => "triangles",
             };
-            match surface.lightmap {
+            match light.as_ref().and_then(|light| light.surfaces[index as usize].page) {
                 Some(page) => format!("{shape}, lightmap {page}"),
                 None => format!("{shape}, lit by vertex"),
             }
         }
         Source::Patch(_) => "patch: never seals".to_owned(),
         _ => {
-            let placed = world.placed_brushes().find(|(brush, _)| brush.source.brush() == source.brush());
+            let placed = geometry.placed_brushes().find(|(brush, _)| brush.source.brush() == source.brush());
             let Some((brush, model)) = placed else { return String::new() };
             let role = if model.entity != 0 {
                 "in a brush entity"
@@ -177,14 +180,14 @@ fn surface_class(level: &Level, world: &World, source: Source, entity: EntityId)
             } else {
                 "structural"
             };
-            format!("{}, {role}", brush.class(&world.materials).name())
+            format!("{}, {role}", brush.class(&geometry.materials).name())
         }
     }
 }
 
 fn portal(ui: &mut Ui, snapshot: &Snapshot, index: usize) {
-    let Snapshot { level, world, .. } = snapshot;
-    let portal = &world.portals[index];
+    let Snapshot { level, geometry, .. } = snapshot;
+    let portal = &geometry.portals[index];
     let Some(Cut { kind, source }) = portal.cut else { return };
     let made_by = match (kind, source) {
         (_, Source::Node(_)) => format!("{source} of the stored tree"),
@@ -194,7 +197,7 @@ fn portal(ui: &mut Ui, snapshot: &Snapshot, index: usize) {
         (CutKind::Antiportal, _) => format!("an antiportal: {source}"),
         (CutKind::Structural | CutKind::Sky, _) => format!("the plane of {source}"),
     };
-    let [front, back] = world.clusters_of(portal);
+    let [front, back] = geometry.clusters_of(portal);
     ui.label(theme::heading(format!("Portal {index}")));
     let mut rows = vec![
         ("Made by", made_by),
@@ -213,12 +216,12 @@ fn portal(ui: &mut Ui, snapshot: &Snapshot, index: usize) {
 
 /// Shows nothing unless the portal joins two areas.
 fn areaportal_checkbox(ui: &mut Ui, shown: &Shown, portal: usize, tools: &Tools, actions: &mut Vec<Action>) {
-    let world = &shown.snapshot.world;
+    let geometry = &shown.snapshot.geometry;
     let culler = &shown.scene.culler;
-    let Some(areas) = world.areas_joined_by(&world.portals[portal]) else { return };
+    let Some(areas) = geometry.areas_joined_by(&geometry.portals[portal]) else { return };
     let Ok(pair) = culler.area_pairs.binary_search(&areas) else { return };
     let areaportals = tools.vis_probe.areaportals;
-    let mut is_open = culler.open_areaportals(world, areaportals, tools.clock.moment)[pair];
+    let mut is_open = culler.open_areaportals(geometry, areaportals, tools.clock.moment)[pair];
     if ui.checkbox(&mut is_open, "The areaportal is open").clicked() {
         let flipped = areaportals.flipped ^ 1u128.unbounded_shl(pair as u32);
         actions.push(Action::SetAreaportals(Areaportals { flipped, ..areaportals }));
@@ -250,7 +253,10 @@ fn entity(ui: &mut Ui, snapshot: &Snapshot, id: EntityId) {
     if let Some(line) = snapshot.level.lines.line(Source::Entity(id)) {
         rows.push(("Line", line.to_string()));
     }
-    rows.push(("Cluster", cluster_text(snapshot.world.cluster_at(keys.origin() + DVec3::Z))));
+    rows.push((
+        "Cluster",
+        cluster_text(snapshot.geometry.cluster_at(snapshot.level.entity(id).origin + DVec3::Z)),
+    ));
     table(ui, "entity", rows);
     key_list(ui, keys);
     copy_button(ui, BrushId { entity: id, brush: 0 }, COPY_NUMBERS);

@@ -15,7 +15,7 @@ const PATTERN_PERIOD: f32 = 7.0;
 pub fn show(ui: &mut Ui, shown: &Shown, overlays: Overlays, shadows: ShadowView, extra_rows: &[&LegendRow]) {
     let has_content = |overlay: &Overlay| match overlay {
         Overlay::Leaks | Overlay::Caulk => shown.problems.iter().any(|problem| overlay.draws(problem)),
-        Overlay::Lod => !shown.snapshot.world.instances.is_empty(),
+        Overlay::Lod => !shown.snapshot.geometry.instances.is_empty(),
         Overlay::Clusters => !overlays.has(Overlay::Cost) || shown.scene.costs.is_none(),
         _ => true,
     };

@@ -5,10 +5,10 @@ use glam::DVec3;
 
 use crate::assets::Level;
 use crate::compile::light::{Share, shares};
+use crate::pipeline::Snapshot;
+use crate::same::Same;
 use crate::ui::app::job::Job;
-use crate::ui::app::same::Same;
 use crate::ui::app::{Action, theme};
-use crate::worker::Snapshot;
 
 const MAX_LISTED_LIGHTS: usize = 8;
 /// The brightest channel of a light's bar, out of 255. It is dim, so that the text on the bar can be read.
@@ -32,8 +32,8 @@ impl LightList {
         actions: &mut Vec<Action>,
     ) {
         self.job.ask(ui, (Same(snapshot.level.clone()), at), || {
-            let Snapshot { level, world, pvs, .. } = snapshot.clone();
-            move || shares(&level, &world, pvs.as_deref(), surface, [at, normal])
+            let Snapshot { level, geometry, pvs, .. } = snapshot.clone();
+            move || shares(&level, &geometry, pvs.as_deref(), surface, [at, normal])
         });
         ui.separator();
         if self.job.is_running() {

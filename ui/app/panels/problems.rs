@@ -6,9 +6,9 @@ use egui::text::LayoutJob;
 use egui::{Button, RichText, TextFormat, TextStyle, Ui};
 use rustc_hash::FxHashMap;
 
-use crate::assets::{Kind, MapFile};
+use crate::assets::{LevelKind, MapFile};
 use crate::problem::{Code, Problem, Severity, counted, grouped, rows};
-use crate::ui::app::document::Shown;
+use crate::ui::app::document::{Shown, Status};
 use crate::ui::app::{Action, Document, theme};
 use crate::world::Seal;
 
@@ -214,18 +214,27 @@ impl ProblemList {
 
 /// Says whether the latest save is sealed, which is known before the rest of it is shown.
 fn verdict(ui: &mut Ui, document: &Document, shown: &Shown) {
-    let shown_seal = shown.snapshot.world.seal;
-    let seal = document.verdict.unwrap_or(shown_seal);
+    let shown_seal = shown.snapshot.geometry.seal;
+    let Some(seal) = document.verdict else {
+        // What is shown is of an earlier save, which says nothing of this one.
+        ui.label(match document.status {
+            Status::Running(_) | Status::Finished => RichText::new("Checking…").weak(),
+            Status::Cancelled => RichText::new("No verdict: cancelled").color(theme::WARNING),
+            Status::Failed => RichText::new("No verdict: the map cannot be read").color(theme::WARNING),
+        });
+        return;
+    };
     ui.label(match (&shown.snapshot.level.kind, seal, &shown.snapshot.pvs) {
-        (Kind::Model, ..) => RichText::new("A model by itself").weak(),
-        (Kind::Source, Seal::Sealed, _) => RichText::new("✔ Sealed").color(theme::GOOD),
-        (Kind::Source, ..) => RichText::new("✖ Not sealed").color(theme::ERROR),
-        (Kind::Compiled(_), _, Some(_)) => RichText::new("Compiled, with vis").weak(),
-        (Kind::Compiled(_), _, None) => RichText::new("Compiled, without vis").color(theme::WARNING),
+        (LevelKind::Model, ..) => RichText::new("A model by itself").weak(),
+        (LevelKind::Source, Seal::Sealed, _) => RichText::new("✔ Sealed").color(theme::GOOD),
+        (LevelKind::Source, ..) => RichText::new("✖ Not sealed").color(theme::ERROR),
+        (LevelKind::Compiled(_), _, Some(_)) => RichText::new("Compiled, with vis").weak(),
+        (LevelKind::Compiled(_), _, None) => RichText::new("Compiled, without vis").color(theme::WARNING),
     });
-    if seal == Seal::Leaks && shown_seal == Seal::Sealed {
+    let leaks = matches!(seal, Seal::Leaks | Seal::Plugged);
+    if leaks && shown_seal == Seal::Sealed {
         ui.weak("Looking for the holes…");
-    } else if seal == Seal::Leaks && shown_seal == Seal::Plugged {
+    } else if leaks && shown_seal == Seal::Plugged {
         let note = "Clusters and vis are provisional: they show the map with its holes plugged.";
         ui.label(RichText::new(note).small().weak());
     }

@@ -2,7 +2,8 @@
 
 use egui::Ui;
 
-use crate::assets::game_folders;
+use crate::assets::home_folder;
+use crate::host;
 use crate::scene::Camera;
 use crate::ui::app::tools::Tools;
 use crate::ui::app::{Action, Document};
@@ -27,7 +28,7 @@ pub fn show(
         ui.separator();
     }
     let selection = tools.selection().cloned();
-    let game_folder = || game_folders(document.map.path()?, &[]).pop();
+    let game_folder = || Some(home_folder(document.map.path()?, &host::disk()));
     if tools.what_if.is_open {
         tools.what_if.panel(ui, document, selection.as_ref(), camera, actions);
     } else if let Some(maker) = &mut tools.shadow_maker {
@@ -38,7 +39,7 @@ pub fn show(
         && selection.is_none()
         && let Some(costs) = &shown.scene.costs
     {
-        tools.costs.show(ui, costs, shown.snapshot.world.cluster_at(camera.eye), actions);
+        tools.costs.show(ui, costs, shown.snapshot.geometry.cluster_at(camera.eye), actions);
     } else {
         super::inspector::show(ui, &document.map, shown, selection.as_ref(), tools, actions);
     }

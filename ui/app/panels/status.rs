@@ -3,6 +3,7 @@
 use egui::{Align, Layout, Ui};
 use glam::DVec3;
 
+use crate::pipeline::Snapshot;
 use crate::problem::{coordinates, counted, grouped};
 use crate::ui::app::exports::Exports;
 use crate::ui::app::tools::Tools;
@@ -10,7 +11,6 @@ use crate::ui::app::viewport::Viewport;
 use crate::ui::app::vis_probe::VisProbe;
 use crate::ui::app::{Document, Settings, theme};
 use crate::ui::render::DrawCounts;
-use crate::worker::Snapshot;
 use crate::world::Seal;
 
 pub fn show(
@@ -36,23 +36,23 @@ pub fn show(
             if let Some(seconds) = frame_seconds {
                 ui.weak(format!("frame {:.0} ms", seconds * 1000.0));
             }
-            warnings(ui, document, tools, settings);
+            warnings(ui, tools, settings);
             exports.show(ui);
         });
     });
 }
 
 fn cluster(ui: &mut Ui, snapshot: &Snapshot, point: DVec3) {
-    let world = &snapshot.world;
-    ui.label(match (world.cluster_at(point), &snapshot.pvs) {
+    let geometry = &snapshot.geometry;
+    ui.label(match (geometry.cluster_at(point), &snapshot.pvs) {
         (Some(cluster), Some(pvs)) => {
             let seen = pvs.seen_from(cluster).count();
             format!("Cluster {cluster} sees {} of {}", grouped(seen), grouped(pvs.clusters()))
         }
-        (Some(cluster), None) => format!("Cluster {cluster} of {}", grouped(world.clusters.len())),
-        (None, _) => format!("Outside all {}", counted(world.clusters.len(), "cluster")),
+        (Some(cluster), None) => format!("Cluster {cluster} of {}", grouped(geometry.clusters.len())),
+        (None, _) => format!("Outside all {}", counted(geometry.clusters.len(), "cluster")),
     });
-    if world.seal == Seal::Plugged {
+    if geometry.seal == Seal::Plugged {
         ui.colored_label(theme::WARNING, "provisional");
     }
 }
@@ -74,16 +74,14 @@ fn drawn(ui: &mut Ui, counts: DrawCounts, probe: &VisProbe) {
     }
 }
 
-fn warnings(ui: &mut Ui, document: &Document, tools: &Tools, settings: &Settings) {
+fn warnings(ui: &mut Ui, tools: &Tools, settings: &Settings) {
     if tools.workbench.has_unsaved_changes() {
         ui.colored_label(theme::WARNING, "LOD changes are not saved");
     }
     if tools.what_if.has_changes() {
         ui.colored_label(theme::WARNING, "What if: not as in the file");
     }
-    if let Some(reason) = &document.not_watching {
-        ui.colored_label(theme::WARNING, "⚠ Saves go unnoticed: press F5").on_hover_text(reason);
-    }
+
     if let Some(reason) = &settings.file_error {
         ui.colored_label(theme::WARNING, "⚠ Settings are not being stored").on_hover_text(reason);
     }

@@ -4,7 +4,7 @@ use egui::{Button, Slider, Ui};
 
 use crate::ui::app::Action;
 use crate::ui::app::clock::Clock;
-use crate::world::{Moment, World};
+use crate::world::{Geometry, Moment};
 
 /// The slider covers one period of the slowest mover, within these limits.
 const MIN_SPAN_SECONDS: f64 = 8.0;
@@ -12,7 +12,7 @@ const MAX_SPAN_SECONDS: f64 = 120.0;
 /// A later span's very start is also the end of the span before, so scrubbing stops this many seconds after it.
 const JUST_AFTER_START: f64 = 0.001;
 
-pub fn show(ui: &mut Ui, world: &World, clock: &Clock, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, geometry: &Geometry, clock: &Clock, actions: &mut Vec<Action>) {
     if ui.button("⏮").on_hover_text("Back to the start.").clicked() {
         actions.push(Action::StopAt(Moment::default()));
     }
@@ -21,7 +21,7 @@ pub fn show(ui: &mut Ui, world: &World, clock: &Clock, actions: &mut Vec<Action>
     if ui.add(Button::new(text).min_size(egui::vec2(72.0, 0.0))).on_hover_text(about).clicked() {
         actions.push(Action::Play);
     }
-    let longest_period = world.models.iter().filter_map(|model| model.motion.period()).fold(0.0, f64::max);
+    let longest_period = geometry.models.iter().filter_map(|model| model.motion.period()).fold(0.0, f64::max);
     let span = longest_period.ceil().clamp(MIN_SPAN_SECONDS, MAX_SPAN_SECONDS);
     // Time runs on past the slider's end, where waves of other lengths are at other places.
     let start = ((clock.moment.time / span).ceil() - 1.0).max(0.0) * span;

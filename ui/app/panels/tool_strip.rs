@@ -24,7 +24,7 @@ pub fn show(
     let overlays = settings.overlays();
     ui.add_space(3.0);
     ui.horizontal_wrapped(|ui| {
-        super::timeline::show(ui, &shown.snapshot.world, &tools.clock, actions);
+        super::timeline::show(ui, &shown.snapshot.geometry, &tools.clock, actions);
         ui.separator();
         leaks(ui, &shown.problems, tools.selected_problem(), actions);
         if overlays.has(Overlay::Shadows) || tools.shadow_maker.is_some() {

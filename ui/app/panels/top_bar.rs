@@ -7,13 +7,13 @@ use egui::{Align, Layout, Ui};
 use super::{action_button, action_checkbox, overlay_checkbox};
 use crate::assets::{MapFile, SAMPLES};
 use crate::compile::light::Quality;
+use crate::pipeline::Snapshot;
 use crate::problem::coordinates;
 use crate::progress::Stage;
 use crate::scene::Camera;
 use crate::ui::app::classroom::LESSONS;
 use crate::ui::app::{Action, Document, SHORTCUTS, Settings, Status, theme};
 use crate::ui::render::Overlay;
-use crate::worker::Snapshot;
 
 const MAX_RECENT_SHOWN: usize = 12;
 /// The points of width that the stages need to show their times, once finished and while there is a button too.
@@ -147,7 +147,7 @@ fn file_menu(ui: &mut Ui, document: &Document, settings: &Settings, actions: &mu
     ui.add_enabled_ui(!settings.recent.is_empty(), |ui| {
         ui.menu_button("Recent", |ui| {
             for recent in settings.recent.iter().take(MAX_RECENT_SHOWN) {
-                action_button(ui, Action::Open(MapFile::at(&recent.path)), actions)
+                action_button(ui, Action::Open(crate::host::map_at(&recent.path)), actions)
                     .on_hover_text(recent.path.display().to_string());
             }
         });

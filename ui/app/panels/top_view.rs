@@ -87,7 +87,7 @@ impl TopView {
     ) -> Option<Camera> {
         let (rect, response) = ui.allocate_exact_size(vec2(SIDE, SIDE), Sense::CLICK);
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Top view"));
-        let bounds = shown.snapshot.world.bounds();
+        let bounds = shown.snapshot.geometry.bounds();
         let map_width = bounds.size().truncate().max_element().max(MIN_MAP_WIDTH * camera.scale);
         let plan =
             Plan { rect, center: bounds.center().truncate(), half_width: map_width * WIDTH_OVER_MAP / 2.0 };

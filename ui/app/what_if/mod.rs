@@ -6,16 +6,17 @@ use std::sync::Arc;
 
 use super::document::{Document, Shown};
 use super::job::Job;
-use super::same::Same;
-use crate::analysis::advice::{Advice, advise};
+use crate::analysis::advice::Advice;
 use crate::analysis::figures::Figures;
 use crate::assets::Level;
 use crate::formats::map::{Changes, Map, Primitive};
-use crate::formats::shader::Parms;
-use crate::problem::{BrushId, Source, TextFile};
+use crate::game::Parms;
+use crate::host;
+use crate::pipeline::Trial;
+use crate::problem::{BrushId, Source};
 use crate::progress::Progress;
+use crate::same::Same;
 use crate::ui::render::{Drawing, sketch_difference};
-use crate::worker::Trial;
 use crate::world::Pvs;
 
 #[derive(Default)]
@@ -37,19 +38,6 @@ pub struct WhatIf {
     save_error: Option<String>,
 }
 
-/// Changes, and the save that they were made for. Cloning and comparing it touch neither.
-#[derive(Clone, PartialEq)]
-pub struct SharedTrial {
-    file: Same<TextFile>,
-    changes: Same<Changes>,
-}
-
-impl SharedTrial {
-    pub fn to_trial(&self) -> Trial {
-        Trial { of: self.file.0.clone(), changes: Changes::clone(&self.changes.0) }
-    }
-}
-
 struct Comparison {
     before: Figures,
     after: Figures,
@@ -60,12 +48,12 @@ struct Comparison {
 
 impl Comparison {
     fn new(before: &Shown, after: &Shown) -> Self {
-        let figures = |shown: &Shown| Figures::of(&shown.snapshot.world, shown.snapshot.pvs.as_deref());
+        let figures = |shown: &Shown| Figures::of(&shown.snapshot.geometry, shown.snapshot.pvs.as_deref());
         let hints = &after.snapshot.level.changes.hints;
         Self {
             before: figures(before),
             after: figures(after),
-            portals_by_brush: after.snapshot.world.portal_makers(),
+            portals_by_brush: after.snapshot.geometry.portal_makers(),
             heat_map: sketch_difference(&before.scene, &after.scene, hints).finish(),
         }
     }
@@ -93,12 +81,12 @@ impl WhatIf {
     }
 
     /// What to compile instead of the file. There is none until the baseline has figures to compare with.
-    pub fn trial(&self) -> Option<SharedTrial> {
+    pub fn trial(&self) -> Option<Trial> {
         let baseline = self.baseline.as_ref()?;
         if !self.has_changes() || !baseline.is_measured() {
             return None;
         }
-        Some(SharedTrial { file: Same(baseline.snapshot.level.file.clone()), changes: Same(self.changes()) })
+        Some(Trial { text: Same(baseline.snapshot.level.file.clone()), changes: Same(self.changes()) })
     }
 
     pub fn world_changed(&mut self, shown: &Shown) {
@@ -201,7 +189,7 @@ impl WhatIf {
         self.advice.ask(ctx, Same(progress.clone()), || {
             let level = baseline.snapshot.level.clone();
             let progress = progress.clone();
-            move || advise(&level, &progress).ok().map(|(_, advice)| advice)
+            move || host::driver().advise(&level, &progress).ok().map(|(_, advice)| advice)
         });
     }
 
@@ -230,14 +218,14 @@ impl WhatIf {
 
 /// `None` for a patch.
 fn has_detail_flag(map: &Map, id: BrushId) -> Option<bool> {
-    let Primitive::Brush(sides) = map.primitive(id) else { return None };
+    let Primitive::Brush(sides) = &map.entity(id.entity).primitives[id.brush as usize] else { return None };
     Some(sides.iter().any(|side| side.detail))
 }
 
 /// The change of a world brush between detail and structural, if its shaders leave that to the mapper.
 pub fn toggled_detail(shown: &Shown, id: BrushId) -> Option<Changes> {
-    let world = &shown.snapshot.world;
-    let world_brushes = &world.brushes[world.models[0].brushes.clone()];
+    let geometry = &shown.snapshot.geometry;
+    let world_brushes = &geometry.brushes[geometry.models[0].brushes.clone()];
     let brush = world_brushes.iter().find(|brush| brush.source == Source::Brush(id))?;
     let is_set_by_shader = brush.parms.intersects(Parms::STRUCTURAL | Parms::DETAIL | Parms::TRANS);
     if is_set_by_shader || !shown.snapshot.has_source() {

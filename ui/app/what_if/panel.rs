@@ -13,15 +13,15 @@ use super::{Comparison, WhatIf, toggled_detail};
 use crate::analysis::advice::Advice;
 use crate::analysis::figures::change;
 use crate::assets::MapFile;
-use crate::edit::save_changes;
 use crate::formats::map::{Changes, Hint};
+use crate::host::save_changes;
 use crate::problem::{Source, counted, grouped, sentence};
 use crate::progress::Progress;
 use crate::scene::Camera;
 use crate::ui::app::document::{Document, Shown};
 use crate::ui::app::selection::Selection;
 use crate::ui::app::{Action, Status, theme};
-use crate::world::World;
+use crate::world::Geometry;
 
 const MAX_LISTED_BRUSHES: usize = 12;
 /// A hint at the camera snaps to a grid of this many units, as it would in an editor.
@@ -45,7 +45,7 @@ impl WhatIf {
             }
             self.undo_and_save_buttons(ui, &document.map, actions);
             selection_buttons(ui, shown, selection, actions);
-            camera_hint_buttons(ui, &shown.snapshot.world, camera, actions);
+            camera_hint_buttons(ui, &shown.snapshot.geometry, camera, actions);
             if self.has_changes() {
                 ui.separator();
                 self.results(ui, shown, matches!(document.status, Status::Running(_)));
@@ -143,7 +143,7 @@ impl WhatIf {
             advice_list(ui, advice, &self.changes(), actions);
         } else {
             let is_sealed =
-                self.baseline.as_ref().is_some_and(|baseline| baseline.snapshot.world.is_sealed());
+                self.baseline.as_ref().is_some_and(|baseline| baseline.snapshot.geometry.is_sealed());
             let button = ui
                 .add_enabled(is_sealed, Button::new("Find advice"))
                 .on_disabled_hover_text("Advice needs a sealed map.")
@@ -263,13 +263,13 @@ fn selection_buttons(ui: &mut Ui, shown: &Shown, selection: Option<&Selection>, 
     if let Some(&Selection::Surface { source: Source::Side(..), at, normal, .. }) = selection {
         let tooltip = "Carries the face's plane across the open space about it.";
         if ui.button("Hint along this face").on_hover_text(tooltip).clicked() {
-            actions.push(try_hint(shown.snapshot.world.hint_through(at, normal)));
+            actions.push(try_hint(shown.snapshot.geometry.hint_through(at, normal)));
         }
     }
 }
 
-fn camera_hint_buttons(ui: &mut Ui, world: &World, camera: Camera, actions: &mut Vec<Action>) {
-    if world.cluster_at(camera.eye).is_none() {
+fn camera_hint_buttons(ui: &mut Ui, geometry: &Geometry, camera: Camera, actions: &mut Vec<Action>) {
+    if geometry.cluster_at(camera.eye).is_none() {
         return;
     }
     let snapped_yaw = (camera.yaw / FRAC_PI_4).round() * FRAC_PI_4;
@@ -281,10 +281,10 @@ fn camera_hint_buttons(ui: &mut Ui, world: &World, camera: Camera, actions: &mut
         ui.label("Hint at the camera:");
         let tooltip = "Upright, and square to the view to the nearest 45 degrees.";
         if ui.button("Across").on_hover_text(tooltip).clicked() {
-            actions.push(try_hint(world.hint_through(point, ahead)));
+            actions.push(try_hint(geometry.hint_through(point, ahead)));
         }
         if ui.button("Level").on_hover_text("Horizontal, at the camera's height.").clicked() {
-            actions.push(try_hint(world.hint_through(point, DVec3::Z)));
+            actions.push(try_hint(geometry.hint_through(point, DVec3::Z)));
         }
     });
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use glam::DVec3;
 
-use crate::assets::{Asset, Container, NodeIndex};
+use crate::assets::{Container, ModelAsset, NodeIndex};
 use crate::formats::lod::Block;
 use crate::problem::Problem;
-use crate::world::World;
+use crate::world::Geometry;
 
 /// By a model's path and a dummy's name, which both outlast a reload.
 type Blocks = BTreeMap<(String, String), Block>;
@@ -30,7 +30,7 @@ struct EditedModel {
 
 impl EditedModel {
     /// Adds a container if the dummy has none yet.
-    fn set_block(&mut self, asset: &Asset, dummy: &str, block: Block) {
+    fn set_block(&mut self, asset: &ModelAsset, dummy: &str, block: Block) {
         let index =
             self.containers.iter().position(|container| container.name == dummy).unwrap_or_else(|| {
                 let node = asset.model.nodes.iter().position(|node| node.name == dummy);
@@ -43,15 +43,15 @@ impl EditedModel {
 }
 
 impl Edits {
-    pub fn containers<'a>(&'a self, asset: &'a Asset) -> &'a [Container] {
+    pub fn containers<'a>(&'a self, asset: &'a ModelAsset) -> &'a [Container] {
         self.edited_models.get(&asset.path).map_or(&asset.containers, |model| &model.containers)
     }
 
-    pub fn problems(&self, asset: &Asset) -> &[Problem] {
+    pub fn problems(&self, asset: &ModelAsset) -> &[Problem] {
         self.edited_models.get(&asset.path).map_or(&[], |model| &model.problems)
     }
 
-    pub fn unsaved<'a>(&'a self, asset: &'a Asset) -> impl Iterator<Item = &'a Container> {
+    pub fn unsaved<'a>(&'a self, asset: &'a ModelAsset) -> impl Iterator<Item = &'a Container> {
         let is_edited =
             |container: &&Container| self.blocks.contains_key(&(asset.path.clone(), container.name.clone()));
         self.containers(asset).iter().filter(is_edited)
@@ -67,9 +67,9 @@ impl Edits {
         self.redo_stack.clear();
     }
 
-    pub fn set(&mut self, world: &World, asset: &Asset, dummy: &str, block: Block) {
+    pub fn set(&mut self, geometry: &Geometry, asset: &ModelAsset, dummy: &str, block: Block) {
         self.blocks.insert((asset.path.clone(), dummy.into()), block);
-        self.apply(world);
+        self.apply(geometry);
     }
 
     pub fn can_undo(&self) -> bool {
@@ -80,25 +80,25 @@ impl Edits {
         !self.redo_stack.is_empty()
     }
 
-    pub fn undo(&mut self, world: &World) {
+    pub fn undo(&mut self, geometry: &Geometry) {
         if let Some(earlier) = self.undo_stack.pop() {
             self.redo_stack.push(std::mem::replace(&mut self.blocks, earlier));
-            self.apply(world);
+            self.apply(geometry);
         }
     }
 
-    pub fn redo(&mut self, world: &World) {
+    pub fn redo(&mut self, geometry: &Geometry) {
         if let Some(later) = self.redo_stack.pop() {
             self.undo_stack.push(std::mem::replace(&mut self.blocks, later));
-            self.apply(world);
+            self.apply(geometry);
         }
     }
 
     /// Lays the edits over a world's containers, and forgets those that now match what is saved. An edit to a
     /// model that the world lacks is kept, in case the model comes back.
-    pub fn apply(&mut self, world: &World) {
+    pub fn apply(&mut self, geometry: &Geometry) {
         let asset_at = |path: &str| {
-            world.instances.iter().map(|instance| &instance.asset).find(|asset| asset.path == path)
+            geometry.instances.iter().map(|instance| &instance.asset).find(|asset| asset.path == path)
         };
         self.blocks.retain(|(path, dummy), block| {
             !asset_at(path).is_some_and(|asset| is_saved(asset, dummy, block))
@@ -113,7 +113,7 @@ impl Edits {
     }
 }
 
-fn is_saved(asset: &Asset, dummy: &str, block: &Block) -> bool {
+fn is_saved(asset: &ModelAsset, dummy: &str, block: &Block) -> bool {
     let saved = asset.containers.iter().find(|container| container.name == dummy);
     saved.is_some_and(|container| container.block.to_string() == block.to_string())
 }

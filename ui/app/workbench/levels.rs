@@ -3,13 +3,13 @@
 use egui::{DragValue, RichText, Ui};
 
 use super::{MAX_LISTED_NODES, Workbench};
-use crate::assets::{Asset, Container};
+use crate::assets::{Container, ModelAsset};
 use crate::edit::lod::{with_level_added, with_mesh_moved};
 use crate::formats::lod::Block;
 use crate::problem::{counted, grouped};
 use crate::ui::app::theme;
 use crate::ui::render::level_color;
-use crate::world::World;
+use crate::world::Geometry;
 
 /// Dragging a field by this many points changes it by the distance at which its level ends.
 const DRAG_POINTS_PER_RANGE: f64 = 200.0;
@@ -20,7 +20,13 @@ const MIN_RANGE_LENGTH: f64 = 0.001;
 const MAX_RANGE_END: f64 = 1e9;
 
 impl Workbench {
-    pub(super) fn levels(&mut self, ui: &mut Ui, world: &World, asset: &Asset, container: &Container) {
+    pub(super) fn levels(
+        &mut self,
+        ui: &mut Ui,
+        geometry: &Geometry,
+        asset: &ModelAsset,
+        container: &Container,
+    ) {
         let mut edited = None;
         // `index` is a level's place in the block, and `rank` its place from the nearest.
         for (rank, index) in container.nearest_first().into_iter().enumerate() {
@@ -42,7 +48,7 @@ impl Workbench {
         }
         edited = edited.or(self.mesh_list(ui, asset, container, &always_shown, None));
         if let Some(block) = edited {
-            self.set_block(world, asset, &container.name, block);
+            self.set_block(geometry, asset, &container.name, block);
         }
     }
 
@@ -95,7 +101,7 @@ impl Workbench {
         }
     }
 
-    fn meshes_in_no_level(&self, asset: &Asset) -> Vec<usize> {
+    fn meshes_in_no_level(&self, asset: &ModelAsset) -> Vec<usize> {
         let mut is_listed: Vec<bool> = asset.model.nodes.iter().map(|node| !node.parts.is_empty()).collect();
         for container in self.edits.containers(asset) {
             for member in container.members.iter().flatten() {
@@ -109,7 +115,7 @@ impl Workbench {
     fn mesh_list(
         &mut self,
         ui: &mut Ui,
-        asset: &Asset,
+        asset: &ModelAsset,
         container: &Container,
         nodes: &[usize],
         level: Option<usize>,

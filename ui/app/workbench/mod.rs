@@ -10,11 +10,11 @@ use std::path::PathBuf;
 use self::edits::Edits;
 use super::job::Job;
 use crate::analysis::lod::Pop;
-use crate::assets::{Asset, Container};
+use crate::assets::{Container, ModelAsset};
 use crate::formats::lod::Block;
-use crate::problem::{EntityId, Fallible};
+use crate::problem::{EntityId, Error};
 use crate::scene::{Focus, LodSelector, Vantage};
-use crate::world::{Instance, Moment, World};
+use crate::world::{Geometry, Instance, Moment};
 
 /// A list shows no more nodes, so that a frame costs the same however many there are.
 const MAX_LISTED_NODES: usize = 48;
@@ -36,7 +36,7 @@ pub struct Workbench {
     max_pop_pixels: f64,
     /// The length of the range bar's axis, which holds still during a drag.
     span_during_drag: Option<f64>,
-    last_save: Option<Fallible<PathBuf>>,
+    last_save: Option<Result<PathBuf, Error>>,
 }
 
 struct MeasuredPops {
@@ -63,9 +63,9 @@ impl Default for Workbench {
 }
 
 impl Workbench {
-    pub fn world_changed(&mut self, world: &World) {
-        self.edits.apply(world);
-        if self.instance(world).is_none() {
+    pub fn world_changed(&mut self, geometry: &Geometry) {
+        self.edits.apply(geometry);
+        if self.instance(geometry).is_none() {
             self.chosen = None;
         }
         self.selectors = None;
@@ -77,8 +77,8 @@ impl Workbench {
     }
 
     /// Chooses an instance's container that has a node as its dummy or as a mesh, or else its first container.
-    pub fn choose_by_node(&mut self, world: &World, entity: EntityId, node: Option<usize>) {
-        let Some(instance) = world.instance(entity) else { return };
+    pub fn choose_by_node(&mut self, geometry: &Geometry, entity: EntityId, node: Option<usize>) {
+        let Some(instance) = geometry.instance(entity) else { return };
         let has_node = |container: &Container| {
             container.node == node
                 || container.members.iter().flatten().any(|member| Some(member.node) == node)
@@ -102,38 +102,38 @@ impl Workbench {
         self.selectors = None;
     }
 
-    pub fn undo(&mut self, world: &World) {
-        self.edits.undo(world);
+    pub fn undo(&mut self, geometry: &Geometry) {
+        self.edits.undo(geometry);
         self.selectors = None;
     }
 
-    pub fn redo(&mut self, world: &World) {
-        self.edits.redo(world);
+    pub fn redo(&mut self, geometry: &Geometry) {
+        self.edits.redo(geometry);
         self.selectors = None;
     }
 
     /// To be called every frame. Returns whether the picture needs drawing again.
-    pub fn update(&mut self, world: &World, is_open: bool, vantage: &Vantage, moment: Moment) -> bool {
+    pub fn update(&mut self, geometry: &Geometry, is_open: bool, vantage: &Vantage, moment: Moment) -> bool {
         if !is_open && (self.forced_level.is_some() || self.compared_level.is_some()) {
             self.release_levels();
         }
         let is_stale = self.selectors.is_none();
         if is_stale {
-            let mut selectors = vec![self.selector(world, self.forced_level)];
+            let mut selectors = vec![self.selector(geometry, self.forced_level)];
             if self.compared_level.is_some() {
-                selectors.push(self.selector(world, self.compared_level));
+                selectors.push(self.selector(geometry, self.compared_level));
             }
             self.selectors = Some(selectors);
         }
         if is_open && self.chosen.is_none() {
-            let first = world.instances.first().map(|instance| (instance.entity, 0));
-            self.chosen = self.selectors()[0].nearest_to_view(world, vantage, moment).or(first);
+            let first = geometry.instances.first().map(|instance| (instance.entity, 0));
+            self.chosen = self.selectors()[0].nearest_to_view(geometry, vantage, moment).or(first);
         }
         is_stale
     }
 
-    fn selector(&self, world: &World, forced_level: Option<usize>) -> LodSelector {
-        let mut selector = LodSelector::with(world, |instance| self.edits.containers(&instance.asset));
+    fn selector(&self, geometry: &Geometry, forced_level: Option<usize>) -> LodSelector {
+        let mut selector = LodSelector::with(geometry, |instance| self.edits.containers(&instance.asset));
         if let Some(chosen) = self.chosen
             && let Some(level) = forced_level
         {
@@ -156,23 +156,23 @@ impl Workbench {
         [self.forced_level, self.compared_level]
     }
 
-    pub fn focus(&self, world: &World, moment: Moment) -> Option<Focus> {
-        self.selectors().first()?.focus(world, self.chosen?, moment)
+    pub fn focus(&self, geometry: &Geometry, moment: Moment) -> Option<Focus> {
+        self.selectors().first()?.focus(geometry, self.chosen?, moment)
     }
 
-    fn instance<'a>(&self, world: &'a World) -> Option<&'a Instance> {
+    fn instance<'a>(&self, geometry: &'a Geometry) -> Option<&'a Instance> {
         let (entity, _) = self.chosen?;
-        world.instance(entity)
+        geometry.instance(entity)
     }
 
-    fn container(&self, asset: &Asset) -> Option<Container> {
+    fn container(&self, asset: &ModelAsset) -> Option<Container> {
         let (_, index) = self.chosen?;
         self.edits.containers(asset).get(index).cloned()
     }
 
     /// The caller begins an undo step first, unless this is a further move of a drag.
-    fn set_block(&mut self, world: &World, asset: &Asset, dummy: &str, block: Block) {
-        self.edits.set(world, asset, dummy, block);
+    fn set_block(&mut self, geometry: &Geometry, asset: &ModelAsset, dummy: &str, block: Block) {
+        self.edits.set(geometry, asset, dummy, block);
         self.selectors = None;
         self.last_save = None;
     }

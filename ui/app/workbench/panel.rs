@@ -7,14 +7,15 @@ use egui::{Button, ComboBox, DragValue, Ui};
 
 use super::{MAX_LISTED_NODES, MeasuredPops, Workbench};
 use crate::analysis::lod::{SCREEN_WIDTH, pops, propose};
-use crate::assets::{Asset, Container, Level, NodeIndex};
-use crate::edit::lod::{save_containers, with_level_added};
+use crate::assets::{Container, Level, ModelAsset, NodeIndex};
+use crate::edit::lod::with_level_added;
 use crate::formats::lod::{Block, LodFile};
+use crate::host::save_containers;
+use crate::pipeline::Snapshot;
 use crate::problem::counted;
 use crate::ui::app::panels::append_message;
 use crate::ui::app::{Action, theme};
-use crate::worker::Snapshot;
-use crate::world::{Instance, World};
+use crate::world::{Geometry, Instance};
 
 /// The open menu lays out every entry on each frame.
 const MAX_LISTED_CONTAINERS: usize = 1000;
@@ -28,18 +29,18 @@ impl Workbench {
         game_folder: Option<&Path>,
         actions: &mut Vec<Action>,
     ) {
-        let world = &*snapshot.world;
+        let geometry = &*snapshot.geometry;
         ui.horizontal(|ui| {
             ui.label(theme::heading("Levels of detail"));
             ui.checkbox(&mut self.tints_levels, "Tint")
                 .on_hover_text("Turn the tint off to judge a switch by eye.");
         });
-        let Some(instance) = self.instance(world) else { return };
+        let Some(instance) = self.instance(geometry) else { return };
         let asset = &instance.asset;
-        ui.weak(describe(world, instance));
+        ui.weak(describe(geometry, instance));
         ui.horizontal(|ui| {
             self.container_choice(ui, instance);
-            ui.menu_button("Add a container", |ui| self.add_container_menu(ui, world, instance));
+            ui.menu_button("Add a container", |ui| self.add_container_menu(ui, geometry, instance));
         });
         let Some(container) = self.container(asset) else { return };
         self.buttons(ui, asset, &container, game_folder, actions);
@@ -48,15 +49,15 @@ impl Workbench {
             ui.label(append_message(ui, Default::default(), &problem.message, color));
         }
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            self.levels(ui, world, asset, &container);
+            self.levels(ui, geometry, asset, &container);
             if let Some(proposed) = self.pop_list(ui, &snapshot.level, instance, &container) {
                 self.edits.begin_step();
-                self.set_block(world, asset, &container.name, proposed);
+                self.set_block(geometry, asset, &container.name, proposed);
             }
         });
     }
 
-    fn container_names(&self, asset: &Asset) -> Vec<String> {
+    fn container_names(&self, asset: &ModelAsset) -> Vec<String> {
         self.edits.containers(asset).iter().map(|container| container.name.clone()).collect()
     }
 
@@ -76,7 +77,7 @@ impl Workbench {
         ui.accesskit_node_builder(choice.response.id, |node| node.set_label("Container"));
     }
 
-    fn add_container_menu(&mut self, ui: &mut Ui, world: &World, instance: &Instance) {
+    fn add_container_menu(&mut self, ui: &mut Ui, geometry: &Geometry, instance: &Instance) {
         let model = &instance.asset.model;
         let container_names = self.container_names(&instance.asset);
         let node_index = NodeIndex::new(model);
@@ -87,7 +88,7 @@ impl Workbench {
         });
         for (_, dummy) in free_dummies.take(MAX_LISTED_NODES) {
             if ui.button(format!("On {}", dummy.name)).clicked() {
-                self.add_container(world, instance, &dummy.name);
+                self.add_container(geometry, instance, &dummy.name);
             }
         }
         let is_unused = |name: &String| {
@@ -95,14 +96,14 @@ impl Workbench {
         };
         let new_name = (1..).map(|number| format!("LOD{number:02}")).find(is_unused).unwrap_or_default();
         if ui.button(format!("On a new dummy, {new_name}")).clicked() {
-            self.add_container(world, instance, &new_name);
+            self.add_container(geometry, instance, &new_name);
         }
     }
 
-    fn add_container(&mut self, world: &World, instance: &Instance, dummy: &str) {
+    fn add_container(&mut self, geometry: &Geometry, instance: &Instance, dummy: &str) {
         let asset = &instance.asset;
         self.edits.begin_step();
-        self.set_block(world, asset, dummy, with_level_added(&Block::default(), &asset.model));
+        self.set_block(geometry, asset, dummy, with_level_added(&Block::default(), &asset.model));
         let index = self.edits.containers(asset).iter().position(|container| container.name == dummy);
         self.choose(instance.entity, index.unwrap_or(0));
     }
@@ -110,7 +111,7 @@ impl Workbench {
     fn buttons(
         &mut self,
         ui: &mut Ui,
-        asset: &Asset,
+        asset: &ModelAsset,
         container: &Container,
         game_folder: Option<&Path>,
         actions: &mut Vec<Action>,
@@ -148,7 +149,7 @@ impl Workbench {
     fn save_button(
         &mut self,
         ui: &mut Ui,
-        asset: &Asset,
+        asset: &ModelAsset,
         game_folder: Option<&Path>,
         actions: &mut Vec<Action>,
     ) {
@@ -215,9 +216,9 @@ impl Workbench {
     }
 }
 
-fn describe(world: &World, instance: &Instance) -> String {
+fn describe(geometry: &Geometry, instance: &Instance) -> String {
     let file_name = instance.asset.path.rsplit('/').next().unwrap_or_default();
-    if world.instances.len() == 1 {
+    if geometry.instances.len() == 1 {
         return file_name.into();
     }
     let scale = instance.scale();

@@ -13,7 +13,7 @@ use crate::problem::{counted, grouped};
 use crate::scene::{Camera, view_distance};
 use crate::ui::app::theme;
 use crate::ui::render::level_color;
-use crate::world::{Instance, Moment, World};
+use crate::world::{Geometry, Instance, Moment};
 
 /// The bar's three bands from the top, in points: the plot of triangles, the lanes of ranges, and the camera.
 const PLOT_HEIGHT: f32 = 34.0;
@@ -73,10 +73,10 @@ impl Axis {
 }
 
 impl Workbench {
-    pub fn range_bar(&mut self, ui: &mut Ui, world: &World, moment: Moment, camera: &mut Camera) {
-        let Some(instance) = self.instance(world) else { return };
+    pub fn range_bar(&mut self, ui: &mut Ui, geometry: &Geometry, moment: Moment, camera: &mut Camera) {
+        let Some(instance) = self.instance(geometry) else { return };
         let Some(container) = self.container(&instance.asset) else { return };
-        let dummy = instance.placement_at(world, moment).transform_point3(container.at);
+        let dummy = geometry.placement_of(instance, moment).transform_point3(container.at);
         let distance = view_distance(camera.eye, camera.forward(), dummy) / instance.scale();
 
         let lanes = container.block.levels.len().clamp(1, MAX_LANES);
@@ -87,7 +87,7 @@ impl Workbench {
         let axis = Axis { rect: rect.shrink2(vec2(8.0, 0.0)), span };
 
         plot_triangles(ui.painter(), &axis, &container, &instance.asset.model);
-        let mut is_dragging = self.ranges(ui, &axis, world, instance, &container, distance);
+        let mut is_dragging = self.ranges(ui, &axis, geometry, instance, &container, distance);
         let marker = camera_marker(ui, &axis, distance, camera.eye.distance(dummy) / instance.scale());
         if marker.dragged()
             && let Some(pointer) = marker.interact_pointer_pos()
@@ -103,7 +103,7 @@ impl Workbench {
         &mut self,
         ui: &Ui,
         axis: &Axis,
-        world: &World,
+        geometry: &Geometry,
         instance: &Instance,
         container: &Container,
         camera_distance: f64,
@@ -134,7 +134,7 @@ impl Workbench {
                     let only = ui.input(|input| input.modifiers.shift).then_some(index);
                     let block =
                         with_edge_moved(&container.block, edge, axis.distance(pointer.x), only, axis.step());
-                    self.set_block(world, &instance.asset, &container.name, block);
+                    self.set_block(geometry, &instance.asset, &container.name, block);
                 }
             }
         }

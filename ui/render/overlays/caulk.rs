@@ -4,11 +4,11 @@ use super::kind::Overlay;
 use super::outline::{culprit_model, outline_as_built};
 use crate::analysis::is_caulk;
 use crate::geometry::rim;
+use crate::pipeline::Snapshot;
 use crate::problem::Severity;
 use crate::ui::render::color::{Color, Fill};
 use crate::ui::render::legend::{LegendRow, Swatch};
 use crate::ui::render::sketch::Sketch;
-use crate::worker::Snapshot;
 
 const HALL_OF_MIRRORS: Fill = Fill::striped(Color::rgb(255, 40, 200));
 const SEEN_THROUGH: Fill = Fill::striped(Color::rgb(255, 190, 40));
@@ -32,7 +32,7 @@ pub const ALL_CAULK_LEGEND: &[LegendRow] =
     &[LegendRow::new(Swatch::Outline, ALL_CAULK, "All caulk, through walls")];
 
 pub fn sketch(sketch: &mut Sketch, snapshot: &Snapshot) {
-    let world = &snapshot.world;
+    let geometry = &snapshot.geometry;
     for problem in snapshot.problems.iter().filter(|problem| Overlay::Caulk.draws(problem)) {
         let Fill { color, pattern } = match problem.severity {
             Severity::Error => HALL_OF_MIRRORS,
@@ -41,14 +41,14 @@ pub fn sketch(sketch: &mut Sketch, snapshot: &Snapshot) {
         };
         if problem.moved {
             // A shut door hides the caulk, so the place where it will show is marked through the door.
-            sketch.attach_to(world, &world.models[0]);
+            sketch.attach_to(geometry, &geometry.models[0]);
             for piece in &problem.outline {
                 sketch.nearby_outline(piece, color.alpha(BEHIND_DOOR_ALPHA));
             }
         }
-        let model = culprit_model(world, problem);
+        let model = culprit_model(geometry, problem);
         let outline = outline_as_built(problem, model);
-        sketch.attach_to(world, model);
+        sketch.attach_to(geometry, model);
         for piece in &outline {
             sketch.tint(piece, color.alpha(FILL_ALPHA), pattern);
         }
@@ -63,10 +63,10 @@ pub fn sketch(sketch: &mut Sketch, snapshot: &Snapshot) {
 }
 
 pub fn sketch_all(sketch: &mut Sketch, snapshot: &Snapshot) {
-    let world = &snapshot.world;
-    for (brush, model) in world.standing_brushes() {
-        sketch.attach_to(world, model);
-        for side in brush.sides.iter().filter(|side| is_caulk(brush, world.material(side.shader))) {
+    let geometry = &snapshot.geometry;
+    for (brush, model) in geometry.standing_brushes() {
+        sketch.attach_to(geometry, model);
+        for side in brush.sides.iter().filter(|side| is_caulk(brush, geometry.material(side.shader))) {
             sketch.outline_through_walls(&side.winding.moved(model.origin), ALL_CAULK.alpha(ALL_CAULK_ALPHA));
         }
     }

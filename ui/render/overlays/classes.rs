@@ -4,7 +4,7 @@ use crate::problem::Source;
 use crate::ui::render::color::{Color, Fill};
 use crate::ui::render::legend::{LegendRow, Swatch};
 use crate::ui::render::sketch::Sketch;
-use crate::world::{BrushClass, World};
+use crate::world::{BrushClass, Geometry};
 
 const TINT_ALPHA: f32 = 0.5;
 
@@ -20,17 +20,17 @@ pub const LEGEND: &[LegendRow] = &[
     LegendRow::filled(Fill::striped(Color::rgb(255, 60, 60)), "Trigger that blocks vis"),
 ];
 
-pub fn sketch(sketch: &mut Sketch, world: &World) {
-    for (brush, model) in world.placed_brushes() {
+pub fn sketch(sketch: &mut Sketch, geometry: &Geometry) {
+    for (brush, model) in geometry.placed_brushes() {
         if !matches!(brush.source, Source::Brush(_)) {
             continue;
         }
-        let class = if world.is_trigger(model) { BrushClass::Tool } else { brush.class(&world.materials) };
+        let class = if model.is_trigger { BrushClass::Tool } else { brush.class(&geometry.materials) };
         let LegendRow { swatch, color, .. } = LEGEND[class as usize];
-        sketch.attach_to(world, model);
+        sketch.attach_to(geometry, model);
         for side in &brush.sides {
             // The backs of the outer walls would hide the map from outside.
-            if model.entity == 0 && !world.borders_cluster(side) {
+            if model.entity == 0 && !geometry.borders_cluster(side) {
                 continue;
             }
             let face = side.winding.moved(model.origin);

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use super::clusters::{carve_by_cluster, cluster_color};
 use super::vis::heat_step;
-use crate::formats::shader::{Cull, Parms};
+use crate::formats::shader::Cull;
+use crate::game::Parms;
 use crate::ui::render::color::Color;
 use crate::ui::render::drawing::Drawing;
 use crate::ui::render::gpu::{Gpu, texture_descriptor};
@@ -15,7 +16,7 @@ use crate::ui::render::pipelines::{PipelineState, Program};
 use crate::ui::render::sketch::Sketch;
 use crate::ui::render::staging::{StagedVertices, UploadBudget};
 use crate::ui::render::vertex::{add_polygon, model_tag};
-use crate::world::{ClusterId, Cost, Pvs, World};
+use crate::world::{ClusterId, Cost, Geometry, Pvs};
 
 pub const CLUSTER_STATE: PipelineState =
     PipelineState { cull: Cull::ShowFront, ..PipelineState::overlay(Program::Cluster) };
@@ -57,13 +58,13 @@ struct TableInputs {
 }
 
 impl ClusterTint {
-    pub fn new(world: &World) -> Self {
-        let surfaces: Vec<_> = world.drawn_surfaces().collect();
+    pub fn new(geometry: &Geometry) -> Self {
+        let surfaces: Vec<_> = geometry.drawn_surfaces().collect();
         let pieces = surfaces.par_iter().fold(Vec::new, |mut vertices, (_, surface, model)| {
-            let tag = model_tag(world, model);
+            let tag = model_tag(geometry, model);
             let alpha =
-                if world.material(surface.shader).is(Parms::SKY) { SKY_TINT_ALPHA } else { TINT_ALPHA };
-            carve_by_cluster(world, surface, model, |cluster, piece, normal| {
+                if geometry.material(surface.shader).is(Parms::SKY) { SKY_TINT_ALPHA } else { TINT_ALPHA };
+            carve_by_cluster(geometry, surface, model, |cluster, piece, normal| {
                 let color = cluster_color(cluster).shaded(normal).alpha(alpha);
                 add_polygon(&mut vertices, &piece, color, tag | cluster);
             });
@@ -84,19 +85,20 @@ impl ClusterTint {
         &self,
         gpu: &Gpu,
         pass: &mut wgpu::RenderPass,
-        world: &World,
+        geometry: &Geometry,
         pvs: Option<&Pvs>,
         costs: Option<&[Cost]>,
         eye: DVec3,
     ) {
         let mut table = self.table.lock().unwrap_or_else(PoisonError::into_inner);
-        let table = table.get_or_insert_with(|| StateTable::new(gpu, world));
-        let camera_cluster = world.cluster_at(eye);
+        let table = table.get_or_insert_with(|| StateTable::new(gpu, geometry));
+        let camera_cluster = geometry.cluster_at(eye);
         let inputs = TableInputs { camera_cluster, has_pvs: pvs.is_some(), has_costs: costs.is_some() };
         if table.filled_for != Some(inputs) {
             table.filled_for = Some(inputs);
             table.fill(gpu, camera_cluster, pvs, costs.unwrap_or_default());
-            table.outline = camera_cluster.map(|cluster| cluster_outline(world, cluster)).unwrap_or_default();
+            table.outline =
+                camera_cluster.map(|cluster| cluster_outline(geometry, cluster)).unwrap_or_default();
         }
         if let Some(pieces) = &self.pieces {
             pass.set_pipeline(&gpu.pipelines.get(CLUSTER_STATE));
@@ -108,17 +110,18 @@ impl ClusterTint {
     }
 }
 
-fn cluster_outline(world: &World, cluster: ClusterId) -> Drawing {
+fn cluster_outline(geometry: &Geometry, cluster: ClusterId) -> Drawing {
     let mut sketch = Sketch::default();
-    for face in world.cluster_faces(cluster) {
+    for face in geometry.cluster_faces(cluster) {
         sketch.hairline_around(&face.winding, Color::WHITE);
     }
     sketch.finish()
 }
 
 impl StateTable {
-    fn new(gpu: &Gpu, world: &World) -> Self {
-        let rows = (world.clusters.len() as u32).div_ceil(CLUSTERS_PER_ROW).clamp(1, gpu.max_picture_side());
+    fn new(gpu: &Gpu, geometry: &Geometry) -> Self {
+        let rows =
+            (geometry.clusters.len() as u32).div_ceil(CLUSTERS_PER_ROW).clamp(1, gpu.max_picture_side());
         let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
         let descriptor =
             texture_descriptor(UVec2::new(CLUSTERS_PER_ROW, rows), wgpu::TextureFormat::R8Uint, usage);

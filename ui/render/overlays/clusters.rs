@@ -6,7 +6,7 @@ use super::detail::takes_tint;
 use crate::geometry::{Winding, tolerance, triangle_normal};
 use crate::ui::render::color::{Color, Fill, Pattern};
 use crate::ui::render::legend::{LegendRow, Swatch};
-use crate::world::{ClusterId, Model, Surface, World};
+use crate::world::{ClusterId, Geometry, Model, Surface};
 
 pub const LEGEND: &[LegendRow] = &[
     LegendRow::new(Swatch::Rainbow(Pattern::Dotted), Color::WHITE, "The camera's cluster"),
@@ -31,20 +31,20 @@ pub fn cluster_color(cluster: ClusterId) -> Color {
 /// Visits each piece of a surface with the cluster that it is in and its normal. A surface that takes
 /// no tint has no pieces.
 pub fn carve_by_cluster(
-    world: &World,
+    geometry: &Geometry,
     surface: &Surface,
     model: &Model,
     mut visit: impl FnMut(ClusterId, Winding, DVec3),
 ) {
-    if !takes_tint(world.material(surface.shader)) {
+    if !takes_tint(geometry.material(surface.shader)) {
         return;
     }
-    let subtree = world.tree.enclosing(surface.mesh.bounds().moved(model.origin));
+    let subtree = geometry.tree.enclosing(surface.mesh.bounds().moved(model.origin));
     for corners in surface.mesh.all_corners() {
         let triangle = corners.into_iter().map(|corner| corner + model.origin).collect();
         let normal = triangle_normal(corners).normalize_or_zero();
-        world.tree.carve(subtree, triangle, Some(normal), tolerance::VERTEX_GRID, |leaf, piece| {
-            if let Some(cluster) = world.tree.leaf(leaf).cluster {
+        geometry.tree.carve(subtree, triangle, Some(normal), tolerance::VERTEX_GRID, |leaf, piece| {
+            if let Some(cluster) = geometry.tree.leaf(leaf).cluster {
                 visit(cluster, piece, normal);
             }
         });

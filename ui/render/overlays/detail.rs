@@ -3,13 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use crate::assets::Material;
-use crate::formats::shader::Parms;
+use crate::game::Parms;
 use crate::geometry::{triangle_middle, triangle_normal};
 use crate::problem::Source;
 use crate::ui::render::color::{Color, Fill};
 use crate::ui::render::legend::LegendRow;
 use crate::ui::render::sketch::Sketch;
-use crate::world::{Shape, World};
+use crate::world::{Geometry, Shape};
 
 const STRUCTURAL: Fill = Fill::plain(Color::rgb(70, 140, 255));
 const DETAIL: Fill = Fill::striped(Color::rgb(255, 170, 40));
@@ -34,16 +34,16 @@ pub fn takes_tint(material: &Material) -> bool {
         || (material.is(Parms::SOLID | Parms::LIQUID) && !material.is(Parms::AUTOSPRITE))
 }
 
-pub fn sketch(sketch: &mut Sketch, world: &World) {
-    let world_brushes = &world.brushes[world.models[0].brushes.clone()];
+pub fn sketch(sketch: &mut Sketch, geometry: &Geometry) {
+    let world_brushes = &geometry.brushes[geometry.models[0].brushes.clone()];
     let sealing: FxHashSet<_> =
         world_brushes.iter().filter(|brush| brush.seals()).filter_map(|brush| brush.source.brush()).collect();
-    for (_, surface, model) in world.drawn_surfaces() {
-        let material = world.material(surface.shader);
+    for (_, surface, model) in geometry.drawn_surfaces() {
+        let material = geometry.material(surface.shader);
         if !takes_tint(material) {
             continue;
         }
-        sketch.attach_to(world, model);
+        sketch.attach_to(geometry, model);
         let alpha = if material.is(Parms::SKY) { SKY_TINT_ALPHA } else { TINT_ALPHA };
         for (corners, source) in surface.mesh.all_corners().zip(&surface.sources) {
             let fill = match source {
@@ -55,7 +55,7 @@ pub fn sketch(sketch: &mut Sketch, world: &World) {
                         && let Shape::Planar(plane) = surface.shape =>
                 {
                     let behind = triangle_middle(corners) - plane.normal * PROBE_DEPTH;
-                    if world.cluster_at(behind).is_none() { STRUCTURAL } else { DETAIL }
+                    if geometry.cluster_at(behind).is_none() { STRUCTURAL } else { DETAIL }
                 }
                 _ => OTHER,
             };

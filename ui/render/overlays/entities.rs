@@ -7,7 +7,7 @@ use crate::scene::{Marker, MarkerKind};
 use crate::ui::render::color::{Color, Fill};
 use crate::ui::render::legend::{LegendRow, Swatch};
 use crate::ui::render::sketch::Sketch;
-use crate::world::World;
+use crate::world::Geometry;
 
 const PLAYER: Color = Color::rgb(90, 225, 120);
 const PICKUP: Color = Color::rgb(90, 160, 255);
@@ -29,9 +29,9 @@ pub const LEGEND: &[LegendRow] = &[
     LegendRow::filled(Fill::plain(OTHER), "Other entity (small)"),
 ];
 
-pub fn sketch(sketch: &mut Sketch, world: &World) {
-    for entity in &world.entities[1..] {
-        let Marker { kind, bounds, facing } = Marker::of(entity, world);
+pub fn sketch(sketch: &mut Sketch, geometry: &Geometry) {
+    for entity in &geometry.entities[1..] {
+        let Marker { kind, bounds, facing } = Marker::of(entity, geometry);
         match kind {
             MarkerKind::Player => add_spawn_point(sketch, bounds, facing.unwrap_or(DVec3::X)),
             MarkerKind::Pickup => add_box(sketch, bounds, PICKUP),
@@ -40,9 +40,9 @@ pub fn sketch(sketch: &mut Sketch, world: &World) {
             MarkerKind::Brushes => {}
         }
     }
-    for (brush, model) in world.placed_brushes() {
+    for (brush, model) in geometry.placed_brushes() {
         if model.entity > 0 && brush.source.brush().is_some() {
-            sketch.attach_to(world, model);
+            sketch.attach_to(geometry, model);
             for side in &brush.sides {
                 sketch.hairline_around(&side.winding.moved(model.origin), BRUSHES);
             }

@@ -1,9 +1,9 @@
 //! Each hole, and the way out through it.
 
+use crate::pipeline::Snapshot;
 use crate::ui::render::color::{Color, Fill};
 use crate::ui::render::legend::{LegendRow, Swatch};
 use crate::ui::render::sketch::Sketch;
-use crate::worker::Snapshot;
 
 const PATH: Color = Color::rgb(255, 60, 50);
 const HOLE: Fill = Fill::striped(Color::rgb(255, 150, 40));

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::kind::{Overlay, Overlays};
-use crate::formats::shader::{RgbGen, Stage, Texture};
+use crate::formats::shader::{RgbGen, ShaderStage, Texture};
 use crate::scene::{Batch, Pass, Texels};
 use crate::ui::render::color::{Color, Fill};
 use crate::ui::render::legend::LegendRow;
@@ -53,7 +53,7 @@ impl LightView {
             (Self::Texels, true) => (Texels::Density, RgbGen::Identity),
             (Self::Texels, false) => (Texels::None, RgbGen::Const(NO_LIGHTMAP_GREY)),
         };
-        let stage = Stage { texture: Texture::White, rgb_gen: Some(rgb_gen), ..Stage::default() };
+        let stage = ShaderStage { texture: Texture::White, rgb_gen: Some(rgb_gen), ..ShaderStage::default() };
         Some(Pass { texels, cull: first.cull, polygon_offset: first.polygon_offset, ..Pass::plain(stage) })
     }
 }

@@ -7,7 +7,7 @@ use crate::scene::{Focus, Vantage, view_distance};
 use crate::ui::render::color::{Color, Fill};
 use crate::ui::render::legend::{LegendRow, Swatch};
 use crate::ui::render::sketch::Sketch;
-use crate::world::World;
+use crate::world::Geometry;
 
 /// By level, the nearest first. Further levels start again.
 pub const LEVEL_COLORS: [Color; 5] = [
@@ -46,14 +46,14 @@ fn marker_outlines(center: DVec3, radius: f64) -> [[DVec3; 4]; 2] {
     [diamond(DVec3::X), diamond(DVec3::Y)]
 }
 
-pub fn sketch(sketch: &mut Sketch, world: &World) {
+pub fn sketch(sketch: &mut Sketch, geometry: &Geometry) {
     let mut diagonals = FxHashMap::default();
-    for instance in &world.instances {
+    for instance in &geometry.instances {
         let asset = &instance.asset;
         let diagonal = *diagonals.entry(&asset.path).or_insert_with(|| asset.model.bounds().size().length());
         let radius = (diagonal / MARKER_RADII_PER_DIAGONAL).min(MAX_MARKER_RADIUS) * instance.scale();
-        let model = &world.models[instance.model];
-        sketch.attach_to(world, model);
+        let model = &geometry.models[instance.model];
+        sketch.attach_to(geometry, model);
         for container in &asset.containers {
             let center = instance.placement.transform_point3(container.at) + model.origin;
             for outline in marker_outlines(center, radius) {

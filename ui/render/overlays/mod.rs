@@ -23,7 +23,7 @@ use self::kind::Overlay;
 use self::shadows::ShadowView;
 use super::legend::LegendRow;
 use super::sketch::Sketch;
-use crate::worker::Snapshot;
+use crate::pipeline::Snapshot;
 
 impl Overlay {
     pub fn legend(self, shadows: ShadowView) -> &'static [LegendRow] {
@@ -51,16 +51,16 @@ impl Overlay {
         match self {
             // These depend on the camera or on vis, and are drawn by other means.
             Self::Clusters | Self::Cost | Self::Hidden | Self::Lightmap | Self::Texels => {}
-            Self::Portals => portals::sketch(&mut sketch, &snapshot.world),
+            Self::Portals => portals::sketch(&mut sketch, &snapshot.geometry),
             Self::Leaks => leaks::sketch(&mut sketch, snapshot),
             Self::Caulk => caulk::sketch(&mut sketch, snapshot),
             Self::Ghost => caulk::sketch_all(&mut sketch, snapshot),
             Self::Shadows => shadows::sketch(&mut sketch, snapshot),
-            Self::Lod => lod::sketch(&mut sketch, &snapshot.world),
-            Self::Classes => classes::sketch(&mut sketch, &snapshot.world),
-            Self::Detail => detail::sketch(&mut sketch, &snapshot.world),
-            Self::Wireframe => wireframe::sketch(&mut sketch, &snapshot.world),
-            Self::Entities => entities::sketch(&mut sketch, &snapshot.world),
+            Self::Lod => lod::sketch(&mut sketch, &snapshot.geometry),
+            Self::Classes => classes::sketch(&mut sketch, &snapshot.geometry),
+            Self::Detail => detail::sketch(&mut sketch, &snapshot.geometry),
+            Self::Wireframe => wireframe::sketch(&mut sketch, &snapshot.geometry),
+            Self::Entities => entities::sketch(&mut sketch, &snapshot.geometry),
         }
         sketch
     }

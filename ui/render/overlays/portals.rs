@@ -3,7 +3,7 @@
 use crate::ui::render::color::{Color, Fill};
 use crate::ui::render::legend::{LegendRow, Swatch};
 use crate::ui::render::sketch::Sketch;
-use crate::world::{CutKind, PortalKind, World};
+use crate::world::{CutKind, Geometry, PortalKind};
 
 const PLAIN: Fill = Fill::plain(Color::rgb(90, 210, 255));
 const BLOCK: Color = Color::rgb(170, 170, 190);
@@ -23,8 +23,8 @@ pub const LEGEND: &[LegendRow] = &[
     LegendRow::filled(AREA, "Areaportal or antiportal"),
 ];
 
-pub fn sketch(sketch: &mut Sketch, world: &World) {
-    for portal in &world.portals {
+pub fn sketch(sketch: &mut Sketch, geometry: &Geometry) {
+    for portal in &geometry.portals {
         let (fill, alpha) = match portal.kind {
             PortalKind::Plain if portal.cut.is_some_and(|cut| cut.kind == CutKind::Block) => {
                 sketch.hairline_around(&portal.winding, BLOCK.alpha(EDGE_ALPHA));

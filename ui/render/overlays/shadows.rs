@@ -4,11 +4,11 @@ use super::kind::Overlay;
 use super::outline::{culprit_model, outline_as_built};
 use crate::analysis::shadows::{VolumeSide, facings};
 use crate::geometry::{Winding, rim};
+use crate::pipeline::Snapshot;
 use crate::ui::render::color::{Color, Fill};
 use crate::ui::render::legend::{LegendRow, heat_legend};
 use crate::ui::render::sketch::Sketch;
-use crate::worker::Snapshot;
-use crate::world::World;
+use crate::world::Geometry;
 
 const OUTWARD: Fill = Fill::plain(Color::rgb(150, 110, 255));
 const INWARD: Fill = Fill::dotted(Color::rgb(255, 215, 90));
@@ -72,22 +72,22 @@ impl ShadowView {
 }
 
 pub fn sketch(sketch: &mut Sketch, snapshot: &Snapshot) {
-    let world = &snapshot.world;
-    sketch_hulls(sketch, world);
+    let geometry = &snapshot.geometry;
+    sketch_hulls(sketch, geometry);
     for problem in snapshot.problems.iter().filter(|problem| Overlay::Shadows.draws(problem)) {
-        let model = culprit_model(world, problem);
-        sketch.attach_to(world, model);
+        let model = culprit_model(geometry, problem);
+        sketch.attach_to(geometry, model);
         for piece in outline_as_built(problem, model) {
             sketch.translucent(&piece, FAULT.color.alpha(FAULT_ALPHA), FAULT.pattern);
         }
     }
 }
 
-pub fn sketch_hulls(sketch: &mut Sketch, world: &World) {
-    let facings = facings(world);
-    for (_, surface, model) in world.drawn_surfaces() {
+pub fn sketch_hulls(sketch: &mut Sketch, geometry: &Geometry) {
+    let facings = facings(geometry);
+    for (_, surface, model) in geometry.drawn_surfaces() {
         let Some(facing) = facings[surface.shader.0 as usize] else { continue };
-        sketch.attach_to(world, model);
+        sketch.attach_to(geometry, model);
         let triangles: Vec<Winding> = surface
             .mesh
             .all_corners()
@@ -95,7 +95,7 @@ pub fn sketch_hulls(sketch: &mut Sketch, world: &World) {
             .collect();
         let fill = if facing == VolumeSide::Outward { OUTWARD } else { INWARD };
         let color = fill.color.alpha(HULL_ALPHA);
-        let cull = world.material(surface.shader).drawn().cull;
+        let cull = geometry.material(surface.shader).drawn().cull;
         for triangle in &triangles {
             if cull.shows(true) {
                 sketch.tint(triangle, color, fill.pattern);

@@ -4,7 +4,7 @@ use crate::analysis::why::Why;
 use crate::ui::render::color::{Color, Fill};
 use crate::ui::render::legend::{LegendRow, Swatch, heat_legend};
 use crate::ui::render::sketch::Sketch;
-use crate::world::World;
+use crate::world::Geometry;
 
 const HIDDEN: Fill = Fill::striped(Color::rgb(255, 90, 70));
 const PORTAL: Color = Color::rgb(90, 210, 255);
@@ -41,13 +41,13 @@ pub fn heat_step(triangles: usize, worst: usize) -> u8 {
 }
 
 /// `hidden` is a sorted list of surfaces.
-pub fn sketch_hidden(world: &World, hidden: &[usize]) -> Sketch {
+pub fn sketch_hidden(geometry: &Geometry, hidden: &[usize]) -> Sketch {
     let mut sketch = Sketch::default();
-    for (index, surface, model) in world.drawn_surfaces() {
+    for (index, surface, model) in geometry.drawn_surfaces() {
         if hidden.binary_search(&index).is_err() {
             continue;
         }
-        sketch.attach_to(world, model);
+        sketch.attach_to(geometry, model);
         for corners in surface.mesh.all_corners() {
             let triangle = corners.map(|corner| corner + model.origin);
             sketch.tint_through_walls(&triangle, HIDDEN.color.alpha(HIDDEN_ALPHA), HIDDEN.pattern);

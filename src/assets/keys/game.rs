@@ -1,0 +1,56 @@
+//! The keys that the game reads.
+
+use glam::DVec3;
+
+use super::reader::KeyReader;
+use crate::game::{Class, Game};
+
+/// What the game makes of an entity, as far as Portalscope follows it. A key that is not there is `None`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct GameKeys {
+    pub classname: String,
+    pub class: Class,
+    pub origin: DVec3,
+    /// Pitch, yaw and roll in degrees.
+    pub angles: DVec3,
+    pub spawnflags: u32,
+    pub target: Option<String>,
+    pub targetname: Option<String>,
+    /// In a `.bsp`, the number after the `*` of its `model`.
+    pub stored_model: Option<usize>,
+    pub speed: Option<f64>,
+    pub wait: Option<f64>,
+    pub lip: Option<f64>,
+    pub height: Option<f64>,
+    pub phase: Option<f64>,
+    pub roll: Option<f64>,
+    pub damage: Option<f64>,
+}
+
+impl GameKeys {
+    pub(super) fn read(reader: &mut KeyReader, game: &Game) -> Self {
+        let classname = reader.text("classname").unwrap_or_default().into_owned();
+        let yaw = reader.number("angle").unwrap_or(0.0);
+        Self {
+            class: game.classes.of(&classname),
+            classname,
+            origin: reader.vector("origin").unwrap_or_default(),
+            angles: reader.vector("angles").unwrap_or(DVec3::Y * yaw),
+            spawnflags: reader.spawnflags(),
+            target: reader.text("target").map(Into::into),
+            targetname: reader.text("targetname").map(Into::into),
+            stored_model: reader.text("model").and_then(|model| model.strip_prefix('*')?.parse().ok()),
+            speed: reader.number("speed"),
+            wait: reader.number("wait"),
+            lip: reader.number("lip"),
+            height: reader.number("height"),
+            phase: reader.number("phase"),
+            roll: reader.number("roll"),
+            damage: reader.number("dmg"),
+        }
+    }
+
+    pub fn has_spawnflag(&self, flag: u32) -> bool {
+        self.spawnflags & flag != 0
+    }
+}

@@ -1,0 +1,180 @@
+//! The BSP stage: from a level's brushes, patches and models to its [`Geometry`].
+//!
+//! It has two halves. [`survey`] finds out whether the map is sealed, and [`finish`] builds the geometry.
+//! Between them, the holes of a map that leaks can be found and plugged.
+//!
+//! The steps in this folder see only the level's [`BspInput`](crate::assets::BspInput), and the places that
+//! floods start from. That is what lets a later save reuse their result.
+
+mod best_tree;
+mod brushes;
+mod clusters;
+mod flood;
+mod hulls;
+mod layout;
+mod occupants;
+mod space;
+mod surfaces;
+mod tree;
+
+use glam::DVec3;
+
+pub use self::best_tree::{BestTree, best_tree};
+pub use self::flood::Flood;
+use self::hulls::Hulls;
+pub use self::layout::Layout;
+pub use self::occupants::{Occupant, entities_in_solid, occupants};
+pub use self::space::Space;
+use self::tree::Rule;
+pub use self::tree::{Ballot, Candidate, POINTS, PRIORITY};
+use crate::assets::Level;
+use crate::geometry::{Plane, Winding};
+use crate::problem::{EntityId, Problem};
+use crate::progress::{Cancelled, Progress, Stage};
+use crate::world::{Geometry, Partition, Seal};
+
+/// How often the stage reports progress.
+const STEPS: usize = 6;
+
+/// A map's solids, and a first tree that tells inside from outside.
+pub struct Survey<'a> {
+    pub level: &'a Level,
+    pub layout: Layout<'a>,
+    pub space: Space,
+    pub seal: Seal,
+    rule: Rule,
+    floods: Vec<Flood>,
+    problems: Vec<Problem>,
+}
+
+/// What would seal a map that leaks.
+#[derive(Default)]
+pub struct Mending {
+    /// Polygons across the holes, facing in.
+    pub plugs: Vec<(Plane, Winding)>,
+    /// Entities out in the void.
+    pub strays: Vec<EntityId>,
+}
+
+pub struct Compiled {
+    pub geometry: Geometry,
+    /// They blame parts of the map, and have no lines until [`Level::locate`] gives them some.
+    pub problems: Vec<Problem>,
+    /// Each flood that shaped it.
+    pub floods: Vec<Flood>,
+    /// The entities that were taken to be in the void.
+    pub strays: Vec<EntityId>,
+    /// The space that became its partition, if the survey was recorded.
+    pub recorded: Option<Space>,
+}
+
+/// Both halves, for a map whose leaks need no explaining.
+pub fn compile(level: &Level, progress: &Progress) -> Result<Compiled, Cancelled> {
+    finish(survey(level, progress)?, &Mending::default(), progress)
+}
+
+pub fn survey<'a>(level: &'a Level, progress: &Progress) -> Result<Survey<'a>, Cancelled> {
+    survey_by(level, |block_size| Rule { block_size, ..Rule::default() }, progress)
+}
+
+/// The same, keeping why each plane won.
+pub fn recorded_survey<'a>(level: &'a Level, progress: &Progress) -> Result<Survey<'a>, Cancelled> {
+    survey_by(level, |block_size| Rule { block_size, is_recorded: true, ..Rule::default() }, progress)
+}
+
+/// `rule` is given the block size that the map asks for.
+fn survey_by<'a>(
+    level: &'a Level,
+    rule: impl FnOnce(DVec3) -> Rule,
+    progress: &Progress,
+) -> Result<Survey<'a>, Cancelled> {
+    progress.begin(Stage::Bsp, STEPS);
+    let input = &*level.bsp_input;
+    let mut problems = Vec::new();
+    let layout = Layout::of(input, occupants(level), &mut problems);
+    let rule = rule(tree::block_size(input.block_size, layout.world().bounds, &mut problems));
+    progress.step()?;
+
+    let mut space = Space::divide(input, &layout, rule, None, progress)?;
+    let mut floods = Vec::new();
+    let seal = flood::fill_outside(&mut space, &layout, &mut floods, &mut problems);
+    progress.step()?;
+    Ok(Survey { level, layout, space, seal, rule, floods, problems })
+}
+
+/// A broken map gives partial geometry and problems, never nothing.
+pub fn finish(mut survey: Survey, mending: &Mending, progress: &Progress) -> Result<Compiled, Cancelled> {
+    // Only the part of a side that faces open space is drawn, or needs to split anything.
+    let visible = survey.visible_parts();
+    survey.rebuild_tree(&visible, mending, progress)?;
+
+    let Survey { level, layout, space, seal, rule, floods, mut problems } = survey;
+    let recorded = rule.is_recorded.then(|| space.clone());
+    let mut partition = clusters::partition(&level.bsp_input, space, &layout, seal, &mut problems);
+    progress.step()?;
+
+    let solids = surfaces::build(&level.bsp_input, &mut partition, layout, visible, progress)?;
+    let geometry = Geometry::new(level, partition, solids);
+    Ok(Compiled { geometry, problems, floods, strays: mending.strays.clone(), recorded })
+}
+
+/// All that vis needs, for much less work than [`finish`].
+pub fn partition_alone(mut survey: Survey, progress: &Progress) -> Result<Partition, Cancelled> {
+    survey.rebuild_tree(&survey.visible_parts(), &Mending::default(), progress)?;
+    Ok(clusters::partition(
+        &survey.level.bsp_input,
+        survey.space,
+        &survey.layout,
+        survey.seal,
+        &mut Vec::new(),
+    ))
+}
+
+impl Survey<'_> {
+    /// For each side of each of the world's brushes, the part that faces open space.
+    pub fn visible_parts(&self) -> Hulls {
+        hulls::visible(&self.level.bsp_input, &self.layout.world().brushes, &self.space.tree)
+    }
+
+    /// Takes a second tree, built from the visible parts of sides alone, which has far fewer clusters.
+    fn rebuild_tree(
+        &mut self,
+        visible: &Hulls,
+        mending: &Mending,
+        progress: &Progress,
+    ) -> Result<(), Cancelled> {
+        progress.step()?;
+        // Plugs shape the clusters, and no more: a map that leaks is still drawn whole.
+        let brushes_without_plugs = self.layout.world().brushes.len();
+        let mut visible_when_plugged = None;
+        if self.seal == Seal::Leaks {
+            self.layout.mend(&self.level.bsp_input, mending);
+            if let Some(plugged) = self.sealed_space(None, progress)? {
+                self.space = plugged;
+                self.seal = Seal::Plugged;
+                visible_when_plugged = Some(self.visible_parts());
+            }
+        }
+        if self.seal.has_inside() {
+            let visible = visible_when_plugged.as_ref().unwrap_or(visible);
+            // Slivers can open the second tree where the first was shut, or shut it where it was open.
+            let tighter = self.sealed_space(Some(visible), progress)?;
+            if let Some(tighter) = tighter.filter(|tighter| tighter.keeps_open(&self.space)) {
+                self.space = tighter;
+            }
+        }
+        self.layout.models[0].brushes.truncate(brushes_without_plugs);
+        progress.step()
+    }
+
+    /// Divides space again, and fills its outside. `None` if it has no outside to fill.
+    fn sealed_space(
+        &mut self,
+        hulls: Option<&Hulls>,
+        progress: &Progress,
+    ) -> Result<Option<Space>, Cancelled> {
+        let mut space = Space::divide(&self.level.bsp_input, &self.layout, self.rule, hulls, progress)?;
+        let seal = flood::fill_outside(&mut space, &self.layout, &mut self.floods, &mut Vec::new());
+        Ok((seal == Seal::Sealed).then_some(space))
+    }
+}
