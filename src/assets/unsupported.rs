@@ -4,6 +4,9 @@ use rustc_hash::FxHashMap;
 
 use crate::problem::{Code, Problem, Severity, Source, TextFile, counted};
 
+/// q3map2 too makes no flares unless it is asked to, so losing these is only worth a note.
+const FLARE_WORDS: [&str; 4] = ["q3map_flare", "q3map_flareshader", "_flare", "_flareshader"];
+
 pub(super) enum Word {
     Class(String),
     /// A key that q3map2 acts on.
@@ -92,7 +95,10 @@ impl Tally {
             }
         };
         let problem = Problem { message, count: Some(self.count), ..self.first };
+        let is_flare = FLARE_WORDS.contains(&&*self.word.subject().to_ascii_lowercase());
         match self.word {
+            _ if is_flare => Problem { severity: Severity::Note, ..problem }
+                .fix("q3map2 also ignores it, unless given `-flares`."),
             Word::UnknownKey(_) => Problem { severity: Severity::Note, ..problem }.fix("Check its spelling."),
             Word::ShaderKeyword(_) => {
                 problem.fix("Check its spelling. If it is right, q3map2's result will differ here.")
