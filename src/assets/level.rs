@@ -75,7 +75,8 @@ impl Level {
         if !matches!(kind, LevelKind::Compiled(_)) {
             drop_omitted_layers(&mut map);
         }
-        let keys = MapKeys::read(&map, &lines, &game, &mut unsupported);
+        let keys = MapKeys::read(&map, &lines, &game, &mut unsupported, &mut problems)
+            .map_err(|problem| problem.in_file(&file))?;
 
         let mut materials = Materials::new(&scripts, &mut unsupported);
         let models = if let LevelKind::Compiled(bsp) = &kind {

@@ -93,10 +93,71 @@ fn numbers_that_are_not_finite_are_refused_with_their_line() {
     }
 }
 
+/// The room with one more key, on worldspawn or on a new entity of a class.
+fn room_with_key(class: &str, key: &str, value: &str) -> Draft {
+    let mut draft = Draft::room();
+    if class == "worldspawn" {
+        draft.world_keys.insert_str(0, &format!("\"{key}\" \"{value}\"\n"));
+        return draft;
+    }
+    draft.entity(class, &[(key, value), ("origin", "0 0 64")], &[])
+}
+
 #[test]
-fn a_value_that_is_not_a_number_is_named() {
-    let draft = Draft::room().entity("light", &[("origin", "1,5 0 8")], &[]);
-    assert_eq!(draft.compile().only(Code::Syntax).line, Some(draft.line_of("1,5")));
+fn a_compiler_key_that_is_not_a_number_is_reported_once_on_its_line() {
+    let cases = [
+        ("light", "origin", "1,5 0 8", Severity::Error, "three numbers"),
+        ("light", "spawnflags", "linear", Severity::Error, "a number"),
+        ("info_null", "angle", "north", Severity::Error, "a number"),
+        ("info_null", "angles", "0 90", Severity::Error, "three numbers"),
+        ("misc_model", "modelscale", "1,5", Severity::Error, "a number"),
+        ("misc_model", "modelscale_vec", "2 2,5", Severity::Error, "three numbers"),
+        ("worldspawn", "chopsize", "large", Severity::Error, "a number"),
+        ("light", "light", "3OO", Severity::Warning, "a number"),
+        ("light", "radius", "nan", Severity::Warning, "finite numbers"),
+        ("light", "_color", "1,0 0,5 0", Severity::Warning, "three numbers"),
+        ("worldspawn", "_lightmapscale", "0,5", Severity::Warning, "a number"),
+        ("worldspawn", "_ambient", "dim", Severity::Warning, "a number"),
+        ("worldspawn", "_minlight", "dim", Severity::Warning, "a number"),
+        ("worldspawn", "gridsize", "64 64", Severity::Warning, "three numbers"),
+        ("worldspawn", "_farplanedist", "distant", Severity::Warning, "a number"),
+    ];
+    for (class, key, value, severity, wanted) in cases {
+        let draft = room_with_key(class, key, value);
+        let built = draft.compile();
+        let problem = built.only(Code::Syntax);
+        assert_eq!(problem.message, format!("`{key}` needs {wanted}, and is `{value}`"));
+        assert_eq!(problem.severity, severity, "{key}");
+        assert_eq!(problem.line, Some(draft.line_of(&format!("\"{key}\" \"{value}\""))), "{key}");
+    }
+}
+
+#[test]
+fn good_numbers_and_the_keys_of_the_game_are_not_reported() {
+    let cases = [
+        ("worldspawn", "_blocksize", "512"),
+        ("worldspawn", "_blocksize", "512 512 0"),
+        ("worldspawn", "_farplanedist", "2048o"),
+        ("light", "light", " 2e2 "),
+        ("target_delay", "wait", "long"),
+        ("target_push", "speed", "nan"),
+        ("shooter_rocket", "radius", "wide"),
+    ];
+    for (class, key, value) in cases {
+        let built = room_with_key(class, key, value).compile();
+        assert!(built.all(Code::Syntax).is_empty(), "{key}: {built:?}");
+    }
+}
+
+#[test]
+fn the_numbers_of_a_compiled_map_are_not_checked() {
+    let draft = Draft::room();
+    let mut bsp = draft.compile().to_bsp();
+    bsp.entities = b"{ \"classname\" \"worldspawn\" \"_ambient\" \"dim\" \"angle\" \"nan\" }\0".into();
+    let mut bytes = Vec::new();
+    bsp.write(&mut bytes).unwrap();
+    let built = draft.compile_bytes(bytes).unwrap();
+    assert!(built.all(Code::Syntax).is_empty(), "{built:?}");
 }
 
 #[test]

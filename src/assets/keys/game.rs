@@ -30,23 +30,23 @@ pub struct GameKeys {
 impl GameKeys {
     pub(super) fn read(reader: &mut KeyReader, game: &Game) -> Self {
         let classname = reader.text("classname").unwrap_or_default().into_owned();
-        let yaw = reader.number("angle").unwrap_or(0.0);
+        let yaw = reader.strict_number("angle").unwrap_or(0.0);
         Self {
             class: game.classes.of(&classname),
             classname,
-            origin: reader.vector("origin").unwrap_or_default(),
-            angles: reader.vector("angles").unwrap_or(DVec3::Y * yaw),
+            origin: reader.strict_vector("origin").unwrap_or_default(),
+            angles: reader.strict_vector("angles").unwrap_or(DVec3::Y * yaw),
             spawnflags: reader.spawnflags(),
             target: reader.text("target").map(Into::into),
             targetname: reader.text("targetname").map(Into::into),
             stored_model: reader.text("model").and_then(|model| model.strip_prefix('*')?.parse().ok()),
-            speed: reader.number("speed"),
-            wait: reader.number("wait"),
-            lip: reader.number("lip"),
-            height: reader.number("height"),
-            phase: reader.number("phase"),
-            roll: reader.number("roll"),
-            damage: reader.number("dmg"),
+            speed: reader.game_number("speed"),
+            wait: reader.game_number("wait"),
+            lip: reader.game_number("lip"),
+            height: reader.game_number("height"),
+            phase: reader.game_number("phase"),
+            roll: reader.game_number("roll"),
+            damage: reader.game_number("dmg"),
         }
     }
 

@@ -15,7 +15,7 @@ const NOT_IN_GRID: u32 = 16;
 const UNNORMALISED: u32 = 32;
 
 const DEFAULT_INTENSITY: f32 = 300.0;
-/// Of a spot's circle at its target, in world units.
+/// The radius of a spotlight's circle at its target, in world units.
 const DEFAULT_SPOT_RADIUS: f32 = 64.0;
 /// A light that fades more slowly than this would reach across any map.
 const MIN_FADE: f32 = 0.01;
@@ -30,7 +30,7 @@ pub struct LightKeys {
     pub surfaces: BTreeMap<EntityId, SurfaceLightKeys>,
 }
 
-/// Worldspawn's. Colours are in lightmap bytes.
+/// The light keys of worldspawn. Colours are in lightmap bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct WorldLight {
     pub ambient: Vec3,
@@ -41,7 +41,7 @@ pub struct WorldLight {
     pub grid_cell: DVec3,
 }
 
-/// The floors that `_minlight` and its kin set.
+/// The lowest light that `_minlight`, `_minvertexlight` and `_mingridlight` allow.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct MinLight {
     pub texels: Vec3,
@@ -91,7 +91,7 @@ pub fn normalised(color: Vec3) -> Vec3 {
 impl WorldLight {
     pub(super) fn read(reader: &mut KeyReader) -> Self {
         let tint = normalised(reader.vector("_color").unwrap_or_default().as_vec3());
-        let mut color = |names: &[&str]| tint * reader.nonzero(names).unwrap_or(0.0) as f32;
+        let mut color = |names: &[&'static str]| tint * reader.nonzero(names).unwrap_or(0.0) as f32;
         Self {
             ambient: color(&["_ambient", "ambient"]),
             min: MinLight {
@@ -110,8 +110,9 @@ impl WorldLight {
 
 impl LightEntity {
     pub(super) fn read(entity: EntityId, keys: &GameKeys, reader: &mut KeyReader) -> Self {
-        let mut number =
-            |names: &[&str], default: f32| reader.nonzero(names).map_or(default, |number| number as f32);
+        let mut number = |names: &[&'static str], default: f32| {
+            reader.nonzero(names).map_or(default, |number| number as f32)
+        };
         let intensity = number(&["_light", "light"], DEFAULT_INTENSITY) * number(&["scale"], 1.0);
         let spot_radius = number(&["radius"], DEFAULT_SPOT_RADIUS);
         let fade = number(&["fade"], 1.0).max(MIN_FADE);
@@ -141,7 +142,7 @@ impl LightEntity {
 
 impl SurfaceLightKeys {
     pub(super) fn read(reader: &mut KeyReader) -> Self {
-        let mut positive = |names: &[&str]| reader.nonzero(names).filter(|&number| number > 0.0);
+        let mut positive = |names: &[&'static str]| reader.nonzero(names).filter(|&number| number > 0.0);
         let sample_size = positive(&["_lightmapsamplesize", "_samplesize", "_ss"]);
         let lightmap_scale = positive(&["_lightmapscale", "lightmapscale", "_ls"]);
         let shade_angle = reader.nonzero(&["_shadeangle", "_smoothnormals", "_sn", "_sa", "_smooth"]);

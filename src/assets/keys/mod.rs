@@ -19,7 +19,7 @@ pub use self::world::{FarPlane, WorldKeys};
 use super::unsupported::Unsupported;
 use crate::formats::map::Map;
 use crate::game::{Class, Game};
-use crate::problem::{EntityId, SourceLines};
+use crate::problem::{EntityId, Fallible, Problem, SourceLines};
 
 /// All that a map's keys say.
 pub struct MapKeys {
@@ -31,8 +31,14 @@ pub struct MapKeys {
 }
 
 impl MapKeys {
-    /// The compiler's keys that nothing here reads go to `unsupported`.
-    pub fn read(map: &Map, lines: &SourceLines, game: &Game, unsupported: &mut Unsupported) -> Self {
+    /// The compiler's keys that nothing here reads go to `unsupported`, and unreadable numbers to `problems`.
+    pub fn read(
+        map: &Map,
+        lines: &SourceLines,
+        game: &Game,
+        unsupported: &mut Unsupported,
+        problems: &mut Vec<Problem>,
+    ) -> Fallible<Self> {
         let mut entities = Vec::with_capacity(map.entities.len());
         let mut world = WorldKeys::default();
         let mut light =
@@ -55,11 +61,15 @@ impl MapKeys {
             if has_surfaces {
                 light.surfaces.insert(id, SurfaceLightKeys::read(reader));
             }
-            let entity =
-                vocabulary::Entity { id, keys: &keys, has_surfaces, lines: lines.entities.get(id as usize) };
+            // Only the entities of a `.map` have lines. Those of a `.bsp` are not checked.
+            let lines = lines.entities.get(id as usize);
+            if let Some(lines) = lines {
+                problems.extend(reader.number_problems(id, lines)?);
+            }
+            let entity = vocabulary::Entity { id, keys: &keys, has_surfaces, lines };
             vocabulary::report_unread(&entity, reader, unsupported);
             entities.push(keys);
         }
-        Self { entities, world, light, models }
+        Ok(Self { entities, world, light, models })
     }
 }

@@ -36,8 +36,8 @@ pub struct Remap {
 
 impl ModelKeys {
     pub(super) fn read(keys: &GameKeys, reader: &mut KeyReader) -> Self {
-        let uniform_scale = reader.nonzero(&["modelscale"]).unwrap_or(1.0);
-        let scale = reader.vector("modelscale_vec").unwrap_or(DVec3::splat(uniform_scale));
+        let uniform_scale = reader.strict_number("modelscale").filter(|&scale| scale != 0.0).unwrap_or(1.0);
+        let scale = reader.strict_vector("modelscale_vec").unwrap_or(DVec3::splat(uniform_scale));
         Self {
             path: reader.text("model").unwrap_or_default().replace('\\', "/"),
             world_from_model: DAffine3::from_scale_rotation_translation(

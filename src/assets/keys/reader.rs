@@ -1,10 +1,11 @@
-//! Reads one entity's keys, and knows which of them nobody asked for.
+//! Reads one entity's keys, and records which of them nobody asked for and which numbers could not be read.
 
 use std::borrow::Cow;
 
 use glam::DVec3;
 
 use crate::formats::map::Keys;
+use crate::problem::{Code, EntityId, EntityLines, Fallible, Problem, Severity, Source};
 
 pub(super) struct KeyReader<'a> {
     keys: &'a Keys,
@@ -12,6 +13,19 @@ pub(super) struct KeyReader<'a> {
     is_read: Vec<bool>,
     spawnflags: u32,
     spawnflags_read: u32,
+    bad_numbers: Vec<BadNumber>,
+}
+
+/// A compiler's key whose value does not hold the numbers that it needs.
+struct BadNumber {
+    /// The key's place among the entity's keys.
+    index: usize,
+    name: &'static str,
+    /// What the value should be, in the words of the message.
+    wanted: &'static str,
+    severity: Severity,
+    /// Whether the map cannot be opened at all.
+    is_fatal: bool,
 }
 
 /// A key that nothing has asked for.
@@ -24,8 +38,14 @@ pub(super) struct UnreadKey<'a> {
 
 impl<'a> KeyReader<'a> {
     pub fn new(keys: &'a Keys) -> Self {
-        let mut reader = Self { keys, is_read: vec![false; keys.0.len()], spawnflags: 0, spawnflags_read: 0 };
-        reader.spawnflags = reader.number("spawnflags").map_or(0, |flags| flags as u32);
+        let mut reader = Self {
+            keys,
+            is_read: vec![false; keys.0.len()],
+            spawnflags: 0,
+            spawnflags_read: 0,
+            bad_numbers: Vec::new(),
+        };
+        reader.spawnflags = reader.strict_number("spawnflags").map_or(0, |flags| flags as u32);
         reader
     }
 
@@ -49,8 +69,8 @@ impl<'a> KeyReader<'a> {
         values
     }
 
-    /// The value's first `N` words, if each is a finite number.
-    fn numbers<const N: usize>(&mut self, name: &str) -> Option<[f64; N]> {
+    /// The value's first `N` words, if each is a finite number. A bad value is not reported.
+    pub fn unchecked_numbers<const N: usize>(&mut self, name: &str) -> Option<[f64; N]> {
         let value = self.text(name)?;
         let mut words = value.split_ascii_whitespace();
         let mut numbers = [0.0; N];
@@ -60,36 +80,91 @@ impl<'a> KeyReader<'a> {
         Some(numbers)
     }
 
-    pub fn number(&mut self, name: &str) -> Option<f64> {
-        self.numbers(name).map(|[number]| number)
+    /// Reads `N` numbers, and records a bad value with the given severity.
+    fn numbers<const N: usize>(&mut self, name: &'static str, severity: Severity) -> Option<[f64; N]> {
+        let index = self.keys.position(name)?;
+        let numbers = self.unchecked_numbers(name);
+        let has_non_finite = has_non_finite_number(&self.keys.get(name)?);
+        let is_fatal = has_non_finite && severity == Severity::Error;
+        if numbers.is_none() || is_fatal {
+            let wanted = match N {
+                _ if has_non_finite => "finite numbers",
+                1 => "a number",
+                _ => "three numbers",
+            };
+            self.record(BadNumber { index, name, wanted, severity, is_fatal });
+        }
+        numbers
     }
 
-    pub fn vector(&mut self, name: &str) -> Option<DVec3> {
-        self.numbers(name).map(DVec3::from)
+    /// Some keys are read for several settings, and are still reported only once.
+    fn record(&mut self, bad: BadNumber) {
+        if self.bad_numbers.iter().all(|earlier| earlier.index != bad.index) {
+            self.bad_numbers.push(bad);
+        }
     }
 
-    /// The first of a key's spellings that `read` makes something of. All the spellings count as read.
+    /// A number for the compiler. A bad value is a warning.
+    pub fn number(&mut self, name: &'static str) -> Option<f64> {
+        self.numbers(name, Severity::Warning).map(|[number]| number)
+    }
+
+    /// Three numbers for the compiler. A bad value is a warning.
+    pub fn vector(&mut self, name: &'static str) -> Option<DVec3> {
+        self.numbers(name, Severity::Warning).map(DVec3::from)
+    }
+
+    /// A number that the map's geometry depends on. A bad value is an error, and NaN or infinity is fatal.
+    pub fn strict_number(&mut self, name: &'static str) -> Option<f64> {
+        self.numbers(name, Severity::Error).map(|[number]| number)
+    }
+
+    /// Three numbers, checked as [`KeyReader::strict_number`] checks one.
+    pub fn strict_vector(&mut self, name: &'static str) -> Option<DVec3> {
+        self.numbers(name, Severity::Error).map(DVec3::from)
+    }
+
+    /// A number that only the game acts on. The game has its own rules, so a bad value is not reported.
+    pub fn game_number(&mut self, name: &str) -> Option<f64> {
+        self.unchecked_numbers(name).map(|[number]| number)
+    }
+
+    /// A number for the compiler, and the text that follows it. A value with no number is a warning.
+    pub fn number_with_suffix(&mut self, name: &'static str) -> Option<(f32, String)> {
+        let index = self.keys.position(name)?;
+        let value = self.text(name)?;
+        let parsed = fast_float2::parse_partial::<f32, _>(&*value).ok();
+        if parsed.is_none_or(|(number, _)| number.is_nan()) {
+            let severity = Severity::Warning;
+            self.record(BadNumber { index, name, wanted: "a number", severity, is_fatal: false });
+        }
+        parsed.map(|(number, length)| (number, value[length..].to_owned()))
+    }
+
+    /// The first value that `read` finds under one of a key's spellings. All the spellings count as read.
     pub fn first<T>(
         &mut self,
-        names: &[&str],
-        mut read: impl FnMut(&mut Self, &str) -> Option<T>,
+        names: &[&'static str],
+        mut read: impl FnMut(&mut Self, &'static str) -> Option<T>,
     ) -> Option<T> {
-        names.iter().fold(None, |found, name| {
+        let mut found = None;
+        for name in names {
             let value = read(self, name);
-            found.or(value)
-        })
+            found = found.or(value);
+        }
+        found
     }
 
     /// q3map2 takes most zeros for a key that is not there.
-    pub fn nonzero(&mut self, names: &[&str]) -> Option<f64> {
+    pub fn nonzero(&mut self, names: &[&'static str]) -> Option<f64> {
         self.first(names, |reader, name| reader.number(name).filter(|&number| number != 0.0))
     }
 
-    pub fn is_on(&mut self, name: &str) -> bool {
+    pub fn is_on(&mut self, name: &'static str) -> bool {
         self.nonzero(&[name]).is_some()
     }
 
-    /// All the bits, for the game. That does not count as the compiler's reading them.
+    /// All the bits, for the game. This does not mark any of them as read by the compiler.
     pub fn spawnflags(&self) -> u32 {
         self.spawnflags
     }
@@ -111,4 +186,26 @@ impl<'a> KeyReader<'a> {
     pub fn position(&self, name: &str) -> Option<usize> {
         self.keys.position(name)
     }
+
+    /// A problem for each number that could not be read, on its key's line. A fatal one is the error.
+    pub fn number_problems(&self, entity: EntityId, lines: &EntityLines) -> Fallible<Vec<Problem>> {
+        let mut problems = Vec::new();
+        for &BadNumber { index, name, wanted, severity, is_fatal } in &self.bad_numbers {
+            let (_, value) = &self.keys.0[index];
+            let message = format!("`{name}` needs {wanted}, and is `{}`", String::from_utf8_lossy(value));
+            let problem = Problem::new(severity, Code::Syntax, message).on_line(lines.keys[index]);
+            if is_fatal {
+                return Err(problem.into());
+            }
+            let fix = "Write it with a decimal point, and spaces between numbers.";
+            problems.push(problem.blame(Source::Entity(entity)).fix(fix));
+        }
+        Ok(problems)
+    }
+}
+
+/// Whether NaN or an infinity is among the numbers that a value starts with.
+fn has_non_finite_number(value: &str) -> bool {
+    let mut numbers = value.split_ascii_whitespace().map_while(|word| word.parse::<f64>().ok());
+    numbers.any(|number| !number.is_finite())
 }

@@ -23,8 +23,10 @@ pub struct FarPlane {
 
 impl WorldKeys {
     pub(super) fn read(reader: &mut KeyReader) -> Self {
-        let size = |reader: &mut KeyReader, name: &str| {
-            reader.vector(name).or(reader.number(name).map(DVec3::splat))
+        // One number stands for all three axes.
+        let size = |reader: &mut KeyReader, name: &'static str| {
+            let uniform = reader.strict_number(name).map(DVec3::splat);
+            reader.unchecked_numbers(name).map(DVec3::from).or(uniform)
         };
         Self {
             block_size: reader.first(&["_blocksize", "blocksize", "chopsize"], size),
@@ -41,8 +43,13 @@ impl WorldKeys {
 
 impl FarPlane {
     fn read(reader: &mut KeyReader) -> Option<Self> {
-        let value = reader.first(&["_farplanedist", "fogclip", "distancecull"], KeyReader::text)?;
-        let (distance, _) = fast_float2::parse_partial::<f32, _>(&*value).ok()?;
-        (distance > 0.0).then_some(Self { distance, is_between_middles: value.ends_with('o') })
+        // The first spelling that is there wins, even if its value cannot be read.
+        let read_if_present = |reader: &mut KeyReader, name: &'static str| {
+            reader.position(name)?;
+            Some(reader.number_with_suffix(name))
+        };
+        let (distance, suffix) =
+            reader.first(&["_farplanedist", "fogclip", "distancecull"], read_if_present)??;
+        (distance > 0.0).then_some(Self { distance, is_between_middles: suffix.ends_with('o') })
     }
 }

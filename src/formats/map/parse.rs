@@ -20,19 +20,6 @@ pub(super) const DETAIL_BIT: i64 = 0x800_0000;
 const PARENS: [u8; 2] = *b"()";
 const SYNTAX: Syntax = Syntax { extra_comments: true, loose_braces: false };
 
-/// The keys that the compiler reads as numbers, and how many each needs.
-const NUMERIC_KEYS: [(&str, usize); 9] = [
-    ("origin", 3),
-    ("angles", 3),
-    ("angle", 1),
-    ("modelscale_vec", 3),
-    ("modelscale", 1),
-    ("spawnflags", 1),
-    ("_blocksize", 1),
-    ("blocksize", 1),
-    ("chopsize", 1),
-];
-
 pub struct Parsed {
     pub map: Map,
     pub lines: SourceLines,
@@ -120,7 +107,6 @@ impl Parser<'_> {
             }
         }
         lines.end = self.lexer.offset() as u32 - 1;
-        self.check_numbers(id, &keys, &lines)?;
         self.parsed.map.entities.push(Entity { keys, primitives: primitives.into() });
         self.parsed.lines.entities.push(lines);
         Ok(())
@@ -145,30 +131,6 @@ impl Parser<'_> {
         if !key.is_empty() && !value.is_empty() {
             keys.0.push((key.into(), value.into()));
             lines.keys.push(line);
-        }
-        Ok(())
-    }
-
-    fn check_numbers(&mut self, id: EntityId, keys: &Keys, lines: &EntityLines) -> Fallible<()> {
-        for (key, count) in NUMERIC_KEYS {
-            let Some(index) = keys.position(key) else { continue };
-            let value = text(&keys.0[index].1);
-            let numbers: Vec<f64> =
-                value.split_ascii_whitespace().map_while(|word| word.parse().ok()).collect();
-            let problem = |wanted: &str| {
-                Problem::error(Code::Syntax, format!("`{key}` needs {wanted}, and is `{value}`"))
-                    .on_line(lines.keys[index])
-            };
-            if numbers.iter().any(|number| !number.is_finite()) {
-                return Err(problem("finite numbers").into());
-            }
-            if numbers.len() < count {
-                let problem =
-                    problem(if count == 1 { "a number" } else { "three numbers" }).blame(Source::Entity(id));
-                self.parsed
-                    .problems
-                    .push(problem.fix("Write it with a decimal point, and spaces between numbers."));
-            }
         }
         Ok(())
     }
