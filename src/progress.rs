@@ -18,7 +18,7 @@ pub enum Stage {
 }
 
 impl Stage {
-    /// Those of a compile.
+    /// The stages of a compile, in order.
     pub const ALL: [Self; 5] = [Self::Load, Self::Bsp, Self::Check, Self::Vis, Self::Light];
 
     pub fn name(self) -> &'static str {
@@ -47,14 +47,14 @@ impl From<Cancelled> for Error {
 pub struct Progress {
     stage: AtomicU8,
     done: AtomicUsize,
-    steps: AtomicUsize,
+    total: AtomicUsize,
     cancelled: Arc<AtomicBool>,
 }
 
 impl Progress {
     pub fn begin(&self, stage: Stage, steps: usize) {
         self.done.store(0, Relaxed);
-        self.steps.store(steps, Relaxed);
+        self.total.store(steps, Relaxed);
         self.stage.store(stage as u8, Relaxed);
     }
 
@@ -68,7 +68,7 @@ impl Progress {
         self.check()
     }
 
-    /// One that is cancelled with this, and that no one watches.
+    /// A progress for inner work. It is cancelled along with this one, and its steps are not shown.
     pub fn quiet(&self) -> Self {
         Self { cancelled: self.cancelled.clone(), ..Self::default() }
     }
@@ -83,10 +83,9 @@ impl Progress {
 
     /// The running stage, and the share of it that is done.
     pub fn now(&self) -> (Stage, f32) {
-        let share = self.done.load(Relaxed) as f32 / self.steps.load(Relaxed).max(1) as f32;
-        (
-            Stage::ALL.get(usize::from(self.stage.load(Relaxed))).copied().unwrap_or(Stage::Advice),
-            share.min(1.0),
-        )
+        let share = self.done.load(Relaxed) as f32 / self.total.load(Relaxed).max(1) as f32;
+        let stage_index = usize::from(self.stage.load(Relaxed));
+        let stage = Stage::ALL.get(stage_index).copied().unwrap_or(Stage::Advice);
+        (stage, share.min(1.0))
     }
 }

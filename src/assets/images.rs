@@ -1,4 +1,4 @@
-//! TGA, JPEG and PNG images, and stand-ins for missing ones.
+//! TGA, JPEG and PNG images, and placeholders for missing ones.
 
 use std::hash::{BuildHasher, BuildHasherDefault};
 use std::io::Cursor;
@@ -14,6 +14,14 @@ use crate::game::has_extension;
 use crate::problem::{Code, Fallible, Problem};
 
 pub type Image = image::RgbaImage;
+
+/// The offset of the image descriptor in a TGA's header.
+const TGA_DESCRIPTOR: usize = 17;
+/// The bits of the descriptor that say which corner the image starts at. Zero is the bottom left.
+const TGA_ORIGIN_BITS: u8 = 0x30;
+/// How many bytes to read for an image's size, on each try. A JPEG's size can come after a thumbnail and
+/// a colour profile.
+const HEADER_LENGTHS: [u64; 3] = [512, 32 << 10, u64::MAX];
 
 /// Each extension that the game has images with, in its compiler's order of preference.
 fn image_kinds(files: &Files) -> impl Iterator<Item = (&str, ImageFormat)> {
@@ -41,14 +49,14 @@ pub(super) fn image_size(files: &Files, name: &str) -> Option<UVec2> {
         ImageFormat::Png => imagesize::ImageType::Png,
         _ => imagesize::ImageType::Jpeg,
     };
-    // A JPEG's size can come after a thumbnail and a colour profile.
-    let size = [512, 32 << 10, u64::MAX]
-        .into_iter()
-        .find_map(|length| kind.reader_size(&mut Cursor::new(file.read_start(length).ok()?)).ok())?;
+    let size = HEADER_LENGTHS.into_iter().find_map(|length| {
+        let header = file.read_start(length).ok()?;
+        kind.reader_size(&mut Cursor::new(header)).ok()
+    })?;
     Some(UVec2::new(size.width as u32, size.height as u32)).filter(|size| size.min_element() > 0)
 }
 
-/// The engine does try the extension that it is given first.
+/// Finds an image as the engine does, which tries the given extension first.
 fn find_drawn<'a>(files: &'a Files, name: &str) -> Option<(Found<'a>, ImageFormat)> {
     let named = image_kinds(files).find(|(extension, _)| has_extension(name.as_ref(), extension));
     named.and_then(|(_, format)| Some((files.find(name)?, format))).or_else(|| find_image(files, name))
@@ -61,34 +69,44 @@ pub fn image_version(files: &Files, name: &str) -> Option<Version> {
 /// `None` if there is no such image.
 pub fn load_image(files: &Files, name: &str) -> Option<Fallible<Image>> {
     let (file, format) = find_drawn(files, name)?;
-    Some(file.read().and_then(|mut file| {
-        // The engine takes every TGA to start at its bottom row, whatever its header says.
-        if let Some(descriptor) = file.bytes.get_mut(17).filter(|_| format == ImageFormat::Tga) {
-            *descriptor &= !0x30;
-        }
-        match ImageReader::with_format(Cursor::new(&file.bytes), format).decode() {
-            Ok(image) => Ok(image.into_rgba8()),
-            Err(error) => {
-                Err(Problem::warning(Code::MissingAsset, format!("The image cannot be read: {error}"))
-                    .in_file(&file)
-                    .into())
-            }
-        }
-    }))
+    Some(decode(&file, format))
 }
 
-/// A quiet grid in a colour of the name's own, so that a map with no game data still reads well.
-pub fn stand_in(name: &str) -> Image {
+fn decode(found: &Found, format: ImageFormat) -> Fallible<Image> {
+    let mut file = found.read()?;
+    // The engine takes every TGA to start at its bottom row, whatever its header says.
+    if format == ImageFormat::Tga
+        && let Some(descriptor) = file.bytes.get_mut(TGA_DESCRIPTOR)
+    {
+        *descriptor &= !TGA_ORIGIN_BITS;
+    }
+    match ImageReader::with_format(Cursor::new(&file.bytes), format).decode() {
+        Ok(image) => Ok(image.into_rgba8()),
+        Err(error) => {
+            let problem = Problem::warning(Code::MissingAsset, format!("The image cannot be read: {error}"));
+            Err(problem.in_file(&file).into())
+        }
+    }
+}
+
+/// A faint chequerboard whose colour comes from the name, so that a map with no game data is still legible.
+pub fn placeholder_image(name: &str) -> Image {
     const SIZE: u32 = 64;
+    /// Each channel is this byte value plus a share of a byte of the hash, which gives pale colours.
+    const MIN_CHANNEL: f32 = 130.0;
+    const HASH_SHARE: f32 = 0.2;
+    const BORDER_SHADE: f32 = 0.8;
+    const DARK_SQUARE_SHADE: f32 = 0.94;
+
     let hash = BuildHasherDefault::<FxHasher>::default().hash_one(name_key(name)).to_le_bytes();
-    let tint = 130.0 + Vec3::new(hash[0].into(), hash[1].into(), hash[2].into()) * 0.2;
+    let tint = MIN_CHANNEL + Vec3::new(hash[0].into(), hash[1].into(), hash[2].into()) * HASH_SHARE;
     Image::from_fn(SIZE, SIZE, |x, y| {
         let shade = if x == 0 || y == 0 {
-            0.8
+            BORDER_SHADE
         } else if (x < SIZE / 2) == (y < SIZE / 2) {
             1.0
         } else {
-            0.94
+            DARK_SQUARE_SHADE
         };
         Rgba((tint * shade).extend(255.0).to_array().map(|channel| channel as u8))
     })
@@ -97,17 +115,18 @@ pub fn stand_in(name: &str) -> Image {
 /// A TGA of one colour, whose channels run from 0 to 1.
 pub fn flat_image(color: Vec3) -> Vec<u8> {
     const SIDE: u32 = 16;
-    let (mut bytes, texel) = (Vec::new(), color.to_array().map(|channel| (channel * 255.0).round() as u8));
+    let texel = color.to_array().map(|channel| (channel * 255.0).round() as u8);
+    let mut bytes = Vec::new();
     let encoder = image::codecs::tga::TgaEncoder::new(&mut bytes).disable_rle();
     encoder
         .encode(&texel.repeat((SIDE * SIDE) as usize), SIDE, SIDE, image::ExtendedColorType::Rgb8)
         .expect("the size fits the texels");
     // The engine warns of an image that starts at its top row.
-    bytes[17] = 0;
+    bytes[TGA_DESCRIPTOR] = 0;
     bytes
 }
 
-/// A TGA has no signature to know it by.
+/// The extension for an image's bytes. A TGA has no signature, so it is the fallback.
 pub(super) fn extension_of(image: &[u8]) -> &'static str {
     image::guess_format(image).map_or("tga", |format| format.extensions_str()[0])
 }

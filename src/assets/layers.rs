@@ -26,7 +26,11 @@ pub fn drop_omitted_layers(map: &mut Map) {
     while let Some(index) = omitted.pop() {
         let entity = &mut map.entities[index];
         let id = if index == 0 { Some("".into()) } else { entity.keys.get("_tb_id") };
-        omitted.extend(id.and_then(|id| members.remove(&*id)).into_iter().flatten());
+        if let Some(id) = id
+            && let Some(children) = members.remove(&*id)
+        {
+            omitted.extend(children);
+        }
         entity.primitives = Default::default();
         if index > 0 {
             entity.keys.0.clear();
@@ -35,20 +39,27 @@ pub fn drop_omitted_layers(map: &mut Map) {
     find_first_uses(map);
 }
 
+/// Points each shader at its first use among what is left. An unused shader gets [`Source::Block`].
 fn find_first_uses(Map { entities, shaders }: &mut Map) {
-    shaders.iter_mut().for_each(|(_, user)| *user = Source::Block);
-    let mut note = |ShaderId(shader), source| {
-        if let (_, user @ Source::Block) = &mut shaders[shader as usize] {
-            *user = source;
+    for shader in shaders.iter_mut() {
+        shader.first_use = Source::Block;
+    }
+    let mut record_use = |ShaderId(index), source| {
+        let shader = &mut shaders[index as usize];
+        if shader.first_use == Source::Block {
+            shader.first_use = source;
         }
     };
-    for (entity, own) in (0..).zip(&*entities) {
-        for (id, primitive) in (0..).map(|brush| BrushId { entity, brush }).zip(own.primitives.iter()) {
+    for (entity_id, entity) in (0..).zip(&*entities) {
+        for (brush, primitive) in (0..).zip(entity.primitives.iter()) {
+            let id = BrushId { entity: entity_id, brush };
             match primitive {
                 Primitive::Brush(sides) => {
-                    (0..).zip(sides).for_each(|(i, side)| note(side.shader, Source::Side(id, i)))
+                    for (index, side) in (0..).zip(sides) {
+                        record_use(side.shader, Source::Side(id, index));
+                    }
                 }
-                Primitive::Patch(shader, _) => note(*shader, Source::Patch(id)),
+                Primitive::Patch(shader, _) => record_use(*shader, Source::Patch(id)),
                 Primitive::Skipped => {}
             }
         }

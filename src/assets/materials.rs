@@ -16,20 +16,20 @@ use crate::formats::{name_key, without_extension};
 use crate::game::Parms;
 use crate::problem::{Code, Problem, Source};
 
-/// What a missing image is taken to measure.
+/// The size that is assumed for a missing image, in texels.
 const DEFAULT_SIZE: UVec2 = UVec2::splat(64);
-/// Longer chains of clones are cut, like circles.
-const MOST_CLONES: usize = 16;
+/// Longer chains of clones are cut, as cycles are.
+const MAX_CLONES: usize = 16;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Material {
-    /// As it was first spelled.
+    /// The name as it was first spelled.
     pub name: String,
-    /// The same in the map's own encoding, which is what the game looks for.
+    /// The name in the map's encoding, which is what the game looks for.
     pub spelling: Box<[u8]>,
     /// The definition that q3map2 would choose.
     pub shader: Shader,
-    /// The engine's choice, if that is another one.
+    /// The definition that the engine would choose, if that differs.
     drawn: Option<Shader>,
     /// The script and line of `shader`, unless it is a bare image.
     pub defined_at: Option<(String, u32)>,
@@ -37,8 +37,8 @@ pub struct Material {
     pub size: UVec2,
     pub clone: Option<ShaderId>,
     pub back: Option<ShaderId>,
-    /// Its first use, or the block grid if nothing draws it.
-    pub user: Source,
+    /// [`Source::Block`] if nothing draws the material.
+    pub first_use: Source,
 }
 
 impl Material {
@@ -81,41 +81,44 @@ impl Material {
         self.name.strip_prefix("textures/").unwrap_or(&self.name)
     }
 
-    /// The image whose colour it glows in, and filters light by.
+    /// The image that colours the light which the material emits or filters.
     pub fn light_image(&self, files: &Files) -> Option<Image> {
         let Shader { editor_image, light_image, sky, .. } = &self.shader;
         let sky_box = sky.as_ref().and_then(|sky| sky.outer_box.as_deref()).map(sky_box_images);
         let sky_top = sky_box.as_ref().map(|[.., up, _]| up.as_str());
-        let own = [
+        let candidates = [
             light_image.as_deref(),
             sky_top,
             editor_image.as_deref(),
             Some(&self.name),
             self.shader.stage_images().next(),
         ];
-        own.into_iter().flatten().find_map(|name| load_image(files, name)?.ok())
+        candidates.into_iter().flatten().find_map(|name| load_image(files, name)?.ok())
     }
 
-    fn measure(&self, files: &Files) -> UVec2 {
+    fn find_size(&self, files: &Files) -> UVec2 {
         let Shader { texture_size, editor_image, light_image, .. } = &self.shader;
-        let own = [
+        let candidates = [
             editor_image.as_deref(),
             Some(&self.name),
             light_image.as_deref(),
             self.shader.stage_images().next(),
         ];
         texture_size
-            .or_else(|| own.into_iter().flatten().find_map(|name| image_size(files, name)))
+            .or_else(|| candidates.into_iter().flatten().find_map(|name| image_size(files, name)))
             .unwrap_or(DEFAULT_SIZE)
     }
 
     pub(super) fn missing_image(&self, files: &Files) -> Option<Problem> {
-        if self.is(Parms::NODRAW) || self.user == Source::Block {
+        if self.is(Parms::NODRAW) || self.first_use == Source::Block {
             return None;
         }
         let is_missing = |image: &String| find_image(files, image).is_none();
         let problem = if self.defined_at.is_none() {
-            let name = Some(&self.name).filter(|name| is_missing(name))?;
+            let name = &self.name;
+            if !is_missing(name) {
+                return None;
+            }
             Problem::warning(Code::MissingAsset, format!("There is no shader or image called `{name}`"))
                 .about(name)
         } else {
@@ -125,7 +128,7 @@ impl Material {
             let message = format!("The image `{image}` of the shader `{}` is missing", self.name);
             Problem::warning(Code::MissingAsset, message).about(image)
         };
-        Some(problem.fix("Check the spelling, or add the game folder that has it.").blame(self.user))
+        Some(problem.fix("Check the spelling, or add the game folder that has it.").blame(self.first_use))
     }
 }
 
@@ -143,26 +146,26 @@ impl<'a> Materials<'a> {
         Self { scripts, unsupported, list: Vec::new(), ids: FxHashMap::default(), problems: Vec::new() }
     }
 
-    pub fn id(&mut self, name: &str, user: Source) -> ShaderId {
-        self.ids.get(&name_key(name)).copied().unwrap_or_else(|| self.add(name, user))
+    pub fn id(&mut self, name: &str, first_use: Source) -> ShaderId {
+        self.ids.get(&name_key(name)).copied().unwrap_or_else(|| self.add(name, first_use))
     }
 
-    pub fn add_spelled(&mut self, spelling: &[u8], user: Source) {
-        let ShaderId(id) = self.add(&String::from_utf8_lossy(spelling), user);
+    pub fn add_spelled(&mut self, spelling: &[u8], first_use: Source) {
+        let ShaderId(id) = self.add(&String::from_utf8_lossy(spelling), first_use);
         self.list[id as usize].spelling = spelling.into();
     }
 
     /// Adds the shaders of a compiled map in their order, and then one for each of its fogs.
     pub fn add_stored(&mut self, bsp: &Bsp) {
         // What only brushes use needs no image.
-        let mut users = vec![Source::Block; bsp.shaders.len()];
+        let mut first_uses = vec![Source::Block; bsp.shaders.len()];
         for (index, surface) in bsp.surfaces.iter().enumerate().rev() {
             if surface.vertices.count > 0 {
-                users[surface.shader as usize] = Source::Surface(index as u32);
+                first_uses[surface.shader as usize] = Source::Surface(index as u32);
             }
         }
-        for (stored, user) in bsp.shaders.iter().zip(users) {
-            let ShaderId(id) = self.add(without_extension(&stored.name.text()), user);
+        for (stored, first_use) in bsp.shaders.iter().zip(first_uses) {
+            let ShaderId(id) = self.add(without_extension(&stored.name.text()), first_use);
             self.list[id as usize].shader.set_stored_flags(
                 stored.contents,
                 stored.surface_flags,
@@ -174,73 +177,88 @@ impl<'a> Materials<'a> {
         }
     }
 
-    fn add(&mut self, name: &str, user: Source) -> ShaderId {
-        if name.len() > Name::LONGEST && user != Source::Block {
+    fn add(&mut self, name: &str, first_use: Source) -> ShaderId {
+        if name.len() > Name::MAX_LENGTH && first_use != Source::Block {
             let message =
-                format!("The shader name `{name}` is longer than the engine's {} bytes", Name::LONGEST);
-            self.problems.push(Problem::error(Code::Limit, message).fix("Shorten it.").blame(user));
+                format!("The shader name `{name}` is longer than the engine's {} bytes", Name::MAX_LENGTH);
+            self.problems.push(Problem::error(Code::Limit, message).fix("Shorten it.").blame(first_use));
         }
-        let (shader, drawn, defined_at) = match self.scripts.find(name, &mut self.problems, self.unsupported)
-        {
-            Some(defined) => (defined.compiled, defined.drawn, Some((defined.file, defined.line))),
-            None => (Shader::plain(self.scripts.flags()), None, None),
-        };
-        let id = ShaderId(self.list.len() as u32);
-        self.ids.entry(name_key(name)).or_insert(id);
-        let name = name.to_owned();
-        self.list.push(Material {
+        let mut material = Material {
+            name: name.to_owned(),
             spelling: name.as_bytes().into(),
-            name,
-            shader,
-            drawn,
-            defined_at,
+            shader: Shader::plain(self.scripts.flags()),
+            drawn: None,
+            defined_at: None,
             size: DEFAULT_SIZE,
             clone: None,
             back: None,
-            user,
-        });
+            first_use,
+        };
+        if let Some(defined) = self.scripts.find(name, &mut self.problems, self.unsupported) {
+            material.shader = defined.compiled;
+            material.drawn = defined.drawn;
+            material.defined_at = Some((defined.file, defined.line));
+        }
+        let id = ShaderId(self.list.len() as u32);
+        self.ids.entry(name_key(name)).or_insert(id);
+        self.list.push(material);
         id
     }
 
     pub fn finish(mut self, files: &Files, problems: &mut Vec<Problem>) -> Vec<Material> {
-        self.follow_copies();
-        self.cut_clone_circles();
+        self.add_clone_and_back_shaders();
+        self.cut_clone_cycles();
         problems.append(&mut self.problems);
         // Only brush sides are aligned in texels.
-        let aligned =
-            self.list.par_iter_mut().filter(|own| own.user.brush().is_some() && !own.is(Parms::NODRAW));
-        aligned.for_each(|material| material.size = material.measure(files));
+        let aligned = self
+            .list
+            .par_iter_mut()
+            .filter(|material| material.first_use.brush().is_some() && !material.is(Parms::NODRAW));
+        aligned.for_each(|material| material.size = material.find_size(files));
         self.list
     }
 
-    fn follow_copies(&mut self) {
-        let mut next = 0;
-        while let Some(Material { shader, user, .. }) = self.list.get(next) {
-            let (names, user) = ([shader.clone_shader.clone(), shader.back_shader.clone()], *user);
-            let [clone, back] = names.map(|name| name.map(|name| self.id(without_extension(&name), user)));
-            (self.list[next].clone, self.list[next].back) = (clone, back);
-            next += 1;
+    /// The list grows as it is walked, since an added shader may name more.
+    fn add_clone_and_back_shaders(&mut self) {
+        let mut index = 0;
+        while let Some(material) = self.list.get(index) {
+            let first_use = material.first_use;
+            let clone_name = material.shader.clone_shader.clone();
+            let back_name = material.shader.back_shader.clone();
+            if let Some(name) = clone_name {
+                self.list[index].clone = Some(self.id(without_extension(&name), first_use));
+            }
+            if let Some(name) = back_name {
+                self.list[index].back = Some(self.id(without_extension(&name), first_use));
+            }
+            index += 1;
         }
     }
 
-    fn cut_clone_circles(&mut self) {
+    fn cut_clone_cycles(&mut self) {
         for start in 0..self.list.len() {
             let mut chain = vec![start];
-            while let Some(ShaderId(next)) = self.list[chain[chain.len() - 1]].clone {
-                if !chain.contains(&(next as usize)) && chain.len() <= MOST_CLONES {
-                    chain.push(next as usize);
-                    continue;
+            let mut last = start;
+            while let Some(ShaderId(next)) = self.list[last].clone {
+                let next = next as usize;
+                let is_endless = chain.contains(&next) || chain.len() > MAX_CLONES;
+                chain.push(next);
+                if is_endless {
+                    self.problems.push(self.clone_cycle_problem(&chain, &self.list[last]));
+                    self.list[last].clone = None;
+                    break;
                 }
-                let names: Vec<&str> =
-                    chain.iter().chain([&(next as usize)]).map(|&i| self.list[i].name.as_str()).collect();
-                let message = format!("These shaders clone each other without end: {}", names.join(" > "));
-                let last = &mut self.list[chain[chain.len() - 1]];
-                let (file, line) = last.defined_at.clone().unzip();
-                let problem = Problem::error(Code::Syntax, message)
-                    .fix(format!("Remove q3map_cloneShader from `{}`.", last.name));
-                self.problems.push(Problem { file, line, ..problem });
-                last.clone = None;
+                last = next;
             }
         }
+    }
+
+    /// `culprit` is the material whose clone closes the `chain`.
+    fn clone_cycle_problem(&self, chain: &[usize], culprit: &Material) -> Problem {
+        let names: Vec<&str> = chain.iter().map(|&index| self.list[index].name.as_str()).collect();
+        let message = format!("These shaders clone each other without end: {}", names.join(" > "));
+        let fix = format!("Remove q3map_cloneShader from `{}`.", culprit.name);
+        let (file, line) = culprit.defined_at.clone().unzip();
+        Problem { file, line, ..Problem::error(Code::Syntax, message).fix(fix) }
     }
 }

@@ -23,15 +23,15 @@ pub struct Pk3 {
 
 #[derive(Clone, Copy)]
 pub struct Entry {
-    place: ZipArchiveEntryWayfinder,
+    location: ZipArchiveEntryWayfinder,
     method: CompressionMethod,
     order: usize,
 }
 
 impl Entry {
-    /// Unpacked. Reading fails if there is more.
+    /// The unpacked size in bytes. Reading fails if the entry holds more.
     pub fn size(&self) -> u64 {
-        self.place.uncompressed_size_hint()
+        self.location.uncompressed_size_hint()
     }
 }
 
@@ -46,7 +46,7 @@ impl Pk3 {
         let mut records = archive.entries(&mut buffer);
         while let Some(record) = records.next_entry().map_err(io::Error::other)? {
             let entry = Entry {
-                place: record.wayfinder(),
+                location: record.wayfinder(),
                 method: record.compression_method(),
                 order: entries.len(),
             };
@@ -69,7 +69,7 @@ impl Pk3 {
 
     /// Reading an entry to its end checks its checksum.
     pub fn reader(&self, entry: Entry) -> io::Result<Box<dyn Read + '_>> {
-        let data = self.archive.get_entry(entry.place).map_err(io::Error::other)?;
+        let data = self.archive.get_entry(entry.location).map_err(io::Error::other)?;
         let reader: Box<dyn Read> = match entry.method {
             CompressionMethod::STORE => Box::new(data.verifying_reader(data.reader())),
             CompressionMethod::DEFLATE => Box::new(data.verifying_reader(DeflateDecoder::new(data.reader()))),

@@ -25,7 +25,8 @@ pub static SAMPLES: &[Sample] = &[
 
 /// Each file's path inside the folder, and its bytes.
 pub fn sample_files() -> Vec<(String, &'static [u8])> {
-    let (mut files, mut folders) = (Vec::new(), vec![&FOLDER]);
+    let mut files = Vec::new();
+    let mut folders = vec![&FOLDER];
     while let Some(folder) = folders.pop() {
         for entry in folder.entries() {
             match entry {

@@ -6,6 +6,20 @@ use std::borrow::Cow;
 
 use crate::problem::{Code, Fallible, Problem, ends_line};
 
+/// How much of a file is searched for the zero bytes that mark it as not text.
+const SNIFFED_BYTES: usize = 64;
+/// A token in a message is cut to this many bytes, since a damaged file can be one long token.
+const MAX_EXCERPT_BYTES: usize = 40;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// A place in a text.
+#[derive(Clone, Copy)]
+pub struct Position {
+    /// In bytes.
+    pub offset: usize,
+    pub line: u32,
+}
+
 /// What differs between the formats.
 #[derive(Clone, Copy)]
 pub struct Syntax {
@@ -18,7 +32,7 @@ pub struct Syntax {
 #[derive(Clone)]
 pub struct Lexer<'a> {
     text: &'a [u8],
-    at: usize,
+    offset: usize,
     line: u32,
     /// The line on which the last token ended.
     token_line: u32,
@@ -27,7 +41,7 @@ pub struct Lexer<'a> {
 
 /// Refuses text in a 16-bit encoding, and files that are not text at all.
 pub fn require_text(bytes: &[u8]) -> Fallible<()> {
-    if bytes.iter().take(64).any(|&byte| byte == 0) {
+    if bytes.iter().take(SNIFFED_BYTES).any(|&byte| byte == 0) {
         let problem = Problem::error(Code::Syntax, "This is UTF-16 or binary data, not plain text");
         return Err(problem.fix("Save it as UTF-8 or ANSI text.").into());
     }
@@ -39,26 +53,31 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(bytes)
 }
 
+/// The start of a token, for a message.
+pub fn excerpt(token: &[u8]) -> Cow<'_, str> {
+    text(&token[..token.len().min(MAX_EXCERPT_BYTES)])
+}
+
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a [u8], syntax: Syntax) -> Self {
-        let at = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
-        Self { text, at, line: 1, token_line: 1, syntax }
+        let offset = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+        Self::resume(text, syntax, Position { offset, line: 1 })
     }
 
-    /// Starts at a place that [`Lexer::place`] gave.
-    pub fn resume(text: &'a [u8], syntax: Syntax, (at, line): (usize, u32)) -> Self {
-        Self { text, at, line, token_line: line, syntax }
+    /// Starts in the middle of a text.
+    pub fn resume(text: &'a [u8], syntax: Syntax, Position { offset, line }: Position) -> Self {
+        Self { text, offset, line, token_line: line, syntax }
     }
 
-    /// The offset and line of the next token.
-    pub fn place(&mut self) -> (usize, u32) {
+    /// Where the next token starts.
+    pub fn position(&mut self) -> Position {
         self.peek();
-        (self.at, self.line)
+        Position { offset: self.offset, line: self.line }
     }
 
-    /// Just after the last token, unless the next has been peeked at.
+    /// The offset just after the last token, unless the next has been peeked at.
     pub fn offset(&self) -> usize {
-        self.at
+        self.offset
     }
 
     /// The line of the next token, or of the last one at the end of the file.
@@ -74,11 +93,11 @@ impl<'a> Lexer<'a> {
     #[inline]
     pub fn peek(&mut self) -> Option<u8> {
         loop {
-            match *self.text.get(self.at)? {
-                b' ' | b'\t' => self.at += 1,
+            match *self.text.get(self.offset)? {
+                b' ' | b'\t' => self.offset += 1,
                 ..b' ' => self.advance(1),
-                b'/' if self.text.get(self.at + 1) == Some(&b'/') => self.skip_line_comment(),
-                b'/' if self.text.get(self.at + 1) == Some(&b'*') => self.skip_block_comment(),
+                b'/' if self.text.get(self.offset + 1) == Some(&b'/') => self.skip_line_comment(),
+                b'/' if self.text.get(self.offset + 1) == Some(&b'*') => self.skip_block_comment(),
                 b';' | b'#' if self.syntax.extra_comments => self.skip_line_comment(),
                 byte => return Some(byte),
             }
@@ -87,18 +106,22 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     fn advance(&mut self, bytes: usize) {
-        self.line += (self.at..self.at + bytes).filter(|&at| ends_line(self.text, at)).count() as u32;
-        self.at += bytes;
+        self.line += (self.offset..self.offset + bytes).filter(|&at| ends_line(self.text, at)).count() as u32;
+        self.offset += bytes;
     }
 
     fn skip_line_comment(&mut self) {
-        let rest = &self.text[self.at..];
-        self.at += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+        let rest = &self.text[self.offset..];
+        self.offset += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
     }
 
     fn skip_block_comment(&mut self) {
-        let rest = &self.text[self.at..];
-        self.advance(memchr::memmem::find(&rest[2..], b"*/").map_or(rest.len(), |end| end + 4));
+        let rest = &self.text[self.offset..];
+        let length = match memchr::memmem::find(&rest["/*".len()..], b"*/") {
+            Some(inner_length) => inner_length + "/**/".len(),
+            None => rest.len(),
+        };
+        self.advance(length);
     }
 
     /// Whether the next token is on the same line as the last one.
@@ -123,28 +146,30 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     fn take(&mut self, length: usize) -> &'a [u8] {
-        self.at += length;
+        self.offset += length;
         self.token_line = self.line;
-        &self.text[self.at - length..self.at]
+        &self.text[self.offset - length..self.offset]
     }
 
     /// The next token, without its quotes. A quote that is left open ends with its line.
     #[inline]
     pub fn token(&mut self) -> Option<&'a [u8]> {
         let first = self.peek()?;
-        let rest = &self.text[self.at..];
+        let rest = &self.text[self.offset..];
         if first == b'"' {
             let length = memchr::memchr3(b'"', b'\n', b'\r', &rest[1..]).unwrap_or(rest.len() - 1);
-            self.take(1 + length + usize::from(rest.get(1 + length) == Some(&b'"')));
+            let is_closed = rest.get(1 + length) == Some(&b'"');
+            self.take(1 + length + usize::from(is_closed));
             return Some(&rest[1..=length]);
         }
-        let is_brace = |byte: &&u8| self.syntax.loose_braces && matches!(byte, b'{' | b'}');
-        if is_brace(&&first) {
+        let is_brace = |byte: u8| self.syntax.loose_braces && matches!(byte, b'{' | b'}');
+        if is_brace(first) {
             return Some(self.take(1));
         }
-        let ends = |&byte: &u8| byte <= b' ' || byte == b';' && self.syntax.extra_comments;
-        let word = &rest[..rest.iter().position(ends).unwrap_or(rest.len())];
-        let length = word.len() - word.iter().rev().take_while(is_brace).count();
+        let ends_word = |&byte: &u8| byte <= b' ' || byte == b';' && self.syntax.extra_comments;
+        let word = &rest[..rest.iter().position(ends_word).unwrap_or(rest.len())];
+        let trailing_braces = word.iter().rev().take_while(|&&byte| is_brace(byte)).count();
+        let length = word.len() - trailing_braces;
         Some(self.take(length))
     }
 
@@ -153,7 +178,7 @@ impl<'a> Lexer<'a> {
         if self.peek() != Some(b'"') {
             return self.token().ok_or_else(|| self.unexpected("a quoted text"));
         }
-        let rest = &self.text[self.at + 1..];
+        let rest = &self.text[self.offset + 1..];
         // After a lost quote, the next one found opens something on a later line.
         let closes = |&end: &usize| {
             memchr::memchr2(b'\n', b'\r', &rest[..end]).is_none()
@@ -173,25 +198,28 @@ impl<'a> Lexer<'a> {
     #[inline]
     pub fn any_number(&mut self) -> Option<f64> {
         self.peek()?;
-        let rest = &self.text[self.at..];
+        let rest = &self.text[self.offset..];
         let (value, length) = fast_float2::parse_partial(rest).ok()?;
-        rest.get(length)
-            .is_none_or(|byte| matches!(byte, 0..=b' ' | b')' | b']' | b'}' | b':' | b';' | b'/'))
-            .then(|| {
-                self.take(length);
-                value
-            })
+        let ends_number = |byte: &u8| matches!(byte, 0..=b' ' | b')' | b']' | b'}' | b':' | b';' | b'/');
+        if !rest.get(length).is_none_or(ends_number) {
+            return None;
+        }
+        self.take(length);
+        Some(value)
     }
 
     /// Takes a finite number.
     #[inline]
     pub fn number(&mut self) -> Fallible<f64> {
         self.peek();
-        let start = self.at;
-        self.any_number().filter(|value| value.is_finite()).ok_or_else(|| {
-            self.at = start;
-            self.unexpected("a number")
-        })
+        let start = self.offset;
+        match self.any_number() {
+            Some(value) if value.is_finite() => Ok(value),
+            _ => {
+                self.offset = start;
+                Err(self.unexpected("a number"))
+            }
+        }
     }
 
     pub fn numbers<const N: usize>(&mut self) -> Fallible<[f64; N]> {
@@ -214,7 +242,7 @@ impl<'a> Lexer<'a> {
     #[cold]
     pub fn unexpected(&mut self, wanted: &str) -> Box<Problem> {
         let message = match self.clone().token() {
-            Some(found) => format!("Expected {wanted}, found `{}`", text(&found[..found.len().min(40)])),
+            Some(found) => format!("Expected {wanted}, found `{}`", excerpt(found)),
             None => format!("The file ends where {wanted} should be"),
         };
         Problem::error(Code::Syntax, message).on_line(self.line()).into()

@@ -17,7 +17,8 @@ pub fn name_key(name: &str) -> String {
 
 /// A path without its extension.
 pub fn without_extension(path: &str) -> &str {
-    path.rsplit_once('.')
-        .filter(|(_, extension)| !extension.contains(['/', '\\']))
-        .map_or(path, |(stem, _)| stem)
+    match path.rsplit_once('.') {
+        Some((stem, extension)) if !extension.contains(['/', '\\']) => stem,
+        _ => path,
+    }
 }

@@ -18,17 +18,26 @@ pub struct PortalFile {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Portal {
-    /// The winding faces the first.
+    /// The winding faces the first cluster.
     pub clusters: [u32; 2],
     pub hint: bool,
     pub sky: bool,
-    /// Where it was read.
+    /// The line of the file that the portal was read from.
     pub line: u32,
     pub winding: Winding,
 }
 
 const SYNTAX: Syntax = Syntax { extra_comments: false, loose_braces: false };
-const MOST_CORNERS: usize = 1024;
+/// A portal has fewer corners than this.
+const CORNER_LIMIT: usize = 1024;
+/// The counts in the header are below this, so each fits a 32-bit index.
+const COUNT_LIMIT: usize = 1 << 30;
+/// How far a portal may reach outside the world, in units. Compilers pad the box around the tree.
+const WORLD_MARGIN: f64 = 1024.0;
+/// A coordinate this close to a whole number of units is written as one, as q3map2 does.
+const WHOLE_TOLERANCE: f64 = 0.001;
+const HINT_FLAG: u32 = 1;
+const SKY_FLAG: u32 = 2;
 
 impl PortalFile {
     /// Reads the portals, and not the walls after them.
@@ -39,42 +48,21 @@ impl PortalFile {
             return Err(lexer.unexpected("`PRT1`"));
         }
         lexer.token();
-        let below = |lexer: &mut Lexer, limit: usize, what: &str| {
-            let before = lexer.clone();
-            let number = lexer
-                .any_number()
-                .filter(|number| number.fract() == 0.0 && (0.0..limit as f64).contains(number));
-            number.map(|number| number as usize).ok_or_else(|| before.clone().unexpected(what))
-        };
-        let clusters = below(&mut lexer, 1 << 30, "the number of clusters")?;
-        let count = below(&mut lexer, 1 << 30, "the number of portals")?;
-        below(&mut lexer, 1 << 30, "the number of walls")?;
-        let portals = (0..count).map(|_| {
-            let (line, corners) =
-                (lexer.line(), below(&mut lexer, MOST_CORNERS, "a portal's number of corners")?);
-            let sides = [
-                below(&mut lexer, clusters, "a cluster")? as u32,
-                below(&mut lexer, clusters, "a cluster")? as u32,
-            ];
-            // The oldest compilers write no flags.
-            let flags = lexer.any_number().unwrap_or(0.0) as u32;
-            let winding: Winding =
-                (0..corners).map(|_| lexer.enclosed(*b"()").map(DVec3::from)).collect::<Fallible<_>>()?;
-            if corners < 3 || sides[0] == sides[1] || !Bounds::WORLD.grown(1024.0).encloses(&winding.bounds())
-            {
-                return Err(Problem::error(Code::Syntax, "This is no polygon between two clusters")
-                    .on_line(line)
-                    .into());
-            }
-            Ok(Portal { clusters: sides, hint: flags & 1 != 0, sky: flags & 2 != 0, line, winding })
-        });
-        Ok(Self { clusters, portals: portals.collect::<Fallible<_>>()?, walls: Vec::new() })
+        let clusters = read_index(&mut lexer, COUNT_LIMIT, "the number of clusters")?;
+        let portal_count = read_index(&mut lexer, COUNT_LIMIT, "the number of portals")?;
+        read_index(&mut lexer, COUNT_LIMIT, "the number of walls")?;
+        let mut portals = Vec::new();
+        for _ in 0..portal_count {
+            portals.push(read_portal(&mut lexer, clusters)?);
+        }
+        Ok(Self { clusters, portals, walls: Vec::new() })
     }
 
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
         write!(out, "PRT1\n{}\n{}\n{}\n", self.clusters, self.portals.len(), self.walls.len())?;
         for Portal { clusters: [front, back], hint, sky, winding, .. } in &self.portals {
-            write!(out, "{} {front} {back} {} ", winding.len(), u8::from(*hint) | u8::from(*sky) << 1)?;
+            let flags = (u32::from(*hint) * HINT_FLAG) | (u32::from(*sky) * SKY_FLAG);
+            write!(out, "{} {front} {back} {flags} ", winding.len())?;
             write_corners(&mut out, winding)?;
         }
         for (cluster, winding) in &self.walls {
@@ -83,6 +71,37 @@ impl PortalFile {
         }
         Ok(())
     }
+}
+
+/// Reads a whole number from 0 up to, and not including, `limit`.
+fn read_index(lexer: &mut Lexer, limit: usize, wanted: &str) -> Fallible<usize> {
+    let mut before = lexer.clone();
+    match lexer.any_number() {
+        Some(number) if number.fract() == 0.0 && (0.0..limit as f64).contains(&number) => Ok(number as usize),
+        _ => Err(before.unexpected(wanted)),
+    }
+}
+
+fn read_portal(lexer: &mut Lexer, cluster_count: usize) -> Fallible<Portal> {
+    let line = lexer.line();
+    let corners = read_index(lexer, CORNER_LIMIT, "a portal's number of corners")?;
+    let front = read_index(lexer, cluster_count, "a cluster")? as u32;
+    let back = read_index(lexer, cluster_count, "a cluster")? as u32;
+    // The oldest compilers write no flags.
+    let flags = lexer.any_number().unwrap_or(0.0) as u32;
+    let winding: Winding =
+        (0..corners).map(|_| lexer.enclosed(*b"()").map(DVec3::from)).collect::<Fallible<_>>()?;
+    if corners < 3 || front == back || !Bounds::WORLD.grown(WORLD_MARGIN).encloses(&winding.bounds()) {
+        let problem = Problem::error(Code::Syntax, "This is no polygon between two clusters");
+        return Err(problem.on_line(line).into());
+    }
+    Ok(Portal {
+        clusters: [front, back],
+        hint: flags & HINT_FLAG != 0,
+        sky: flags & SKY_FLAG != 0,
+        line,
+        winding,
+    })
 }
 
 /// Whether these bytes begin any compiler's `.prt`.
@@ -98,10 +117,11 @@ pub fn is_leak_line(bytes: &[u8]) -> bool {
 
 /// Writes a leak's `.lin`, given its path from the entity. The file starts in the void.
 pub fn write_leak_line(path: &[DVec3], mut out: impl Write) -> io::Result<()> {
-    path.iter().rev().try_for_each(|&point| {
+    for &point in path.iter().rev() {
         write_point(&mut out, point)?;
-        out.write_all(b"\n")
-    })
+        out.write_all(b"\n")?;
+    }
+    Ok(())
 }
 
 fn write_corners(out: &mut impl Write, winding: &Winding) -> io::Result<()> {
@@ -119,7 +139,7 @@ fn write_point(out: &mut impl Write, point: DVec3) -> io::Result<()> {
             out.write_all(b" ")?;
         }
         let whole = value.round();
-        if (value - whole).abs() < 0.001 {
+        if (value - whole).abs() < WHOLE_TOLERANCE {
             out.write_all(itoa::Buffer::new().format(whole as i64).as_bytes())?;
         } else {
             write!(out, "{}", value as f32)?;

@@ -72,11 +72,10 @@ impl Error {
             Self::Refused { message, fix } => {
                 Problem { fix: fix.clone(), ..Problem::error(Code::File, message) }
             }
-            Self::WouldReplace { file, reason } => in_file(
-                file,
-                format!("The file is not replaced: {reason}"),
-            )
-            .fix("Choose another name, or move that file away. On the command line, `--force` replaces it."),
+            Self::WouldReplace { file, reason } => {
+                let fix = "Choose another name, or move that file away. On the command line, `--force` replaces it.";
+                in_file(file, format!("The file is not replaced: {reason}")).fix(fix)
+            }
             Self::Graphics { message, fix } => {
                 Problem { fix: fix.clone(), ..Problem::error(Code::Graphics, message) }
             }

@@ -70,10 +70,10 @@ pub struct Problem {
     pub file: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
-    /// The model's node whose text it is in. Unless that is in a `.lod` file, `line` counts within it.
+    /// The model node whose text has the problem. `line` counts within that text, unless it is in a `.lod` file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub node: Option<String>,
-    /// The text there.
+    /// The text of that line.
     #[serde(skip)]
     pub quote: Option<String>,
     /// The part of the map at fault. [`Problem::locate`] turns it into a file and a line.
@@ -84,7 +84,7 @@ pub struct Problem {
     /// A place from which `at` is seen.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub eye: Option<DVec3>,
-    /// The likeliest first.
+    /// The brushes that may be at fault, the likeliest first.
     pub brushes: Vec<NamedBrush>,
     /// The way from an entity to the void, or round an areaportal.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -94,19 +94,19 @@ pub struct Problem {
     /// Convex polygons that make up the hole, or the part of a face that shows.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub outline: Vec<Winding>,
-    /// Of the outline, in square units.
+    /// The area of the outline, in square units.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub area: Option<f64>,
     /// Faces that touch have the same number, and are listed as one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<usize>,
-    /// Whether it shows only with doors and lifts at the other end of their travel.
+    /// Whether the problem shows only with doors and lifts at the other end of their travel.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub moved: bool,
-    /// The second of the timeline at which it shows, if it is on something that moves.
+    /// The second of the timeline at which the problem shows, if it is on something that moves.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<f64>,
-    /// The line that marks it as intended, if it is a kind that can be.
+    /// The line of an `.intended` file that would mark the problem, if its kind can be marked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mark: Option<String>,
     #[serde(skip)]
@@ -120,7 +120,7 @@ pub struct Problem {
     /// Whether the engine would refuse to load the map because of it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub stops_engine: bool,
-    /// How many places it stands for, if it is reported once for all of a kind.
+    /// How many places the problem stands for, if it is reported once for all of a kind.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<usize>,
 }
@@ -180,7 +180,7 @@ impl Problem {
         Self { subject: Some(subject.into()), ..self }
     }
 
-    /// Whether it makes a command fail.
+    /// Whether the problem makes a command fail.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error && !self.intended
     }
@@ -207,7 +207,7 @@ impl Problem {
         Self { file: Some(file.name.clone()), quote: self.line.and_then(|line| file.quote(line)), ..self }
     }
 
-    /// Finds the lines of a problem in a map. One that already has a file keeps it.
+    /// Finds the lines of a problem in a map. A problem that already has a file keeps it.
     pub fn locate(mut self, map: &TextFile, lines: &SourceLines) -> Self {
         for brush in &mut self.brushes {
             brush.line = lines.line(Source::Brush(brush.id));
@@ -232,12 +232,18 @@ impl fmt::Display for Problem {
 
 impl std::error::Error for Problem {}
 
-/// Problems as a list shows them: faces that touch share a row, which stands where its first does.
+/// Problems as a list shows them: faces that touch share a row, in the place of the first of them.
 pub fn rows<'a>(problems: impl IntoIterator<Item = &'a Problem>) -> Vec<Vec<&'a Problem>> {
-    let (mut rows, mut row_of) = (Vec::<Vec<&Problem>>::new(), rustc_hash::FxHashMap::default());
+    let mut rows: Vec<Vec<&Problem>> = Vec::new();
+    let mut row_of_group = rustc_hash::FxHashMap::default();
     for problem in problems {
-        let row = problem.group.map_or(rows.len(), |group| *row_of.entry(group).or_insert(rows.len()));
-        rows.resize_with(rows.len().max(row + 1), Vec::new);
+        let row = match problem.group {
+            Some(group) => *row_of_group.entry(group).or_insert(rows.len()),
+            None => rows.len(),
+        };
+        if row == rows.len() {
+            rows.push(Vec::new());
+        }
         rows[row].push(problem);
     }
     rows

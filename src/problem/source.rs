@@ -1,4 +1,4 @@
-//! What in a map made a thing, and on which line that is written.
+//! The parts of a map that results come from, and the lines on which they are written.
 
 use std::fmt;
 
@@ -34,8 +34,9 @@ pub enum Source {
     Block,
     /// A brush that stops a hole in memory only.
     Plug,
-    /// In a `.bsp`, which says no more of where they came from.
+    /// A surface of a `.bsp`, which does not record what made it.
     Surface(u32),
+    /// A node of a `.bsp`.
     Node(u32),
 }
 
@@ -89,9 +90,9 @@ pub struct SourceLines {
 
 #[derive(Clone, Debug, Default)]
 pub struct EntityLines {
-    /// The opening brace.
+    /// The line of the opening brace.
     pub line: u32,
-    /// In the order of the entity's keys.
+    /// The line of each key, in the order of the entity's keys.
     pub keys: Vec<u32>,
     pub brushes: Vec<BrushLines>,
     /// The offset in bytes of the closing brace.
@@ -100,7 +101,7 @@ pub struct EntityLines {
 
 #[derive(Clone, Debug, Default)]
 pub struct BrushLines {
-    /// The opening brace.
+    /// The line of the opening brace.
     pub line: u32,
     pub sides: Vec<u32>,
     /// For each side, the offset in bytes after which its flags are, or would be.

@@ -1,4 +1,4 @@
-//! Lines of text, whatever ends them.
+//! Lines of text, with LF, CRLF or CR endings.
 
 use std::sync::OnceLock;
 
@@ -18,20 +18,28 @@ impl PartialEq for TextFile {
 
 impl TextFile {
     /// Quotes are cut after this many bytes, since generated files can be one long line.
-    const LONGEST_QUOTE: usize = 400;
+    const MAX_QUOTE_BYTES: usize = 400;
+    /// This reaches from a patch's brace to its shader name.
+    const MAX_QUOTE_LINES: usize = 4;
 
     pub fn new(name: impl Into<String>, bytes: Vec<u8>) -> Self {
         Self { name: name.into(), bytes, line_starts: OnceLock::new() }
     }
 
-    /// A line. If it only opens a block, it is followed to the first that says something.
+    /// A line to show with a problem. A lone `{` is followed by the lines up to the first side, key or `}`.
     pub fn quote(&self, line: u32) -> Option<String> {
-        let mut lines = vec![self.line(line)?];
-        while lines[0].trim() == "{" && lines.len() < 4 && !lines[lines.len() - 1].contains(['(', '"', '}']) {
-            let Some(next) = self.line(line + lines.len() as u32) else { break };
-            lines.push(next);
+        let mut quote = self.line(line)?;
+        if quote.trim() != "{" {
+            return Some(quote);
         }
-        Some(lines.join("\n"))
+        for next in (1..Self::MAX_QUOTE_LINES).map_while(|ahead| self.line(line + ahead as u32)) {
+            quote.push('\n');
+            quote.push_str(&next);
+            if next.contains(['(', '"', '}']) {
+                break;
+            }
+        }
+        Some(quote)
     }
 
     pub fn line(&self, line: u32) -> Option<String> {
@@ -41,7 +49,7 @@ impl TextFile {
             std::iter::once(0).chain(ends.map(|at| at + 1)).collect()
         });
         let rest = &self.bytes[*starts.get(line.checked_sub(1)? as usize)?..];
-        let length = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()).min(Self::LONGEST_QUOTE);
+        let length = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()).min(Self::MAX_QUOTE_BYTES);
         Some(String::from_utf8_lossy(&rest[..length]).into_owned())
     }
 }
@@ -52,7 +60,7 @@ pub fn ends_line(text: &[u8], at: usize) -> bool {
     text[at] == b'\n' || text[at] == b'\r' && text.get(at + 1) != Some(&b'\n')
 }
 
-/// Each with its end.
+/// The lines of a text, each with its line ending.
 pub fn lines_of(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
         let last = (0..text.len()).find(|&at| ends_line(text, at)).or(text.len().checked_sub(1))?;
@@ -60,7 +68,7 @@ pub fn lines_of(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// That of the first line, for lines that are added.
+/// The line ending of the first line, which added lines should use too.
 pub fn line_ending(text: &[u8]) -> &'static str {
     match lines_of(text).next() {
         Some([.., b'\r', b'\n']) => "\r\n",
@@ -71,10 +79,14 @@ pub fn line_ending(text: &[u8]) -> &'static str {
 
 /// Some text with more lines after it.
 pub fn with_lines(text: &[u8], lines: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<u8> {
-    let (mut bytes, ending) = (text.to_vec(), line_ending(text));
+    let mut bytes = text.to_vec();
+    let ending = line_ending(text);
     if !matches!(text, [] | [.., b'\n' | b'\r']) {
         bytes.extend(ending.bytes());
     }
-    lines.into_iter().for_each(|line| bytes.extend(line.as_ref().bytes().chain(ending.bytes())));
+    for line in lines {
+        bytes.extend(line.as_ref().bytes());
+        bytes.extend(ending.bytes());
+    }
     bytes
 }

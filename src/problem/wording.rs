@@ -20,26 +20,34 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {stem}{ending}", grouped(count))
 }
 
-/// With a capital, for a message that starts with something like "brush 12".
+/// Capitalises the first letter, for a message that starts with something like "brush 12".
 pub fn sentence(mut text: String) -> String {
-    text.get_mut(..1).map(str::make_ascii_uppercase);
+    if let Some(first) = text.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
     text
 }
 
-/// Such as "1 by 128 units". What is not a rectangle gets the length that gives its area.
+/// Such as "1 by 128 units". An opening that is not a rectangle gets the length that gives its area.
 pub fn size_of_opening(width: f64, area: f64) -> String {
+    /// Lengths that round to less than 10 units are shown with one decimal.
+    const MIN_WHOLE_LENGTH: f64 = 9.95;
+    /// In units. It keeps the length of a hairline crack finite.
+    const MIN_WIDTH: f64 = 0.01;
+
     let units = |length: f64| {
-        if length < 9.95 {
+        if length < MIN_WHOLE_LENGTH {
             ((length * 10.0).round() / 10.0).to_string()
         } else {
             grouped(length.round() as usize)
         }
     };
-    format!("{} by {} units", units(width), units(area / width.max(0.01)))
+    format!("{} by {} units", units(width), units(area / width.max(MIN_WIDTH)))
 }
 
 /// A point in whole units, as editors show it.
 pub fn coordinates(point: glam::DVec3) -> String {
+    // Adding zero turns -0 into 0.
     let point = point.round() + 0.0;
     format!("{} {} {}", point.x, point.y, point.z)
 }

@@ -36,7 +36,10 @@ pub fn print_json(value: &impl Serialize) -> Result<(), Error> {
 }
 
 pub fn print_written(paths: &[PathBuf]) -> Result<(), Error> {
-    paths.iter().try_for_each(|path| print(&format!("Wrote {}", path.display())))
+    for path in paths {
+        print(&format!("Wrote {}", path.display()))?;
+    }
+    Ok(())
 }
 
 /// The `written` field of a command's JSON.
@@ -49,7 +52,7 @@ pub fn summary(snapshot: &Snapshot, problems: &[&Problem]) -> serde_json::Value 
     json!({
         "sealed": snapshot.geometry.is_sealed(),
         "provisional": snapshot.geometry.seal == Seal::Plugged,
-    "counts": snapshot.geometry.counts(),
+        "counts": snapshot.geometry.counts(),
         "seconds": snapshot.seconds,
         "problems": problems,
     })
@@ -64,7 +67,7 @@ pub fn failure(error: &Error, as_json: bool) {
     }
 }
 
-/// A row of problems as a compiler shows one, with its source line.
+/// Formats a row of problems as a compiler's diagnostic, with its source line.
 pub fn describe(row: &[&Problem]) -> String {
     let problem = row[0];
     let level = match problem.severity {
@@ -75,7 +78,8 @@ pub fn describe(row: &[&Problem]) -> String {
     let mut group = Group::with_title(level.primary_title(&problem.message).id(problem.code.name()));
     match (&problem.file, problem.line, &problem.quote) {
         (Some(file), Some(line), Some(quote)) => {
-            let marked = AnnotationKind::Primary.span(quote.len() - quote.trim_start().len()..quote.len());
+            let indent = quote.len() - quote.trim_start().len();
+            let marked = AnnotationKind::Primary.span(indent..quote.len());
             group =
                 group.element(Snippet::source(quote).path(file).line_start(line as usize).annotation(marked));
         }
@@ -86,21 +90,10 @@ pub fn describe(row: &[&Problem]) -> String {
     if let Some(at) = problem.at {
         group = group.element(Level::NOTE.with_name("at").message(coordinates(at)));
     }
-    let others: Vec<String> = match row {
-        [_] => problem
-            .brushes
-            .iter()
-            .skip(1)
-            .map(|brush| format!("{} on line {}", brush.id, brush.line.unwrap_or_default()))
-            .collect(),
-        _ => row[1..].iter().map(|other| format!("line {}", other.line.unwrap_or_default())).collect(),
-    };
-    if !others.is_empty() {
-        group = group.element(
-            Level::NOTE
-                .with_name(if row.len() > 1 { "touching" } else { "around it" })
-                .message(others.join(", ")),
-        );
+    let related = related_lines(row);
+    if !related.is_empty() {
+        let label = if row.len() > 1 { "touching" } else { "around it" };
+        group = group.element(Level::NOTE.with_name(label).message(related.join(", ")));
     }
     if let Some(fix) = &problem.fix {
         group = group.element(Level::HELP.with_name("fix").message(fix));
@@ -108,15 +101,25 @@ pub fn describe(row: &[&Problem]) -> String {
     Renderer::styled().render(&[group]) + "\n"
 }
 
+/// The other problems of a row, or else the other brushes that its one problem names.
+fn related_lines(row: &[&Problem]) -> Vec<String> {
+    if let [problem] = row {
+        let others = problem.brushes.iter().skip(1);
+        return others
+            .map(|brush| format!("{} on line {}", brush.id, brush.line.unwrap_or_default()))
+            .collect();
+    }
+    row[1..].iter().map(|other| format!("line {}", other.line.unwrap_or_default())).collect()
+}
+
 /// Such as "1 error, 2 warnings".
 pub fn tally(problems: &[&Problem]) -> String {
-    let counts = Severity::ALL.map(|severity| {
-        (problems.iter().filter(|problem| problem.severity == severity).count(), severity.name())
-    });
-    let parts: Vec<String> = counts
-        .into_iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, name)| counted(count, name))
-        .collect();
+    let mut parts = Vec::new();
+    for severity in Severity::ALL {
+        let count = problems.iter().filter(|problem| problem.severity == severity).count();
+        if count > 0 {
+            parts.push(counted(count, severity.name()));
+        }
+    }
     if parts.is_empty() { "no problems".into() } else { parts.join(", ") }
 }

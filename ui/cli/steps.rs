@@ -18,10 +18,10 @@ pub struct Steps {
     /// The first step to list or draw. Step 0 is the map before any cut
     #[arg(long, value_name = "N", default_value = "1")]
     from: usize,
-    /// The last [default: the last of all]
+    /// The last step [default: the last of all]
     #[arg(long, value_name = "N")]
     to: Option<usize>,
-    /// Draw them, as one animated .gif or as a numbered .png for each
+    /// Draw the steps, as one animated .gif or as a numbered .png for each
     #[arg(short, long, value_name = "OUT.gif")]
     output: Option<PathBuf>,
 }
@@ -40,14 +40,16 @@ impl Steps {
             None => Vec::new(),
         };
         if options.json {
-            let steps: Vec<_> = steps.filter_map(|done| entry(&replay, done)).collect();
+            let steps: Vec<_> = steps.filter_map(|number| step_json(&replay, number)).collect();
             report::print_json(&json!({
-                "sealed": replay.geometry.is_sealed(), "steps": steps, "counts": replay.geometry.counts(),
+                "sealed": replay.geometry.is_sealed(),
+                "steps": steps,
+                "counts": replay.geometry.counts(),
                 "written": report::written(&written),
             }))?;
         } else if written.is_empty() {
             let lines: Vec<String> =
-                steps.map(|done| format!("{done:>5}  {}", replay.sentence(done))).collect();
+                steps.map(|number| format!("{number:>5}  {}", replay.sentence(number))).collect();
             report::print(&lines.join("\n"))?;
         } else {
             report::print_written(&written)?;
@@ -56,11 +58,16 @@ impl Steps {
     }
 }
 
-fn entry(replay: &Replay, done: usize) -> Option<serde_json::Value> {
-    let step = replay.step(done)?;
-    let mut entry = json!({ "number": done, "stage": step.kind.phase(), "rebuild": step.phase() == Phase::Rebuild, "text": replay.sentence(done) });
+fn step_json(replay: &Replay, number: usize) -> Option<serde_json::Value> {
+    let step = replay.step(number)?;
+    let mut entry = json!({
+        "number": number,
+        "stage": step.kind.phase(),
+        "rebuild": step.phase() == Phase::Rebuild,
+        "text": replay.sentence(number),
+    });
     if let StepKind::Split(id) = step.kind {
-        let node = replay.pass(done).space.tree.node(id);
+        let node = replay.pass(number).space.tree.node(id);
         entry["by"] = json!(match node.cut.kind {
             CutKind::Block => "block",
             CutKind::Hint => "hint",

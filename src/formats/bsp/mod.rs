@@ -19,7 +19,10 @@ use crate::problem::{Code, Fallible, Problem};
 const _: () = assert!(cfg!(target_endian = "little"), "records are cast straight from the file's bytes");
 
 const MAGIC: &[u8; 8] = b"IBSP\x2e\0\0\0";
-const HEADER_SIZE: usize = 8 + 17 * 8;
+const LUMP_COUNT: usize = 17;
+const HEADER_SIZE: usize = MAGIC.len() + LUMP_COUNT * size_of::<Span>();
+/// Each lump starts at a multiple of this many bytes.
+const LUMP_ALIGNMENT: usize = 4;
 
 pub const SURFACE_PLANAR: i32 = 1;
 pub const SURFACE_PATCH: i32 = 2;
@@ -70,10 +73,11 @@ records! {
 }
 
 impl Name {
-    pub const LONGEST: usize = 63;
+    pub const MAX_LENGTH: usize = 63;
 
     pub fn new(name: &[u8]) -> Self {
-        let (mut bytes, length) = ([0; 64], name.len().min(Self::LONGEST));
+        let mut bytes = [0; Self::MAX_LENGTH + 1];
+        let length = name.len().min(Self::MAX_LENGTH);
         bytes[..length].copy_from_slice(&name[..length]);
         Self { bytes }
     }
@@ -100,6 +104,13 @@ pub struct LumpSize {
     pub bytes: usize,
 }
 
+/// A lump as it is written.
+struct Lump<'a> {
+    name: &'static str,
+    records: usize,
+    bytes: &'a [u8],
+}
+
 macro_rules! lumps {
     ($($lump:ident: $record:ty,)*) => {
         #[derive(Clone, Debug, Default, PartialEq)]
@@ -108,8 +119,12 @@ macro_rules! lumps {
         }
 
         impl Bsp {
-            fn lumps(&self) -> [(&'static str, usize, &[u8]); 17] {
-                [$((stringify!($lump), self.$lump.len(), bytemuck::cast_slice(&self.$lump)),)*]
+            fn lumps(&self) -> [Lump<'_>; LUMP_COUNT] {
+                [$(Lump {
+                    name: stringify!($lump),
+                    records: self.$lump.len(),
+                    bytes: bytemuck::cast_slice(&self.$lump),
+                },)*]
             }
 
             fn read_lumps(bytes: &[u8], mut directory: impl Iterator<Item = Span>) -> Fallible<Self> {
@@ -185,10 +200,8 @@ impl Bsp {
             };
             return Err(Problem::error(Code::Unsupported, message).into());
         };
-        let bsp = Self::read_lumps(
-            bytes,
-            directory.chunks_exact(size_of::<Span>()).map(bytemuck::pod_read_unaligned),
-        )?;
+        let spans = directory.chunks_exact(size_of::<Span>()).map(bytemuck::pod_read_unaligned);
+        let bsp = Self::read_lumps(bytes, spans)?;
         bsp.verify()
             .map_err(|fault| Problem::error(Code::Syntax, format!("The file is damaged: {fault}")))?;
         Ok(bsp)
@@ -197,10 +210,11 @@ impl Bsp {
     /// The keys of each entity, the world's first.
     pub fn entity_keys(&self) -> Vec<Keys> {
         let text = self.entities.split(|&byte| byte == 0).next().unwrap_or_default();
-        let (mut entities, mut key) = (Vec::<Keys>::new(), None);
+        let mut entities: Vec<Keys> = Vec::new();
+        let mut key = None;
         // There are no escapes, so every second piece is a quoted word.
-        for (place, piece) in text.split(|&byte| byte == b'"').enumerate() {
-            if place % 2 == 0 {
+        for (index, piece) in text.split(|&byte| byte == b'"').enumerate() {
+            if index % 2 == 0 {
                 for _ in piece.iter().filter(|&&byte| byte == b'{') {
                     entities.push(Keys::default());
                     key = None;
@@ -211,26 +225,29 @@ impl Bsp {
                 key = Some(piece.into());
             }
         }
-        entities.resize(entities.len().max(1), Keys::default());
+        if entities.is_empty() {
+            entities.push(Keys::default());
+        }
         entities
     }
 
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
         let mut header = MAGIC.to_vec();
-        let mut at = HEADER_SIZE;
-        for (_, _, bytes) in self.lumps() {
+        let mut offset = HEADER_SIZE;
+        for Lump { bytes, .. } in self.lumps() {
             let too_large = |_| io::Error::other("a .bsp cannot be larger than 2 GiB");
             let span = Span {
-                first: at.try_into().map_err(too_large)?,
+                first: offset.try_into().map_err(too_large)?,
                 count: bytes.len().try_into().map_err(too_large)?,
             };
             header.extend(bytemuck::bytes_of(&span));
-            at += bytes.len().next_multiple_of(4);
+            offset += bytes.len().next_multiple_of(LUMP_ALIGNMENT);
         }
         out.write_all(&header)?;
-        for (_, _, bytes) in self.lumps() {
+        for Lump { bytes, .. } in self.lumps() {
             out.write_all(bytes)?;
-            out.write_all(&[0; 3][..bytes.len().next_multiple_of(4) - bytes.len()])?;
+            let padding = bytes.len().next_multiple_of(LUMP_ALIGNMENT) - bytes.len();
+            out.write_all(&[0; LUMP_ALIGNMENT][..padding])?;
         }
         Ok(())
     }
@@ -245,7 +262,11 @@ impl Bsp {
             _ => records,
         };
         self.lumps()
-            .map(|(name, records, bytes)| LumpSize { name, count: count(name, records), bytes: bytes.len() })
+            .map(|Lump { name, records, bytes }| LumpSize {
+                name,
+                count: count(name, records),
+                bytes: bytes.len(),
+            })
             .into()
     }
 }

@@ -55,7 +55,7 @@ impl Atlas {
         Self { page_size, pages: used_heights.len(), slots }
     }
 
-    /// From texels, counted from the middle of a lightmap's first, to coordinates on its page.
+    /// Converts a position in texels, from the middle of a lightmap's first texel, to coordinates on its page.
     pub fn page_uv(&self, slot: Slot, texels: Vec2) -> Vec2 {
         (texels + slot.corner.as_vec2() + 0.5) / self.page_size as f32
     }
@@ -63,10 +63,10 @@ impl Atlas {
 
 /// Starts a shelf on the first page that has room for it, or on a new page.
 fn start_shelf(used_heights: &mut Vec<u32>, height: u32, page_size: u32) -> Slot {
-    let page = used_heights.iter().position(|used| used + height <= page_size).unwrap_or_else(|| {
+    let page = used_heights.iter().position(|used| used + height <= page_size).unwrap_or(used_heights.len());
+    if page == used_heights.len() {
         used_heights.push(0);
-        used_heights.len() - 1
-    });
+    }
     let corner = UVec2::new(0, used_heights[page]);
     used_heights[page] += height;
     Slot { page: page as u32, corner }
@@ -97,8 +97,8 @@ impl GridPoint {
 
     /// Toward the light, as the engine reads it.
     pub fn direction(&self) -> Vec3 {
-        let turned = |byte: u8| Vec2::from_angle(f32::from(byte) / 256.0 * TAU);
-        let polar = turned(self.polar);
-        (turned(self.azimuth) * polar.y).extend(polar.x)
+        let cos_sin = |byte: u8| Vec2::from_angle(f32::from(byte) / 256.0 * TAU);
+        let polar = cos_sin(self.polar);
+        (cos_sin(self.azimuth) * polar.y).extend(polar.x)
     }
 }

@@ -1,14 +1,20 @@
-//! Checks that what one lump says of another is so, before anything relies on it.
+//! Checks the references between lumps, before anything relies on them.
 
 use std::ops::Range;
 
 use super::{Bsp, SURFACE_PATCH, SURFACE_PLANAR, SURFACE_SOUP, Span, Surface};
 use crate::geometry::WORLD_EXTENT;
 
-/// Runs of records can overlap, so a small file could stand for any amount of work. All the runs
-/// into one lump may hold this many records, besides a few times the lump's own.
-const MOST_REUSED: usize = 1 << 22;
-const LARGEST_PATCH: i32 = 65;
+/// Spans can overlap, so a small file could stand for any amount of work. All the spans into one lump
+/// may hold this many records, besides [`MAX_USES_PER_RECORD`] times the lump's length.
+const MAX_REUSED_RECORDS: usize = 1 << 22;
+const MAX_USES_PER_RECORD: usize = 4;
+/// Each block of a patch is cut into hundreds of triangles, so shared control points cost far more.
+const MAX_REUSED_CONTROL_POINTS: usize = MAX_REUSED_RECORDS / 64;
+/// The engine's limit, in control points along one edge.
+const MAX_PATCH_SIZE: i32 = 65;
+/// In units. It is far outside the world, since compilers leave the bounds of an empty model at a large number.
+const MAX_COORDINATE: f32 = 32.0 * WORLD_EXTENT as f32;
 
 impl Span {
     pub fn range(self) -> Range<usize> {
@@ -20,73 +26,122 @@ fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(fault()) }
 }
 
-/// Each of some `owner`'s indices must be that of one of `count` things.
-fn indices(owner: &str, all: impl Iterator<Item = i32>, thing: &str, count: usize) -> Result<(), String> {
-    all.enumerate().try_for_each(|(place, index)| {
-        require((index as usize) < count, || format!("{owner} {place} names {thing} {index} of {count}"))
-    })
+/// Checks that each index, held by a record of the kind `owner`, is below the `count` of its `target`.
+fn check_indices(
+    owner: &str,
+    indices: impl Iterator<Item = i32>,
+    target: &str,
+    count: usize,
+) -> Result<(), String> {
+    for (record, index) in indices.enumerate() {
+        require((index as usize) < count, || format!("{owner} {record} names {target} {index} of {count}"))?;
+    }
+    Ok(())
 }
 
-fn spans(owner: &str, all: impl Iterator<Item = Span>, things: &str, count: usize) -> Result<(), String> {
+/// Checks that each span lies within the `count` of its `targets`, and that they do not overlap too much.
+fn check_spans(
+    owner: &str,
+    spans: impl Iterator<Item = Span>,
+    targets: &str,
+    count: usize,
+) -> Result<(), String> {
+    let max_total = MAX_REUSED_RECORDS + MAX_USES_PER_RECORD * count;
     let mut total = 0;
-    all.enumerate().try_for_each(|(place, span)| {
-        require(span.count == 0 || span.count > 0 && span.first >= 0 && span.range().end <= count, || {
-            format!("{owner} {place} has {things} beyond the {count} that there are")
-        })?;
+    for (record, span) in spans.enumerate() {
+        let is_inside = span.count == 0 || span.count > 0 && span.first >= 0 && span.range().end <= count;
+        require(is_inside, || format!("{owner} {record} has {targets} beyond the {count} that there are"))?;
         total += span.range().len();
-        require(total <= MOST_REUSED + 4 * count, || format!("the same {things} are used over and over"))
-    })
+        require(total <= max_total, || format!("the same {targets} are used over and over"))?;
+    }
+    Ok(())
 }
 
 impl Bsp {
     /// Says what is wrong, if anything is.
     pub(super) fn verify(&self) -> Result<(), String> {
         require(!self.nodes.is_empty() && !self.models.is_empty(), || "it has no tree or no world".into())?;
-        let (shaders, planes) = (self.shaders.len(), self.planes.len());
-        indices("node", self.nodes.iter().map(|node| node.plane), "plane", planes)?;
-        indices("side", self.brush_sides.iter().map(|side| side.plane), "plane", planes)?;
-        indices("side", self.brush_sides.iter().map(|side| side.shader), "shader", shaders)?;
-        indices("brush", self.brushes.iter().map(|brush| brush.shader), "shader", shaders)?;
-        indices("surface", self.surfaces.iter().map(|surface| surface.shader), "shader", shaders)?;
-        indices("leaf entry", self.leaf_surfaces.iter().copied(), "surface", self.surfaces.len())?;
-        indices("leaf entry", self.leaf_brushes.iter().copied(), "brush", self.brushes.len())?;
-        indices("leaf", self.leaves.iter().map(|leaf| leaf.cluster.max(0)), "cluster", self.leaves.len())?;
-        indices("leaf", self.leaves.iter().map(|leaf| leaf.area.max(0)), "area", self.leaves.len())?;
-        spans("model", self.models.iter().map(|model| model.surfaces), "surfaces", self.surfaces.len())?;
-        spans("model", self.models.iter().map(|model| model.brushes), "brushes", self.brushes.len())?;
-        spans("brush", self.brushes.iter().map(|brush| brush.sides), "sides", self.brush_sides.len())?;
-        spans("surface", self.surfaces.iter().map(|own| own.vertices), "vertices", self.vertices.len())?;
-        spans("surface", self.surfaces.iter().map(|own| own.indices), "indices", self.indices.len())?;
+        self.verify_indices()?;
+        self.verify_spans()?;
+        self.verify_surfaces()?;
+        self.verify_coordinates()
+    }
+
+    fn verify_indices(&self) -> Result<(), String> {
+        let shaders = self.shaders.len();
+        let planes = self.planes.len();
+        check_indices("node", self.nodes.iter().map(|node| node.plane), "plane", planes)?;
+        check_indices("side", self.brush_sides.iter().map(|side| side.plane), "plane", planes)?;
+        check_indices("side", self.brush_sides.iter().map(|side| side.shader), "shader", shaders)?;
+        check_indices("brush", self.brushes.iter().map(|brush| brush.shader), "shader", shaders)?;
+        check_indices("surface", self.surfaces.iter().map(|surface| surface.shader), "shader", shaders)?;
+        check_indices("leaf entry", self.leaf_surfaces.iter().copied(), "surface", self.surfaces.len())?;
+        check_indices("leaf entry", self.leaf_brushes.iter().copied(), "brush", self.brushes.len())?;
+        check_indices(
+            "leaf",
+            self.leaves.iter().map(|leaf| leaf.cluster.max(0)),
+            "cluster",
+            self.leaves.len(),
+        )?;
+        check_indices("leaf", self.leaves.iter().map(|leaf| leaf.area.max(0)), "area", self.leaves.len())
+    }
+
+    fn verify_spans(&self) -> Result<(), String> {
+        check_spans(
+            "model",
+            self.models.iter().map(|model| model.surfaces),
+            "surfaces",
+            self.surfaces.len(),
+        )?;
+        check_spans("model", self.models.iter().map(|model| model.brushes), "brushes", self.brushes.len())?;
+        check_spans("brush", self.brushes.iter().map(|brush| brush.sides), "sides", self.brush_sides.len())?;
+        check_spans(
+            "surface",
+            self.surfaces.iter().map(|surface| surface.vertices),
+            "vertices",
+            self.vertices.len(),
+        )?;
+        check_spans(
+            "surface",
+            self.surfaces.iter().map(|surface| surface.indices),
+            "indices",
+            self.indices.len(),
+        )?;
 
         let leaves = self.leaves_in_tree()?;
         let used = || leaves.iter().map(|&leaf| &self.leaves[leaf]);
-        spans("leaf", used().map(|leaf| leaf.surfaces), "surfaces", self.leaf_surfaces.len())?;
-        spans("leaf", used().map(|leaf| leaf.brushes), "brushes", self.leaf_brushes.len())?;
-        for (place, surface) in self.surfaces.iter().enumerate() {
-            require(self.is_whole(surface), || format!("surface {place} does not fit its own vertices"))?;
+        check_spans("leaf", used().map(|leaf| leaf.surfaces), "surfaces", self.leaf_surfaces.len())?;
+        check_spans("leaf", used().map(|leaf| leaf.brushes), "brushes", self.leaf_brushes.len())
+    }
+
+    fn verify_surfaces(&self) -> Result<(), String> {
+        for (index, surface) in self.surfaces.iter().enumerate() {
+            require(self.fits_its_vertices(surface), || {
+                format!("surface {index} does not fit its own vertices")
+            })?;
         }
-        // Each block of a patch is cut into hundreds of triangles, so sharing them costs far more.
-        let patches = self.surfaces.iter().filter(|own| own.kind == SURFACE_PATCH);
-        let controls: usize = patches.map(|own| own.vertices.range().len()).sum();
-        require(controls <= MOST_REUSED / 64 + self.vertices.len(), || {
+        let patches = self.surfaces.iter().filter(|surface| surface.kind == SURFACE_PATCH);
+        let control_points: usize = patches.map(|patch| patch.vertices.range().len()).sum();
+        require(control_points <= MAX_REUSED_CONTROL_POINTS + self.vertices.len(), || {
             "the same patches are used over and over".into()
-        })?;
-        let places = self.vertices.iter().map(|vertex| vertex.position);
-        let mut places = places.chain(self.models.iter().flat_map(|model| [model.min, model.max]));
-        // Compilers leave the bounds of an empty model at a large number.
-        require(
-            places.all(|place| place.abs().cmplt(glam::Vec3::splat(32.0 * WORLD_EXTENT as f32)).all()),
-            || "a coordinate is far outside any map".into(),
-        )?;
-        let mut planes = self.planes.iter();
-        require(planes.all(|plane| plane.normal.is_finite() && plane.dist.is_finite()), || {
-            "a plane is not a number".into()
         })
+    }
+
+    fn verify_coordinates(&self) -> Result<(), String> {
+        let positions = self.vertices.iter().map(|vertex| vertex.position);
+        let corners = self.models.iter().flat_map(|model| [model.min, model.max]);
+        let limit = glam::Vec3::splat(MAX_COORDINATE);
+        let are_in_range = positions.chain(corners).all(|point| point.abs().cmplt(limit).all());
+        require(are_in_range, || "a coordinate is far outside any map".into())?;
+        let are_finite = self.planes.iter().all(|plane| plane.normal.is_finite() && plane.dist.is_finite());
+        require(are_finite, || "a plane is not a number".into())
     }
 
     /// The leaf at the end of each branch. Compilers may end several in one.
     fn leaves_in_tree(&self) -> Result<Vec<usize>, String> {
-        let (mut reached, mut waiting, mut leaves) = (vec![false; self.nodes.len()], vec![0], Vec::new());
+        let mut reached = vec![false; self.nodes.len()];
+        let mut waiting = vec![0];
+        let mut leaves = Vec::new();
         while let Some(child) = waiting.pop() {
             match usize::try_from(child) {
                 Ok(node) if reached.get(node) == Some(&false) => {
@@ -101,15 +156,15 @@ impl Bsp {
         Ok(leaves)
     }
 
-    fn is_whole(&self, surface: &Surface) -> bool {
+    fn fits_its_vertices(&self, surface: &Surface) -> bool {
         match surface.kind {
             SURFACE_PATCH => {
-                surface.patch_size.iter().all(|size| (3..=LARGEST_PATCH).contains(size) && size % 2 == 1)
+                surface.patch_size.iter().all(|size| (3..=MAX_PATCH_SIZE).contains(size) && size % 2 == 1)
                     && surface.patch_size.iter().product::<i32>() <= surface.vertices.count
             }
             SURFACE_PLANAR | SURFACE_SOUP => {
-                let own = 0..surface.vertices.count;
-                self.indices[surface.indices.range()].iter().all(|index| own.contains(index))
+                let vertices = 0..surface.vertices.count;
+                self.indices[surface.indices.range()].iter().all(|index| vertices.contains(index))
             }
             _ => true,
         }

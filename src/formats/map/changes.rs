@@ -15,7 +15,7 @@ use crate::problem::{BrushId, SourceLines, coordinates, line_ending};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Changes {
-    /// Whether each is to be detail, or else structural.
+    /// Whether each brush is to be detail, or else structural.
     #[serde(skip)]
     pub detail: BTreeMap<BrushId, bool>,
     pub hints: Vec<Hint>,
@@ -31,8 +31,9 @@ pub struct Hint {
 }
 
 impl Hint {
-    /// Of its one face, and of the rest.
+    /// The shader of the hint face, and the shader of the other faces.
     pub const SHADERS: [&str; 2] = ["common/hint", "common/skip"];
+    /// In units. Only the hint face matters, so any size that an editor can show will do.
     const THICKNESS: f64 = 8.0;
 
     fn plane(&self) -> Plane {
@@ -44,14 +45,20 @@ impl Hint {
         Winding::bounded(&self.plane(), walls, tolerance::ROUNDING)
     }
 
-    /// The hint face first. There are none if the plane misses the box.
-    fn planes(&self) -> Vec<Plane> {
-        let (front, Some(face)) = (self.plane(), self.face()) else { return Vec::new() };
-        [front, front.flipped().pushed(Self::THICKNESS)]
-            .into_iter()
-            .chain(face.edge_planes(front.normal))
-            .collect()
+    /// The planes of the brush, the hint face's first. `None` if the plane misses the box.
+    fn planes(&self) -> Option<Vec<Plane>> {
+        let face = self.face()?;
+        let front = self.plane();
+        let mut planes = vec![front, front.flipped().pushed(Self::THICKNESS)];
+        planes.extend(face.edge_planes(front.normal));
+        Some(planes)
     }
+}
+
+/// Replaces a range of a file's bytes. An empty range inserts.
+struct TextEdit {
+    range: Range<usize>,
+    replacement: String,
 }
 
 impl std::fmt::Display for Hint {
@@ -69,7 +76,7 @@ impl Changes {
         self.detail.is_empty() && self.hints.is_empty()
     }
 
-    /// Later ones win.
+    /// These changes and `more`. Where both name a brush, `more` wins.
     pub fn and(&self, more: &Self) -> Self {
         let mut both = self.clone();
         both.detail.extend(&more.detail);
@@ -82,10 +89,12 @@ impl Changes {
         for (id, &detail) in &self.detail {
             let primitives = Arc::make_mut(&mut map.entities[id.entity as usize].primitives);
             if let Primitive::Brush(sides) = &mut primitives[id.brush as usize] {
-                sides.iter_mut().for_each(|side| side.detail = detail);
+                for side in sides {
+                    side.detail = detail;
+                }
             }
         }
-        for planes in self.hints.iter().map(Hint::planes).filter(|planes| !planes.is_empty()) {
+        for planes in self.hints.iter().filter_map(Hint::planes) {
             let side = |(index, plane): (usize, &Plane)| Side {
                 points: points_on(plane, planes.iter().copied()),
                 shader: shaders[index.min(1)],
@@ -97,37 +106,52 @@ impl Changes {
         }
     }
 
-    /// The text that `map` and `lines` were read from, with one number a side changed and the hints after the world's last brush.
+    /// Edits the text that `map` and `lines` were read from. Only the contents number of each changed side
+    /// is rewritten, and the hints go after the world's last brush.
     pub fn apply_to_text(&self, text: &[u8], map: &Map, lines: &SourceLines) -> Vec<u8> {
-        let mut edits: Vec<(Range<usize>, String)> = Vec::new();
+        let mut edits = Vec::new();
         for (id, &detail) in &self.detail {
-            for &end in &lines.entities[id.entity as usize].brushes[id.brush as usize].flags {
-                let bit = if detail { DETAIL_BIT } else { 0 };
-                edits.extend(match contents_of(text, end as usize) {
-                    Some((span, bits)) => {
-                        (bits & DETAIL_BIT != bit).then(|| (span, (bits ^ DETAIL_BIT).to_string()))
-                    }
-                    None => detail.then(|| (end as usize..end as usize, format!(" {bit} 0 0"))),
-                });
-            }
+            let brush = &lines.entities[id.entity as usize].brushes[id.brush as usize];
+            edits.extend(brush.flags.iter().filter_map(|&offset| detail_edit(text, offset as usize, detail)));
         }
-        let line_end = line_ending(text);
-        let end = lines.entities[0].end as usize;
-        let hints = self.hints.iter().map(Hint::planes).filter(|planes| !planes.is_empty());
-        for (number, planes) in (map.entities[0].primitives.len()..).zip(hints) {
+        let world_end = lines.entities[0].end as usize;
+        let first_number = map.entities[0].primitives.len();
+        for (number, planes) in (first_number..).zip(self.hints.iter().filter_map(Hint::planes)) {
             let sides: Vec<_> =
                 (0..).zip(planes).map(|(index, plane)| (plane, Hint::SHADERS[index.min(1)])).collect();
             // A brace needs a space before it, and a file can be all one line.
-            let lead = if text[end - 1].is_ascii_whitespace() { "" } else { "\n" };
-            let brush = format!("{lead}// brush {number}\n{}", brush_text(&sides, map.dialect()));
-            edits.push((end..end, brush.replace('\n', line_end)));
+            let separator = if text[world_end - 1].is_ascii_whitespace() { "" } else { "\n" };
+            let brush = format!("{separator}// brush {number}\n{}", brush_text(&sides, map.dialect()));
+            let replacement = brush.replace('\n', line_ending(text));
+            edits.push(TextEdit { range: world_end..world_end, replacement });
         }
-        edits.sort_by_key(|(span, _)| span.start);
-        let (mut changed, mut done) = (Vec::with_capacity(text.len()), 0);
-        for (span, new) in edits {
-            changed.extend([&text[done..span.start], new.as_bytes()].concat());
-            done = span.end;
-        }
-        [&changed, &text[done..]].concat()
+        apply_edits(text, edits)
     }
+}
+
+/// The edit that makes one side detail or structural, unless it is so already.
+fn detail_edit(text: &[u8], flags_offset: usize, detail: bool) -> Option<TextEdit> {
+    match contents_of(text, flags_offset) {
+        Some((range, bits)) => {
+            let is_detail = bits & DETAIL_BIT != 0;
+            (is_detail != detail).then(|| TextEdit { range, replacement: (bits ^ DETAIL_BIT).to_string() })
+        }
+        None => detail.then(|| TextEdit {
+            range: flags_offset..flags_offset,
+            replacement: format!(" {DETAIL_BIT} 0 0"),
+        }),
+    }
+}
+
+fn apply_edits(text: &[u8], mut edits: Vec<TextEdit>) -> Vec<u8> {
+    edits.sort_by_key(|edit| edit.range.start);
+    let mut changed = Vec::with_capacity(text.len());
+    let mut copied_to = 0;
+    for TextEdit { range, replacement } in edits {
+        changed.extend_from_slice(&text[copied_to..range.start]);
+        changed.extend_from_slice(replacement.as_bytes());
+        copied_to = range.end;
+    }
+    changed.extend_from_slice(&text[copied_to..]);
+    changed
 }

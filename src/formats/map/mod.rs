@@ -13,7 +13,7 @@ use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 pub use changes::{Changes, Hint};
-pub use parse::{MOST_SIDES, Parsed, parse};
+pub use parse::{MAX_SIDES, Parsed, parse};
 pub use projection::{Projection, TextureAxes};
 pub use write::{Dialect, brush_text};
 
@@ -25,18 +25,25 @@ use crate::problem::{BrushId, EntityId, Source};
 pub struct Map {
     /// The world comes first.
     pub entities: Vec<Entity>,
-    /// The shader names in use, with `textures/` in front, and where each is first used.
-    pub shaders: Vec<(Bytes, Source)>,
+    pub shaders: Vec<UsedShader>,
 }
 
-/// An index into [`Map::shaders`], which a loaded level continues with the shaders those bring in.
+/// A shader that a map's brushes or patches name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct UsedShader {
+    /// The name, with `textures/` in front.
+    pub name: Bytes,
+    pub first_use: Source,
+}
+
+/// An index into [`Map::shaders`], which a loaded level extends with the shaders of models and clones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ShaderId(pub u32);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Entity {
     pub keys: Keys,
-    /// Shared, since a level and each changed copy of it have mostly the same.
+    /// These are shared, since a changed copy of a level keeps most of them.
     pub primitives: Arc<Vec<Primitive>>,
 }
 
@@ -46,11 +53,14 @@ pub struct Keys(pub Vec<(Bytes, Bytes)>);
 
 type Bytes = Box<[u8]>;
 
+/// The points of a brush's sides as bits, which can be hashed.
+type BrushShape = Vec<[u64; 3]>;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Primitive {
     Brush(Vec<Side>),
     Patch(ShaderId, Patch),
-    /// Unreadable, and kept only so that the ones after it have the editor's numbers.
+    /// An unreadable brush or patch. It is kept so that later primitives have the editor's numbers.
     Skipped,
 }
 
@@ -75,31 +85,31 @@ impl Map {
 
     /// Finds the brushes of an older save in this one, by their shapes.
     pub fn renumbering(&self, old: &Self) -> impl Fn(BrushId) -> Option<BrushId> {
-        let by_shape = LazyCell::new(|| {
-            let brushes = self.numbered().flat_map(|(entity, own)| {
-                (0..own.primitives.len() as u32).map(move |brush| BrushId { entity, brush })
-            });
-            brushes.filter_map(|id| Some((self.shape(id)?, id))).collect::<FxHashMap<_, _>>()
-        });
+        let by_shape = LazyCell::new(|| self.brushes_by_shape());
         move |id| {
             let shape = old.shape(id)?;
             if self.shape(id).as_ref() == Some(&shape) { Some(id) } else { by_shape.get(&shape).copied() }
         }
     }
 
-    fn shape(&self, id: BrushId) -> Option<Vec<[u64; 3]>> {
-        let Primitive::Brush(sides) =
-            self.entities.get(id.entity as usize)?.primitives.get(id.brush as usize)?
-        else {
-            return None;
-        };
-        Some(
-            sides
-                .iter()
-                .flat_map(|side| side.points)
-                .map(|point| point.to_array().map(f64::to_bits))
-                .collect(),
-        )
+    fn brushes_by_shape(&self) -> FxHashMap<BrushShape, BrushId> {
+        let mut by_shape = FxHashMap::default();
+        for (entity_id, entity) in self.numbered() {
+            for brush in 0..entity.primitives.len() as u32 {
+                let id = BrushId { entity: entity_id, brush };
+                if let Some(shape) = self.shape(id) {
+                    by_shape.insert(shape, id);
+                }
+            }
+        }
+        by_shape
+    }
+
+    fn shape(&self, id: BrushId) -> Option<BrushShape> {
+        let entity = self.entities.get(id.entity as usize)?;
+        let Primitive::Brush(sides) = entity.primitives.get(id.brush as usize)? else { return None };
+        let points = sides.iter().flat_map(|side| side.points);
+        Some(points.map(|point| point.to_array().map(f64::to_bits)).collect())
     }
 }
 

@@ -6,16 +6,21 @@
 use glam::{DVec2, DVec3, DVec4, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::{Entity, Keys, Map, Primitive, Projection, ShaderId, Side};
-use crate::formats::lexer::{Lexer, Syntax, require_text, text};
+use super::{Entity, Keys, Map, Primitive, Projection, ShaderId, Side, UsedShader};
+use crate::formats::lexer::{Lexer, Position, Syntax, excerpt, require_text, text};
 use crate::formats::{name_key, without_extension};
 use crate::geometry::{Patch, Vertex};
 use crate::problem::{
     BrushId, BrushLines, Code, EntityId, EntityLines, Fallible, Problem, Source, SourceLines,
 };
 
-pub const MOST_SIDES: usize = 1024;
-const LARGEST_PATCH: f64 = 31.0;
+/// q3map2's limit for one brush.
+pub const MAX_SIDES: usize = 1024;
+/// The editors' limit, in control points along one edge.
+const MAX_PATCH_SIZE: f64 = 31.0;
+/// Most brushes are boxes, so room for this many sides is reserved.
+const USUAL_SIDES: usize = 6;
+/// The bit of a side's contents that editors set on detail brushes.
 pub(super) const DETAIL_BIT: i64 = 0x800_0000;
 const PARENS: [u8; 2] = *b"()";
 const SYNTAX: Syntax = Syntax { extra_comments: true, loose_braces: false };
@@ -49,12 +54,20 @@ pub fn parse(bytes: &[u8]) -> Fallible<Parsed> {
     }
 }
 
-/// Where a side's contents are written and their bits, if they are, given the side's [`BrushLines::flags`].
-pub(super) fn contents_of(text: &[u8], after: usize) -> Option<(std::ops::Range<usize>, i64)> {
-    let mut lexer = Lexer::resume(text, SYNTAX, (after, 0));
-    let (start, _) = lexer.place();
+/// The range and the bits of a side's contents number, if it has one. `offset` is from [`BrushLines::flags`].
+pub(super) fn contents_of(text: &[u8], offset: usize) -> Option<(std::ops::Range<usize>, i64)> {
+    let mut lexer = Lexer::resume(text, SYNTAX, Position { offset, line: 0 });
+    let start = lexer.position().offset;
     let bits = lexer.number().ok()? as i64;
     Some((start..lexer.offset(), bits))
+}
+
+/// A side's shader as the engine names it: under `textures/`, with forward slashes and no extension.
+fn full_shader_name(spelling: &[u8]) -> Box<[u8]> {
+    let typed = text(spelling);
+    let extension_length = typed.len() - without_extension(&typed).len();
+    let stem = &spelling[..spelling.len().saturating_sub(extension_length)];
+    b"textures/".iter().chain(stem).map(|&byte| if byte == b'\\' { b'/' } else { byte }).collect()
 }
 
 struct Parser<'a> {
@@ -82,17 +95,10 @@ impl Parser<'_> {
                 Some(b'{') => {
                     let mut brush_lines = BrushLines {
                         line: self.lexer.line(),
-                        sides: Vec::with_capacity(6),
-                        flags: Vec::with_capacity(6),
+                        sides: Vec::with_capacity(USUAL_SIDES),
+                        flags: Vec::with_capacity(USUAL_SIDES),
                     };
-                    let mut ahead = self.lexer.clone();
-                    if ahead.eat(b'{') && ahead.peek() == Some(b'"') {
-                        let message = format!(
-                            "An entity begins here, and the one from line {} has no `}}`",
-                            lines.line
-                        );
-                        return Err(Problem::error(Code::Syntax, message).on_line(brush_lines.line).into());
-                    }
+                    self.reject_nested_entity(lines.line)?;
                     let brush = BrushId { entity: id, brush: primitives.len() as u32 };
                     primitives.push(self.primitive_or_skip(brush, &mut brush_lines)?);
                     lines.brushes.push(brush_lines);
@@ -100,9 +106,8 @@ impl Parser<'_> {
                 Some(b'(') => return Err(self.lexer.unexpected("a key, or `{` to begin a brush")),
                 Some(_) => self.key(&mut keys, &mut lines)?,
                 None => {
-                    return Err(self
-                        .lexer
-                        .unexpected(&format!("the `}}` of the entity from line {}", lines.line)));
+                    let wanted = format!("the `}}` of the entity from line {}", lines.line);
+                    return Err(self.lexer.unexpected(&wanted));
                 }
             }
         }
@@ -112,11 +117,22 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// A brace with a key after it begins an entity, so the open entity has lost its closing brace.
+    fn reject_nested_entity(&mut self, open_entity_line: u32) -> Fallible<()> {
+        let mut ahead = self.lexer.clone();
+        if ahead.eat(b'{') && ahead.peek() == Some(b'"') {
+            let message =
+                format!("An entity begins here, and the one from line {open_entity_line} has no `}}`");
+            return Err(Problem::error(Code::Syntax, message).on_line(self.lexer.line()).into());
+        }
+        Ok(())
+    }
+
     fn key(&mut self, keys: &mut Keys, lines: &mut EntityLines) -> Fallible<()> {
         let line = self.lexer.line();
         let key = self.lexer.string()?;
         if !self.lexer.line_continues() {
-            let message = format!("The key `{}` has no value", text(&key[..key.len().min(40)]));
+            let message = format!("The key `{}` has no value", excerpt(key));
             return Err(Problem::error(Code::Syntax, message).on_line(line).into());
         }
         let value = self.lexer.string()?;
@@ -178,9 +194,8 @@ impl Parser<'_> {
         let kind = self.lexer.token().unwrap_or_default();
         let is_patch = kind.eq_ignore_ascii_case(b"patchDef2");
         if !is_patch && !kind.eq_ignore_ascii_case(b"brushDef") {
-            let message = format!("`{}` is not a Quake 3 primitive", text(&kind[..kind.len().min(40)]));
-            let problem =
-                Problem::warning(Code::Unsupported, message).about(text(&kind[..kind.len().min(40)]));
+            let message = format!("`{}` is not a Quake 3 primitive", excerpt(kind));
+            let problem = Problem::warning(Code::Unsupported, message).about(excerpt(kind));
             return Err(problem.on_line(self.lexer.last_line()).into());
         }
         self.lexer.expect(b'{')?;
@@ -190,15 +205,14 @@ impl Parser<'_> {
     }
 
     fn brush(&mut self, id: BrushId, lines: &mut BrushLines) -> Fallible<Primitive> {
-        let mut sides = Vec::with_capacity(6);
+        let mut sides = Vec::with_capacity(USUAL_SIDES);
         while !self.lexer.eat(b'}') {
             if self.lexer.peek() != Some(b'(') {
-                return Err(self
-                    .lexer
-                    .unexpected(&format!("a side, or the `}}` of the brush from line {}", lines.line)));
+                let wanted = format!("a side, or the `}}` of the brush from line {}", lines.line);
+                return Err(self.lexer.unexpected(&wanted));
             }
-            if sides.len() == MOST_SIDES {
-                let message = format!("A brush may have at most {MOST_SIDES} sides");
+            if sides.len() == MAX_SIDES {
+                let message = format!("A brush may have at most {MAX_SIDES} sides");
                 return Err(Problem::error(Code::Limit, message).on_line(lines.line).into());
             }
             lines.sides.push(self.lexer.line());
@@ -210,7 +224,8 @@ impl Parser<'_> {
     fn side(&mut self, source: Source, lines: &mut BrushLines) -> Fallible<Side> {
         let points = [self.point()?, self.point()?, self.point()?];
         let matrix = if self.lexer.eat(b'(') {
-            let (s, t) = (self.point()?, self.point()?);
+            let s = self.point()?;
+            let t = self.point()?;
             self.lexer.expect(b')')?;
             Some(Projection::BrushDef { s, t })
         } else {
@@ -220,8 +235,8 @@ impl Parser<'_> {
         let projection = match matrix {
             Some(matrix) => matrix,
             None if self.lexer.peek() == Some(b'[') => {
-                let (u, v) =
-                    (DVec4::from(self.lexer.enclosed(*b"[]")?), DVec4::from(self.lexer.enclosed(*b"[]")?));
+                let u = DVec4::from(self.lexer.enclosed(*b"[]")?);
+                let v = DVec4::from(self.lexer.enclosed(*b"[]")?);
                 let [_rotation, x, y] = self.lexer.numbers()?;
                 Projection::Valve { u, v, scale: DVec2::new(x, y) }
             }
@@ -247,12 +262,14 @@ impl Parser<'_> {
     fn patch(&mut self, id: BrushId) -> Fallible<Primitive> {
         let shader = self.shader(Source::Patch(id))?;
         let [width, height, ..] = self.lexer.enclosed::<5>(PARENS)?;
-        if [width, height].iter().any(|size| size % 2.0 != 1.0 || !(3.0..=LARGEST_PATCH).contains(size)) {
-            let message =
-                format!("A patch's sizes must be odd and from 3 to {LARGEST_PATCH}, not {width} by {height}");
+        if [width, height].iter().any(|size| size % 2.0 != 1.0 || !(3.0..=MAX_PATCH_SIZE).contains(size)) {
+            let message = format!(
+                "A patch's sizes must be odd and from 3 to {MAX_PATCH_SIZE}, not {width} by {height}"
+            );
             return Err(Problem::error(Code::BadBrush, message).on_line(self.lexer.last_line()).into());
         }
-        let (width, height) = (width as usize, height as usize);
+        let width = width as usize;
+        let height = height as usize;
         let mut points = vec![Vertex::new(DVec3::ZERO, DVec2::ZERO, Vec3::ZERO); width * height];
         self.lexer.expect(b'(')?;
         for column in 0..width {
@@ -268,22 +285,19 @@ impl Parser<'_> {
         Ok(Primitive::Patch(shader, Patch { width, height, points }))
     }
 
-    fn shader(&mut self, user: Source) -> Fallible<ShaderId> {
+    fn shader(&mut self, source: Source) -> Fallible<ShaderId> {
         let spelling = self.lexer.token().ok_or_else(|| self.lexer.unexpected("a shader name"))?;
-        Ok(*self.spellings.entry(spelling).or_insert_with(|| {
-            let typed = text(spelling);
-            let stem =
-                &spelling[..spelling.len().saturating_sub(typed.len() - without_extension(&typed).len())];
-            let name: Box<[u8]> = b"textures/"
-                .iter()
-                .chain(stem)
-                .map(|&byte| if byte == b'\\' { b'/' } else { byte })
-                .collect();
-            let shaders = &mut self.parsed.map.shaders;
-            *self.shader_ids.entry(name_key(&text(&name))).or_insert_with(|| {
-                shaders.push((name, user));
-                ShaderId(shaders.len() as u32 - 1)
-            })
-        }))
+        if let Some(&id) = self.spellings.get(spelling) {
+            return Ok(id);
+        }
+        let name = full_shader_name(spelling);
+        let shaders = &mut self.parsed.map.shaders;
+        let new_id = ShaderId(shaders.len() as u32);
+        let id = *self.shader_ids.entry(name_key(&text(&name))).or_insert(new_id);
+        if id == new_id {
+            shaders.push(UsedShader { name, first_use: source });
+        }
+        self.spellings.insert(spelling, id);
+        Ok(id)
     }
 }

@@ -2,6 +2,11 @@
 
 use glam::{DVec2, DVec3, DVec4};
 
+/// A normal whose X and Y are both smaller than this points straight up or down.
+const VERTICAL_TOLERANCE: f64 = 1e-6;
+/// Components of a normal that differ by less than this are equal, as in q3map2.
+const TIE_TOLERANCE: f64 = 0.0001;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Projection {
     /// Along the nearest axis, in texels. The rotation is in degrees.
@@ -29,7 +34,8 @@ impl Projection {
     pub fn axes(&self, normal: DVec3, image_size: DVec2) -> TextureAxes {
         let in_texels = |u: DVec4, v: DVec4, scale: DVec2| {
             let row = |axis: DVec4, scale: f64| {
-                (axis.truncate() / if scale == 0.0 { 1.0 } else { scale }).extend(axis.w)
+                let scale = if scale == 0.0 { 1.0 } else { scale };
+                (axis.truncate() / scale).extend(axis.w)
             };
             TextureAxes { s: row(u, scale.x) / image_size.x, t: row(v, scale.y) / image_size.y }
         };
@@ -41,8 +47,9 @@ impl Projection {
             }
             Self::Valve { u, v, scale } => in_texels(u, v, scale),
             Self::BrushDef { s, t } => {
-                let level = normal.x.abs().max(normal.y.abs()) < 1e-6;
-                let u = if level { DVec3::Y } else { DVec3::new(-normal.y, normal.x, 0.0).normalize() };
+                let is_horizontal = normal.x.abs().max(normal.y.abs()) < VERTICAL_TOLERANCE;
+                let u =
+                    if is_horizontal { DVec3::Y } else { DVec3::new(-normal.y, normal.x, 0.0).normalize() };
                 let v = u.cross(normal);
                 TextureAxes { s: (u * s.x + v * s.y).extend(s.z), t: (u * t.x + v * t.y).extend(t.z) }
             }
@@ -52,10 +59,9 @@ impl Projection {
 
 /// Floors win ties over walls, and walls that face X over those that face Y.
 fn nearest_axial_plane(normal: DVec3) -> (DVec3, DVec3) {
-    const TIE: f64 = 0.0001;
     let size = normal.abs();
-    let x_wins = size.x > size.z + TIE;
-    if size.y > TIE + if x_wins { size.x } else { size.z } {
+    let x_wins = size.x > size.z + TIE_TOLERANCE;
+    if size.y > TIE_TOLERANCE + if x_wins { size.x } else { size.z } {
         (DVec3::X, DVec3::Z)
     } else if x_wins {
         (DVec3::Y, DVec3::Z)

@@ -7,13 +7,16 @@ use crate::formats::lexer::{Lexer, text};
 pub struct Args<'a, 'text>(pub &'a mut Lexer<'text>);
 
 impl Args<'_, '_> {
-    fn more(&mut self) -> bool {
+    fn has_more(&mut self) -> bool {
         self.0.line_continues() && !matches!(self.0.peek(), Some(b'{' | b'}'))
     }
 
     /// An image or shader name, in the case it was typed in.
     pub fn name(&mut self) -> Option<String> {
-        self.more().then(|| self.0.token()).flatten().map(|token| text(token).replace('\\', "/"))
+        if !self.has_more() {
+            return None;
+        }
+        Some(text(self.0.token()?).replace('\\', "/"))
     }
 
     pub fn word(&mut self) -> Option<String> {
@@ -22,12 +25,19 @@ impl Args<'_, '_> {
 
     /// Reads as much of a word as is a number, as the engine does, so `1,` and `0.5f` count.
     pub fn number(&mut self) -> Option<f64> {
-        if !self.more() {
+        if !self.has_more() {
             return None;
         }
         let mut ahead = self.0.clone();
-        let value = ahead.any_number().or_else(|| Some(fast_float2::parse_partial(ahead.token()?).ok()?.0));
-        value.filter(|value| value.is_finite()).inspect(|_| *self.0 = ahead)
+        let value = match ahead.any_number() {
+            Some(value) => value,
+            None => fast_float2::parse_partial(ahead.token()?).ok()?.0,
+        };
+        if !value.is_finite() {
+            return None;
+        }
+        *self.0 = ahead;
+        Some(value)
     }
 
     pub fn float(&mut self) -> Option<f32> {
@@ -48,7 +58,7 @@ impl Args<'_, '_> {
     }
 
     pub fn skip_rest(&mut self) {
-        while self.more() {
+        while self.has_more() {
             self.0.token();
         }
     }

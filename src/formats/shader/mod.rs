@@ -1,15 +1,16 @@
 //! Shader scripts: what a surface is to the compiler, and how the engine draws it.
 
 mod args;
-mod glow;
+mod light;
 mod parse;
 mod script;
+mod sort;
 mod stage;
 
 use glam::{DAffine2, DVec3, UVec2, Vec3};
 
-pub use glow::{Glow, Sun};
-pub use parse::{Reading, Unconsumed};
+pub use light::{Backsplash, ShaderLight, Skylight, Sun};
+pub use parse::{ParsedShader, Unconsumed};
 pub use script::{Definition, Script};
 pub use stage::{
     AlphaGen, AlphaTest, Blend, BlendFactor, RgbGen, ShaderStage, TcGen, TcMod, Texture, Wave, WaveShape,
@@ -41,7 +42,7 @@ pub struct Shader {
     pub texture_axes: Option<TextureAxes>,
     pub texture_transform: DAffine2,
     pub alpha_mods: Vec<AlphaMod>,
-    pub glow: Glow,
+    pub light: ShaderLight,
 
     pub stages: Vec<ShaderStage>,
     pub deforms: Vec<Deform>,
@@ -87,7 +88,7 @@ pub fn sky_box_images(outer_box: &str) -> [String; 6] {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fog {
     pub color: Vec3,
-    /// How far one sees into it.
+    /// The distance at which the fog is opaque, in units.
     pub depth: f32,
 }
 
@@ -113,7 +114,7 @@ pub enum AlphaMod {
     },
 }
 
-/// Solid, and as yet without any game's bits.
+/// A solid shader that has none of a game's bits yet.
 impl Default for Shader {
     fn default() -> Self {
         Self {
@@ -132,7 +133,7 @@ impl Default for Shader {
             texture_axes: None,
             texture_transform: DAffine2::IDENTITY,
             alpha_mods: Vec::new(),
-            glow: Glow::default(),
+            light: ShaderLight::default(),
             stages: Vec::new(),
             deforms: Vec::new(),
             cull: Cull::ShowFront,
@@ -174,7 +175,7 @@ impl Shader {
         !self.is(Parms::NO_LIGHTMAP | Parms::SKY | Parms::NODRAW | Parms::AUTOSPRITE)
     }
 
-    /// Whether it has any of these.
+    /// Whether the shader has any of these parms.
     pub fn is(&self, parms: Parms) -> bool {
         self.parms.intersects(parms)
     }
@@ -187,18 +188,13 @@ impl Shader {
     /// Lower numbers are drawn first.
     pub fn sort_order(&self) -> f32 {
         match (self.stages.first(), self.sort) {
-            _ if self.sky.is_some() => 2.0,
-            (None, _) if self.fog.is_some() => 7.0,
+            _ if self.sky.is_some() => sort::SKY,
+            (None, _) if self.fog.is_some() => sort::FOG,
             (_, Some(sort)) => sort,
-            _ if self.is(Parms::POLYGON_OFFSET) => 4.0,
-            (Some(first), _) if first.blend.is_some() => {
-                if first.writes_depth() {
-                    5.0
-                } else {
-                    9.0
-                }
-            }
-            _ => 3.0,
+            _ if self.is(Parms::POLYGON_OFFSET) => sort::DECAL,
+            (Some(first), _) if first.blend.is_some() && first.writes_depth() => sort::SEE_THROUGH,
+            (Some(first), _) if first.blend.is_some() => sort::BLEND,
+            _ => sort::OPAQUE,
         }
     }
 }

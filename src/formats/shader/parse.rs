@@ -4,8 +4,8 @@ use glam::{DAffine2, DVec2, DVec3, UVec2};
 
 use super::args::Args;
 use super::script::SYNTAX;
-use super::{AlphaMod, Cull, Definition, Deform, Fog, Script, Shader, ShaderStage, Sky, Wave};
-use crate::formats::lexer::{Lexer, text};
+use super::{AlphaMod, Cull, Definition, Deform, Fog, Script, Shader, ShaderStage, Sky, Wave, sort};
+use crate::formats::lexer::{Lexer, Position, text};
 use crate::formats::map::TextureAxes;
 use crate::game::{FlagTable, Parms};
 use crate::problem::{Code, Problem};
@@ -14,8 +14,11 @@ use crate::problem::{Code, Problem};
 const UNPREFIXED_COMPILER_KEYWORDS: [&str; 5] =
     ["damageshader", "implicitblend", "implicitmap", "implicitmask", "sun"];
 
+/// The engine's default for `skyparms`, in units.
+const DEFAULT_CLOUD_HEIGHT: f32 = 512.0;
+
 /// A definition as it was read.
-pub struct Reading {
+pub struct ParsedShader {
     pub shader: Shader,
     /// Lines that cannot be read.
     pub problems: Vec<Problem>,
@@ -31,23 +34,26 @@ pub struct Unconsumed {
 
 /// What came of a keyword whose arguments could be read.
 #[derive(PartialEq)]
-enum Keyword {
+enum Outcome {
     Consumed,
     Unknown,
 }
 
 impl Script {
     /// Reads a definition on top of `shader`. An unreadable line is skipped, with a problem.
-    pub fn read(&self, definition: &Definition, shader: Shader, flags: &FlagTable) -> Reading {
-        let mut reading = Reading { shader, problems: Vec::new(), unconsumed: Vec::new() };
+    pub fn read(&self, definition: &Definition, shader: Shader, flags: &FlagTable) -> ParsedShader {
+        let mut parsed = ParsedShader { shader, problems: Vec::new(), unconsumed: Vec::new() };
         let body = &self.file.bytes[..definition.body.end];
-        let mut lexer = Lexer::resume(body, SYNTAX, (definition.body.start, definition.body_line));
+        let start = Position { offset: definition.body.start, line: definition.body_line };
+        let mut lexer = Lexer::resume(body, SYNTAX, start);
         lexer.eat(b'{');
 
         let mut stage: Option<ShaderStage> = None;
         while let Some(token) = lexer.token() {
             if matches!(token, b"{" | b"}") {
-                reading.shader.stages.extend(stage.take());
+                if let Some(finished) = stage.take() {
+                    parsed.shader.stages.push(finished);
+                }
                 stage = (token == b"{").then(ShaderStage::default);
                 continue;
             }
@@ -57,26 +63,28 @@ impl Script {
             let args = &mut Args(&mut lexer);
             let outcome = match &mut stage {
                 // q3map2 does not look for its keywords inside a stage either.
-                Some(_) if keyword.starts_with("q3map_") => Some(Keyword::Unknown),
-                Some(stage) => stage.apply(&keyword, args).map(|()| Keyword::Consumed),
-                None => reading.shader.apply(&keyword, args, flags),
+                Some(_) if keyword.starts_with("q3map_") => Some(Outcome::Unknown),
+                Some(stage) => stage.apply(&keyword, args).map(|()| Outcome::Consumed),
+                None => parsed.shader.apply(&keyword, args, flags),
             };
-            if outcome != Some(Keyword::Consumed) {
+            if outcome != Some(Outcome::Consumed) {
                 args.skip_rest();
             }
-            let slip = match outcome {
+            let message = match outcome {
                 None => format!("This `{typed}` cannot be read, and is ignored"),
-                Some(Keyword::Unknown) if stage.is_some() => format!("`{typed}` does nothing inside a stage"),
-                Some(Keyword::Unknown) if is_for_compiler(&keyword) => {
-                    reading.unconsumed.push(Unconsumed { keyword: typed.into_owned(), line });
+                Some(Outcome::Unknown) if stage.is_some() => format!("`{typed}` does nothing inside a stage"),
+                Some(Outcome::Unknown) if is_for_compiler(&keyword) => {
+                    parsed.unconsumed.push(Unconsumed { keyword: typed.into_owned(), line });
                     continue;
                 }
                 Some(_) => continue,
             };
-            reading.problems.push(Problem::warning(Code::Syntax, slip).on_line(line).in_file(&self.file));
+            parsed.problems.push(Problem::warning(Code::Syntax, message).on_line(line).in_file(&self.file));
         }
-        reading.shader.stages.extend(stage);
-        reading
+        if let Some(unclosed) = stage {
+            parsed.shader.stages.push(unclosed);
+        }
+        parsed
     }
 }
 
@@ -86,9 +94,14 @@ fn is_for_compiler(keyword: &str) -> bool {
 
 impl Shader {
     /// Returns `None` if the keyword's arguments are unreadable.
-    fn apply(&mut self, keyword: &str, args: &mut Args, flags: &FlagTable) -> Option<Keyword> {
+    fn apply(&mut self, keyword: &str, args: &mut Args, flags: &FlagTable) -> Option<Outcome> {
         match keyword {
-            "surfaceparm" => self.apply_surfaceparm(&args.word()?, flags).then_some(())?,
+            "surfaceparm" => {
+                let is_known = self.apply_surfaceparm(&args.word()?, flags);
+                if !is_known {
+                    return None;
+                }
+            }
             "cull" => {
                 self.cull = match args.word().as_deref() {
                     Some("none" | "twosided" | "disable") => Cull::ShowBoth,
@@ -99,7 +112,7 @@ impl Shader {
             "sort" => self.sort = Some(sort_value(args)?),
             "portal" => {
                 self.parms |= Parms::PORTAL;
-                self.sort = Some(1.0);
+                self.sort = Some(sort::PORTAL);
             }
             "polygonoffset" => self.parms |= Parms::POLYGON_OFFSET,
             "deformvertexes" => self.add_deform(args)?,
@@ -107,7 +120,8 @@ impl Shader {
                 // `full` and `half` are left over from before there were sky boxes.
                 let outer_box =
                     Some(args.name()?).filter(|name| !["-", "full", "half"].contains(&name.as_str()));
-                let cloud_height = args.float().filter(|&height| height > 0.0).unwrap_or(512.0);
+                let cloud_height =
+                    args.float().filter(|&height| height > 0.0).unwrap_or(DEFAULT_CLOUD_HEIGHT);
                 self.sky = Some(Sky { outer_box, cloud_height });
                 args.skip_rest();
             }
@@ -119,12 +133,12 @@ impl Shader {
             _ if let Some(keyword) = keyword.strip_prefix("q3map_") => {
                 return self.apply_q3map(keyword, args, flags);
             }
-            _ => return Some(Keyword::Unknown),
+            _ => return Some(Outcome::Unknown),
         }
-        Some(Keyword::Consumed)
+        Some(Outcome::Consumed)
     }
 
-    fn apply_q3map(&mut self, keyword: &str, args: &mut Args, flags: &FlagTable) -> Option<Keyword> {
+    fn apply_q3map(&mut self, keyword: &str, args: &mut Args, flags: &FlagTable) -> Option<Outcome> {
         match keyword {
             "lightimage" => self.light_image = Some(args.name()?),
             "baseshader" => self.base_shader = Some(args.name()?),
@@ -145,7 +159,7 @@ impl Shader {
             "tcgen" => self.texture_axes = Some(texture_axes(args)?),
             "tcmod" => self.texture_transform = texture_transform(args)? * self.texture_transform,
             "alphamod" | "alphagen" => self.add_alpha_mod(args)?,
-            _ if self.glow.apply(keyword, args) => {
+            _ if self.light.apply(keyword, args) => {
                 if matches!(keyword, "sun" | "sunext" | "skylight") {
                     self.parms |= Parms::SKY;
                 }
@@ -154,9 +168,9 @@ impl Shader {
             "patchshadows" | "vertexshadows" | "novertexshadows" => {}
             // q3map2 takes any surfaceparm in this form too.
             _ if self.apply_surfaceparm(keyword, flags) => {}
-            _ => return Some(Keyword::Unknown),
+            _ => return Some(Outcome::Unknown),
         }
-        Some(Keyword::Consumed)
+        Some(Outcome::Consumed)
     }
 
     fn add_deform(&mut self, args: &mut Args) -> Option<()> {
@@ -191,24 +205,27 @@ impl Shader {
 }
 
 fn sort_value(args: &mut Args) -> Option<f32> {
-    args.float().or_else(|| {
-        Some(match args.word()?.as_str() {
-            "portal" => 1.0,
-            "sky" => 2.0,
-            "opaque" => 3.0,
-            "decal" => 4.0,
-            "seethrough" => 5.0,
-            "banner" => 6.0,
-            "underwater" => 8.0,
-            "additive" => 10.0,
-            "nearest" => 16.0,
-            _ => return None,
-        })
+    if let Some(value) = args.float() {
+        return Some(value);
+    }
+    Some(match args.word()?.as_str() {
+        "portal" => sort::PORTAL,
+        "sky" => sort::SKY,
+        "opaque" => sort::OPAQUE,
+        "decal" => sort::DECAL,
+        "seethrough" => sort::SEE_THROUGH,
+        "banner" => sort::BANNER,
+        "underwater" => sort::UNDERWATER,
+        "additive" => sort::ADDITIVE,
+        "nearest" => sort::NEAREST,
+        _ => return None,
     })
 }
 
 fn texture_axes(args: &mut Args) -> Option<TextureAxes> {
-    let (kind, s, t) = (args.word()?, args.vector()?, args.vector()?);
+    let kind = args.word()?;
+    let s = args.vector()?;
+    let t = args.vector()?;
     let [s, t] = match kind.as_str() {
         "vector" => [s, t],
         "ivector" => {

@@ -4,12 +4,15 @@ use glam::{Affine2, Vec2, Vec3};
 
 use super::args::Args;
 
-const MOST_FRAMES: usize = 8;
+/// The engine ignores further frames of an `animMap`.
+const MAX_FRAMES: usize = 8;
+/// The engine's default for `alphaGen portal`, in units.
+const DEFAULT_PORTAL_RANGE: f32 = 256.0;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ShaderStage {
     pub texture: Texture,
-    /// `None` replaces what is there.
+    /// With `None`, the stage replaces what is in the frame buffer.
     pub blend: Option<Blend>,
     pub alpha_test: Option<AlphaTest>,
     pub depth_write: bool,
@@ -168,8 +171,11 @@ impl ShaderStage {
             }
             "animmap" => {
                 let frames_per_second = args.float()?;
-                let names = [args.name()?].into_iter().chain(std::iter::from_fn(|| args.name()));
-                let names = names.collect::<Vec<_>>().into_iter().take(MOST_FRAMES).collect();
+                let mut names = vec![args.name()?];
+                while let Some(name) = args.name() {
+                    names.push(name);
+                }
+                names.truncate(MAX_FRAMES);
                 self.texture = Texture::Images { names, frames_per_second, clamp: false };
             }
             "blendfunc" => self.blend = Some(Blend::parse(args)?).filter(|blend| *blend != Blend::REPLACE),
@@ -264,7 +270,7 @@ impl AlphaGen {
             "entity" => Self::Entity,
             "oneminusentity" => Self::OneMinusEntity,
             "lightingspecular" => Self::LightingSpecular,
-            "portal" => Self::Portal { range: args.float().unwrap_or(256.0) },
+            "portal" => Self::Portal { range: args.float().unwrap_or(DEFAULT_PORTAL_RANGE) },
             "const" => Self::Const(args.float()?),
             "wave" => Self::Wave(Wave::parse(args)?),
             _ => return None,
@@ -294,7 +300,7 @@ impl TcMod {
             "entitytranslate" => Self::Scroll(Vec2::ZERO),
             "rotate" => Self::Rotate(args.float()?),
             "stretch" => Self::Stretch(Wave::parse(args)?),
-            "turb" => Self::Turbulence(Wave::of(WaveShape::Sine, args)),
+            "turb" => Self::Turbulence(Wave::with_shape(WaveShape::Sine, args)),
             _ => return None,
         })
     }
@@ -310,10 +316,10 @@ impl Wave {
             "noise" => WaveShape::Noise,
             _ => WaveShape::Sine,
         };
-        Some(Self::of(shape, args))
+        Some(Self::with_shape(shape, args))
     }
 
-    fn of(shape: WaveShape, args: &mut Args) -> Self {
+    fn with_shape(shape: WaveShape, args: &mut Args) -> Self {
         let [base, amplitude, phase, frequency] = args.floats();
         Self { shape, base, amplitude, phase, frequency }
     }
