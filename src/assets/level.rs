@@ -83,8 +83,8 @@ impl Level {
             materials.add_stored(bsp);
             Vec::new()
         } else {
-            for (name, user) in &map.shaders {
-                materials.add_spelled(name, *user);
+            for shader in &map.shaders {
+                materials.add_spelled(&shader.name, shader.first_use);
             }
             let assets = load_models(&keys.models, &files);
             place_models(keys.models, assets, &mut materials, &mut problems)

@@ -24,7 +24,7 @@ pub use bsp_input::{BrushEntity, BspInput};
 pub use file_system::{FileSystem, MemoryFileSystem, RandomAccess, Stamp, Stat};
 pub use files::{FileLog, Files};
 pub use game_folders::{game_folders, home_folder};
-pub use images::{Image, flat_image, image_version, load_image, stand_in, texel_at};
+pub use images::{Image, flat_image, image_version, load_image, placeholder_image, texel_at};
 pub use keys::{
     Falloff, FarPlane, GameKeys, LightEntity, LightKeys, MinLight, ModelKeys, SurfaceLightKeys, WorldKeys,
     WorldLight, normalised,

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::files::{Files, Found};
 use super::unsupported::{Unsupported, Word};
-use crate::formats::shader::{Definition, Reading, Script, Shader, Unconsumed};
+use crate::formats::shader::{Definition, ParsedShader, Script, Shader, Unconsumed};
 use crate::formats::{name_key, without_extension};
 use crate::game::{FlagTable, Game};
 use crate::problem::{Code, Problem, Severity, TextFile};
@@ -139,7 +139,7 @@ impl Scripts {
         (script, &script.definitions[id.definition])
     }
 
-    fn read(&self, id: DefinitionId, base: Shader) -> Reading {
+    fn read(&self, id: DefinitionId, base: Shader) -> ParsedShader {
         let (script, definition) = self.at(id);
         script.read(definition, base, self.flags())
     }

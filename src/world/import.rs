@@ -9,7 +9,7 @@ use super::{
 };
 use crate::assets::{FarPlane, Level, Material};
 use crate::formats::bsp::{self, Bsp};
-use crate::formats::map::{MOST_SIDES, ShaderId};
+use crate::formats::map::{MAX_SIDES, ShaderId};
 use crate::game::Parms;
 use crate::geometry::{Bounds, Mesh, Patch, Plane, Vertex, Winding, tolerance};
 use crate::problem::{BrushId, Source};
@@ -194,7 +194,7 @@ fn brushes(bsp: &Bsp, models: &[Model], tree: &Tree, materials: &[Material]) -> 
     }
     let brushes = bsp.brushes.par_iter().zip(ids).map(|(brush, id)| {
         let stored = &bsp.brush_sides[brush.sides.range()];
-        let planes: Vec<Plane> = stored.iter().take(MOST_SIDES).map(|side| plane(bsp, side.plane)).collect();
+        let planes: Vec<Plane> = stored.iter().take(MAX_SIDES).map(|side| plane(bsp, side.plane)).collect();
         // A bevel only touches its brush, and so gets no polygon.
         let sides = (0..).zip(&planes).zip(stored).filter_map(|((number, &plane), side)| {
             let others = planes.iter().copied().filter(|other| *other != plane);

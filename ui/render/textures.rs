@@ -9,7 +9,7 @@ use wgpu::BindingResource;
 
 use super::gpu::Gpu;
 use super::staging::{StagedTexture, UploadBudget};
-use crate::assets::{Files, Image, Version, image_version, load_image, stand_in};
+use crate::assets::{Files, Image, Version, image_version, load_image, placeholder_image};
 use crate::problem::Problem;
 use crate::progress::{Cancelled, Progress};
 
@@ -112,9 +112,9 @@ impl TextureSet {
         let texture = match load_image(files, name) {
             Some(Ok(image)) => ImageTexture::new(image),
             Some(Err(problem)) => {
-                ImageTexture { problem: Some(*problem), ..ImageTexture::new(stand_in(name)) }
+                ImageTexture { problem: Some(*problem), ..ImageTexture::new(placeholder_image(name)) }
             }
-            None => ImageTexture::new(stand_in(name)),
+            None => ImageTexture::new(placeholder_image(name)),
         };
         Ok(Arc::new(ImageTexture { version, ..texture }))
     }

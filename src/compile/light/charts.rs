@@ -50,7 +50,7 @@ fn unwrap(input: &LightInput, geometry: &Geometry, surface: &Surface, texel_scal
     }
     let source = *surface.sources.first()?;
     let keys = input.keys_of(source);
-    let sample_size = shader.glow.sample_size.or(keys.sample_size).unwrap_or(DEFAULT_SAMPLE_SIZE);
+    let sample_size = shader.light.sample_size.or(keys.sample_size).unwrap_or(DEFAULT_SAMPLE_SIZE);
     let spacing =
         (sample_size * keys.lightmap_scale.unwrap_or(1.0) * texel_scale).floor().clamp(1.0, MAX_SAMPLE_SIZE);
     let max_steps = f64::from(page_size(geometry.game.format) - 1);

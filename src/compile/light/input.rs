@@ -58,6 +58,6 @@ impl LightInput {
 }
 
 pub(super) fn glows(material: &Material) -> bool {
-    let glow = &material.shader.glow;
-    glow.value > 0.0 || glow.skylight.is_some() || !glow.suns.is_empty()
+    let glow = &material.shader.light;
+    glow.surface_light > 0.0 || glow.skylight.is_some() || !glow.suns.is_empty()
 }

@@ -56,6 +56,6 @@ pub fn smoothed_normals(input: &LightInput, geometry: &Geometry) -> Vec<Option<V
 /// In radians.
 fn shade_angle(input: &LightInput, geometry: &Geometry, surface: &Surface) -> Option<f32> {
     let of_entity = input.keys_of(*surface.sources.first()?).shade_angle;
-    let degrees = of_entity.or(geometry.material(surface.shader).shader.glow.shade_angle)?;
+    let degrees = of_entity.or(geometry.material(surface.shader).shader.light.shade_angle)?;
     matches!(surface.shape, Shape::Planar(_)).then_some(degrees.to_radians())
 }

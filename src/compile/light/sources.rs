@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::input::LightInput;
 use super::lamp::{FAINTEST, Kind, Lamp, Panel};
 use crate::assets::{Falloff, Files, LightEntity, Material, load_image, normalised, texel_at};
-use crate::formats::shader::{Cull, sky_box_images};
+use crate::formats::shader::{Backsplash, Cull, Skylight, sky_box_images};
 use crate::game::Parms;
 use crate::geometry::{Bounds, GOLDEN_ANGLE, Plane, Split, Winding, triangle_normal};
 use crate::problem::Source;
@@ -26,12 +26,12 @@ pub fn lamps(input: &LightInput, geometry: &Geometry, files: &Files, colors: &[V
     let mut is_met = vec![false; geometry.materials.len()];
     for (_, surface, model) in geometry.drawn_surfaces() {
         let (material, shader) = (geometry.material(surface.shader), surface.shader);
-        let color = normalised(material.shader.glow.color.unwrap_or(colors[shader.0 as usize]));
+        let color = normalised(material.shader.light.color.unwrap_or(colors[shader.0 as usize]));
         let like = |source| Lamp { shader: Some(shader), ..lamp(source, color) };
         if !std::mem::replace(&mut is_met[shader.0 as usize], true) {
             add_sky(material, &like(surface.sources[0]), has_suns, files, &mut lamps);
         }
-        match (material.shader.glow.value, &surface.shape) {
+        match (material.shader.light.surface_light, &surface.shape) {
             (..=0.0, _) => {}
             // A sprite has no one way that it faces.
             (value, _) if material.is(Parms::AUTOSPRITE) => {
@@ -108,7 +108,7 @@ fn add_sky(material: &Material, like: &Lamp, has_suns: bool, files: &Files, lamp
             ..*like
         })
     };
-    for sun in material.shader.glow.suns.iter().filter(|_| has_suns) {
+    for sun in material.shader.light.suns.iter().filter(|_| has_suns) {
         let samples = if sun.jitter == 0.0 { 1 } else { sun.samples };
         for sample in 0..samples {
             // A sunflower's spiral covers a disc evenly.
@@ -122,7 +122,9 @@ fn add_sky(material: &Material, like: &Lamp, has_suns: bool, files: &Files, lamp
             );
         }
     }
-    if let Some((value, steps)) = material.shader.glow.skylight.filter(|&(value, _)| value > 0.0) {
+    if let Some(Skylight { intensity: value, iterations: steps }) =
+        material.shader.light.skylight.filter(|sky| sky.intensity > 0.0)
+    {
         let (rings, around) = (steps - 1, 4 * (steps - 1));
         let strength = value / (rings * around + 1) as f32;
         let places = (0..rings).flat_map(|ring| (0..around).map(move |turn| (ring as f32, turn as f32)));
@@ -184,7 +186,7 @@ fn add_panels(material: &Material, like: &Lamp, whole: Winding, bulge: f32, lamp
     let (front, first) = (whole.fan().map(triangle_normal).sum::<DVec3>(), whole[0].as_vec3a());
     let Some(normal) = front.as_vec3a().try_normalize() else { return };
     let (glow, is_two_sided) =
-        (&material.shader.glow, material.is(Parms::FOG) || material.shader.cull != Cull::ShowFront);
+        (&material.shader.light, material.is(Parms::FOG) || material.shader.cull != Cull::ShowFront);
     // No face makes more than a few thousand lamps.
     let largest = f64::from(glow.subdivide).max((front.length() / 4096.0).sqrt());
     let mut waiting = vec![whole];
@@ -201,7 +203,8 @@ fn add_panels(material: &Material, like: &Lamp, whole: Winding, bulge: f32, lamp
             let middle = middle - normal * normal.dot(middle - first);
             let corners = || polygon.iter().map(|corner| corner.as_vec3a());
             let radius = corners().map(|corner| corner.distance(middle)).fold(0.0, f32::max);
-            let (strength, (splash, out)) = (PANEL_SCALE * glow.value, glow.backsplash);
+            let strength = PANEL_SCALE * glow.surface_light;
+            let Backsplash { strength: splash, distance: out } = glow.backsplash;
             let panel = Panel { corners: corners().collect(), normal, area, radius, is_two_sided };
             lamps.push(Lamp {
                 at: middle + normal * (1.0 + bulge.max(0.0)),
