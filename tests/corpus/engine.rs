@@ -5,46 +5,74 @@ use std::process::Command;
 
 use glam::DVec3;
 use image::imageops::thumbnail;
-use portalscope::assets::{MapFile, maps_in};
+use portalscope::assets::maps_in;
 use portalscope::game::has_extension;
 use portalscope::geometry::rotation;
-use portalscope::progress::Progress;
+use portalscope::host;
 
-use crate::{all_pass, folder, json_of, portalscope};
+use crate::{all_pass, folder, json_of, portalscope, require};
 
-/// Each as a path into its archive.
+/// Pictures are compared in grey at this size, which hides differences of filtering.
+const THUMBNAIL_WIDTH: u32 = 80;
+const THUMBNAIL_HEIGHT: u32 = 60;
+/// Pictures with a greater mean difference, out of 255, do not match.
+const MAX_DIFFERENCE: f64 = 5.0;
+const MAX_MISMATCHED_PERCENT: usize = 5;
+/// Above a spawn point, in units. The game spawns players 9 units up, and the engine lifts a lower camera.
+const EYE_HEIGHT: f64 = 35.0;
+
+/// The compiled maps of the game, each as a path into its archive.
 fn shipped() -> Vec<PathBuf> {
-    let files = std::fs::read_dir(folder("CORPUS")).unwrap().map(|entry| entry.unwrap().path());
-    let maps =
-        files.flat_map(|pk3| maps_in(&pk3).unwrap_or_default().into_iter().map(move |map| pk3.join(map)));
-    let mut maps: Vec<PathBuf> = maps.filter(|map| has_extension(map, "bsp")).collect();
+    let mut maps = Vec::new();
+    for entry in std::fs::read_dir(folder("CORPUS")).unwrap() {
+        let pk3 = entry.unwrap().path();
+        let entries = maps_in(&pk3, &host::disk()).unwrap_or_default();
+        maps.extend(entries.iter().map(|entry| pk3.join(entry)));
+    }
+    maps.retain(|map| has_extension(map, "bsp"));
     maps.sort();
     maps
 }
 
 #[test]
 fn every_shipped_map_opens_with_its_portals() {
-    all_pass(&shipped(), 100, |map| match json_of(portalscope("check", map).args(["--only", "syntax"])) {
-        (0, found)
-            if found["counts"]["triangles"] != 0
-                && (found["counts"]["portals"] != 0 || found["counts"]["clusters"] == 1) =>
-        {
-            Ok(())
-        }
-        (_, found) => Err(format!("{}: {found}", map.display())),
+    all_pass(&shipped(), 100, |map| {
+        let name = map.display();
+        let (status, found) = json_of(portalscope("check", map).args(["--only", "syntax"]));
+        require(status == 0, || format!("{name} exits with {status}: {found}"))?;
+        let counts = &found["counts"];
+        require(counts["triangles"] != 0, || format!("{name} has no triangles: {counts}"))?;
+        require(counts["portals"] != 0 || counts["clusters"] == 1, || {
+            format!("{name} has no portals: {counts}")
+        })
     });
 }
 
-/// The mean difference between two pictures in grey at 80 by 60, out of 255.
+/// The mean difference between two pictures, out of 255.
 fn difference(pictures: [&Path; 2]) -> f64 {
-    let [a, b] = pictures.map(|path| thumbnail(&image::open(path).unwrap().into_luma8(), 80, 60));
-    a.iter().zip(b.iter()).map(|(a, b)| f64::from(a.abs_diff(*b))).sum::<f64>() / 4800.0
+    let grey = pictures.map(|path| image::open(path).unwrap().into_luma8());
+    let [a, b] = grey.map(|picture| thumbnail(&picture, THUMBNAIL_WIDTH, THUMBNAIL_HEIGHT));
+    let total: f64 = a.iter().zip(b.iter()).map(|(a, b)| f64::from(a.abs_diff(*b))).sum();
+    total / f64::from(THUMBNAIL_WIDTH * THUMBNAIL_HEIGHT)
+}
+
+/// Draws a view with both programs, into the folder of the `.bsp`, and returns their [`difference`].
+fn compare_view(bsp: &Path, camera: &[String], game: &Path) -> f64 {
+    let theirs = bsp.with_file_name("theirs.jpg");
+    let mut engine = Command::new(folder("SHARED").join("tools/engine-shot"));
+    engine.env("PYTHONDONTWRITEBYTECODE", "1").arg(bsp).args(camera).arg("-o").arg(&theirs);
+    assert!(engine.output().unwrap().status.success(), "{engine:?}");
+
+    let ours = bsp.with_file_name("ours.png");
+    let mut render = portalscope("render", bsp);
+    json_of(render.args(camera).args(["--size", "640x480", "--game"]).arg(game).arg("-o").arg(&ours));
+    difference([&ours, &theirs])
 }
 
 #[test]
 fn pictures_from_spawn_points_are_the_engine_s() {
     let out = tempfile::tempdir().unwrap();
-    let [bsp, ours, theirs] = ["map.bsp", "ours.png", "theirs.jpg"].map(|name| out.path().join(name));
+    let bsp = out.path().join("map.bsp");
     // The engine does not have the archive of sources, whose shaders would replace the game's.
     let game = folder("CORPUS").join("pak0.pk3").canonicalize().unwrap().parent().unwrap().to_owned();
     let mut views = Vec::new();
@@ -52,29 +80,21 @@ fn pictures_from_spawn_points_are_the_engine_s() {
         let snapshot = super::compile_by(&super::bsp_only(), &map);
         std::fs::write(&bsp, &snapshot.level.file.bytes).unwrap();
         for spawn in snapshot.geometry.entities.iter().filter(|entity| entity.keys.class.is_spawn()).take(3) {
-            // The game spawns players 9 units up, and the engine lifts a camera that is lower.
-            let eye = spawn.keys.origin + DVec3::Z * 35.0;
+            let eye = spawn.keys.origin + DVec3::Z * EYE_HEIGHT;
             let look = eye + rotation(spawn.keys.angles) * DVec3::X * 100.0;
             let camera = [("eye", eye), ("look", look)]
                 .map(|(name, at)| format!("--{name}={},{},{}", at.x, at.y, at.z));
-            let mut engine = Command::new(folder("SHARED").join("tools/engine-shot"));
-            let engine =
-                engine.env("PYTHONDONTWRITEBYTECODE", "1").arg(&bsp).args(&camera).arg("-o").arg(&theirs);
-            assert!(engine.output().unwrap().status.success(), "{engine:?}");
-            let mut render = portalscope("render", &bsp);
-            json_of(
-                render.args(&camera).args(["--size", "640x480", "--game"]).arg(&game).arg("-o").arg(&ours),
-            );
-            views.push((difference([&ours, &theirs]), format!("{} {camera:?}", map.display())));
+            views.push((compare_view(&bsp, &camera, &game), format!("{} {camera:?}", map.display())));
         }
     }
-    views.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let far = views.iter().filter(|(difference, _)| *difference > 5.0).count();
+    views.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+    let total = views.len();
+    assert!(total >= 60, "only {total} views");
+    let mismatched = views.iter().filter(|(difference, _)| *difference > MAX_DIFFERENCE).count();
+    let (median, _) = views[total / 2];
     println!(
-        "{far} of {} differ by more than 5; the median is {:.2}; the worst: {:#?}",
-        views.len(),
-        views[views.len() / 2].0,
+        "{mismatched} of {total} differ by more than {MAX_DIFFERENCE}; the median is {median:.2}; the worst: {:#?}",
         &views[..5]
     );
-    assert!(views.len() >= 60 && far * 20 <= views.len());
+    assert!(mismatched * 100 <= total * MAX_MISMATCHED_PERCENT, "{mismatched} of {total} differ");
 }

@@ -6,10 +6,9 @@ mod vis;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::Mutex;
 
 use glam::{DVec3, UVec2};
-use portalscope::assets::MapFile;
 use portalscope::game::Game;
 use portalscope::geometry::{Bounds, Plane, Winding, triangle_normal};
 use portalscope::host;
@@ -23,6 +22,9 @@ use portalscope::ui::render::{
 use portalscope::world::Moment;
 use rayon::prelude::*;
 use serde_json::Value;
+
+/// How many real maps the corpus has.
+const MAP_COUNT: usize = 40;
 
 fn folder(variable: &str) -> PathBuf {
     std::env::var_os(variable)
@@ -62,17 +64,26 @@ fn bspcheck(bsp: &Path, name: &str, groups: &[&str]) -> (i32, Value) {
 }
 
 /// Tries every case, and then fails with all that went wrong.
-fn all_pass<T: Sync>(cases: &[T], least: usize, check: impl Fn(&T) -> Result<(), String> + Sync) {
-    assert!(cases.len() >= least, "only {} cases were found", cases.len());
+fn all_pass<T: Sync>(cases: &[T], min_cases: usize, check: impl Fn(&T) -> Result<(), String> + Sync) {
+    assert!(cases.len() >= min_cases, "only {} cases were found", cases.len());
     let failures: Vec<String> = cases.par_iter().filter_map(|case| check(case).err()).collect();
     assert!(failures.is_empty(), "{} of {} failed:\n{}", failures.len(), cases.len(), failures.join("\n"));
+}
+
+/// One fact of a case in [`all_pass`].
+fn require(holds: bool, failure: impl FnOnce() -> String) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(failure()) }
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap()
 }
 
 fn bsp_only() -> Recipe {
     Recipe::bsp_only(Game::quake3())
 }
 
-fn compile_by(recipe: &Recipe, path: &std::path::Path) -> Snapshot {
+fn compile_by(recipe: &Recipe, path: &Path) -> Snapshot {
     host::driver().compile(&host::sources(host::map_at(path), &[]), recipe, &Progress::default()).unwrap()
 }
 
@@ -81,26 +92,25 @@ fn map_names() -> Vec<String> {
 }
 
 fn faults(code: &str) -> Vec<Value> {
-    shared_json("faults.json")
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|fault| fault["expect"][0]["code"] == code)
-        .cloned()
-        .collect()
+    let all = shared_json("faults.json");
+    list(&all).iter().filter(|fault| fault["expect"][0]["code"] == code).cloned().collect()
 }
 
 #[test]
 fn every_map_seals_and_matches_q3map2_on_one_thread_and_two() {
-    let (out, lit_otherwise) = (tempfile::tempdir().unwrap(), std::sync::Mutex::new(Vec::new()));
-    all_pass(&map_names(), 40, |name| {
-        let [one, two] = ["1", "2"].map(|threads| {
+    /// So many maps may be lit differently from q3map2's result.
+    const MAX_LIT_DIFFERENTLY: usize = 2;
+    let out = tempfile::tempdir().unwrap();
+    let lit_differently = Mutex::new(Vec::new());
+    all_pass(&map_names(), MAP_COUNT, |name| {
+        let compile = |threads: &str| {
             let bsp = out.path().join(format!("{name}-{threads}.bsp"));
             let (status, _) =
                 json_of(portalscope("compile", &map(name)).args(["--threads", threads, "-o"]).arg(&bsp));
             (status == 0).then_some(bsp).ok_or(format!("{name} exits with {status}"))
-        });
-        let (one, two) = (one?, two?);
+        };
+        let one = compile("1")?;
+        let two = compile("2")?;
         let files = |bsp: &Path| {
             ["bsp", "prt"].map(|extension| std::fs::read(bsp.with_extension(extension)).unwrap())
         };
@@ -108,15 +118,15 @@ fn every_map_seals_and_matches_q3map2_on_one_thread_and_two() {
             return Err(format!("{name} differs between one thread and two"));
         }
         if let (1.., figures) = bspcheck(&one, name, &["light"]) {
-            lit_otherwise.lock().unwrap().push(format!("{name}: {figures}"));
+            lit_differently.lock().unwrap().push(format!("{name}: {figures}"));
         }
         match bspcheck(&one, name, &["geometry", "vis"]) {
             (0, _) => Ok(()),
             (_, figures) => Err(format!("{name}: {figures}")),
         }
     });
-    let lit_otherwise = lit_otherwise.into_inner().unwrap();
-    assert!(lit_otherwise.len() <= 2, "{}", lit_otherwise.join("\n"));
+    let lit_differently = lit_differently.into_inner().unwrap();
+    assert!(lit_differently.len() <= MAX_LIT_DIFFERENTLY, "{}", lit_differently.join("\n"));
 }
 
 fn point(value: &Value) -> DVec3 {
@@ -131,52 +141,59 @@ fn fault_map(fault: &Value) -> PathBuf {
     map(&format!("faults/{}", fault["name"].as_str().unwrap()))
 }
 
+/// Whether a reported leak has the cause, the place and the brush of a planted one.
+fn is_same_leak(reported: &Value, planted: &Value) -> bool {
+    /// How far from the planted hole the report may be, in units.
+    const MAX_DISTANCE: f64 = 64.0;
+    let corners: [f64; 6] = serde_json::from_value(planted["box"].clone()).unwrap();
+    let [min, max]: [DVec3; 2] = bytemuck::cast(corners);
+    let is_near = Bounds { min, max }.grown(MAX_DISTANCE).contains(point(&reported["at"]));
+    let is_planted_brush = |brush: &Value| brush["entity"] == 0 && brush["brush"] == planted["brush"];
+    let names_brush = planted["brush"].is_null() || list(&reported["brushes"]).iter().any(is_planted_brush);
+    reported["cause"] == planted["cause"] && is_near && names_brush
+}
+
 #[test]
 fn every_planted_leak_is_found_placed_and_explained() {
     all_pass(&faults("leak"), 133, |fault| {
+        let name = &fault["name"];
         let found = check(&fault_map(fault), "leak");
-        let (leaks, expected) = (found["problems"].as_array().unwrap(), fault["expect"].as_array().unwrap());
-        let is_found = |wanted: &Value| {
-            let [min, max]: [DVec3; 2] =
-                bytemuck::cast(serde_json::from_value::<[f64; 6]>(wanted["box"].clone()).unwrap());
-            leaks.iter().any(|leak| {
-                let names = |brush: &Value| brush["entity"] == 0 && brush["brush"] == wanted["brush"];
-                let is_named =
-                    wanted["brush"].is_null() || leak["brushes"].as_array().unwrap().iter().any(names);
-                leak["cause"] == wanted["cause"]
-                    && Bounds { min, max }.grown(64.0).contains(point(&leak["at"]))
-                    && is_named
-            })
-        };
-        let is_right = found["sealed"] == false
-            && found["provisional"] == true
-            && leaks.len() == expected.len()
-            && expected.iter().all(is_found);
-        is_right.then_some(()).ok_or(format!(
-            "{}: {:?}",
-            fault["name"],
-            leaks.iter().map(|leak| &leak["message"]).collect::<Vec<_>>()
-        ))
+        require(found["sealed"] == false, || format!("{name} is sealed"))?;
+        require(found["provisional"] == true, || format!("{name} has no provisional result"))?;
+        let leaks = list(&found["problems"]);
+        let expected = list(&fault["expect"]);
+        let messages: Vec<_> = leaks.iter().map(|leak| &leak["message"]).collect();
+        require(leaks.len() == expected.len(), || format!("{name} has {} leaks: {messages:?}", leaks.len()))?;
+        for planted in expected {
+            let is_found = leaks.iter().any(|leak| is_same_leak(leak, planted));
+            require(is_found, || format!("{name}: {planted} is not among {messages:?}"))?;
+        }
+        Ok(())
     });
 }
 
-/// A caulk brush one unit thick, astride a polygon.
+/// A caulk brush one unit thick, with a polygon through its middle.
 fn brush_over(corners: Winding) -> String {
     let normal = corners.fan().map(triangle_normal).sum::<DVec3>().normalize();
     let front = Plane::facing(normal, corners[0]).unwrap();
     let around = corners.edge_planes(normal).chain(corners.bounds().grown(1.0).planes());
-    let sides = [front, front.flipped()].into_iter().chain(around).map(|plane| {
-        let ((u, v), on) = (plane.normal.any_orthonormal_pair(), plane.normal * (plane.dist + 0.5));
-        let points = [on, on + v * 256.0, on + u * 256.0]
-            .map(|point| format!("( {} {} {} ) ", point.x, point.y, point.z));
-        format!("{}common/caulk 0 0 0 1 1\n", points.concat())
-    });
-    format!("{{\n{}}}\n", sides.collect::<String>())
+    let sides: String = [front, front.flipped()].into_iter().chain(around).map(caulk_side).collect();
+    format!("{{\n{sides}}}\n")
+}
+
+/// The text of a side that is half a unit in front of a plane.
+fn caulk_side(plane: Plane) -> String {
+    let (u, v) = plane.normal.any_orthonormal_pair();
+    let start = plane.normal * (plane.dist + 0.5);
+    let points = [start, start + v * 256.0, start + u * 256.0];
+    let points = points.map(|point| format!("( {} {} {} ) ", point.x, point.y, point.z));
+    format!("{}common/caulk 0 0 0 1 1\n", points.concat())
 }
 
 #[test]
 fn brushes_over_the_reported_outlines_seal_each_map() {
-    let (out, mut holed) = (tempfile::tempdir().unwrap(), faults("leak"));
+    let out = tempfile::tempdir().unwrap();
+    let mut holed = faults("leak");
     holed.retain(|fault| fault["expect"][0]["cause"] != "entity-outside");
     all_pass(&holed, 114, |fault| {
         let found = check(&fault_map(fault), "leak");
@@ -188,9 +205,7 @@ fn brushes_over_the_reported_outlines_seal_each_map() {
         let plugged = out.path().join(fault_map(fault).file_name().unwrap());
         let group = format!("\n{{\n\"classname\" \"func_group\"\n{plugs}}}\n");
         std::fs::write(&plugged, [std::fs::read(fault_map(fault)).unwrap(), group.into()].concat()).unwrap();
-        (check(&plugged, "leak")["sealed"] == true)
-            .then_some(())
-            .ok_or(format!("{} still leaks", fault["name"]))
+        require(check(&plugged, "leak")["sealed"] == true, || format!("{} still leaks", fault["name"]))
     });
 }
 
@@ -198,26 +213,25 @@ fn brushes_over_the_reported_outlines_seal_each_map() {
 fn every_planted_caulk_face_is_one_that_players_see() {
     all_pass(&faults("caulk-visible"), 38, |fault| {
         let found = check(&fault_map(fault), "caulk-visible");
-        let is_it =
+        let is_planted =
             |problem: &Value| problem["line"] == fault["expect"][0]["line"] && problem["severity"] != "note";
-        found["problems"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .any(is_it)
-            .then_some(())
-            .ok_or(format!("{} is missed", fault["name"]))
+        require(list(&found["problems"]).iter().any(is_planted), || format!("{} is missed", fault["name"]))
     });
 }
 
-/// Paints the whole of each blamed side, which owes nothing to the search, and looks from its `eye`.
+/// Paints the whole of each blamed side, which does not depend on the search, and looks from its `eye`.
 #[test]
 fn reported_caulk_shows_from_its_viewpoint() {
     const PAINT: Color = Color::rgb(255, 0, 255);
-    let (gpu, progress) = (Gpu::headless().unwrap(), Progress::default());
-    let (mut builder, target) =
-        (SceneBuilder::new(gpu.limits(), Overlays::default()), Target::new(&gpu, UVec2::new(640, 480)));
-    let (mut reported, mut unseen) = (0, Vec::new());
+    /// Of the 4 by 4 pixels in the middle of the picture, this many must be painted.
+    const MIN_PAINTED_PIXELS: usize = 4;
+    const MAX_UNSEEN_PERCENT: usize = 2;
+    let gpu = Gpu::headless().unwrap();
+    let progress = Progress::default();
+    let mut builder = SceneBuilder::new(gpu.limits(), Overlays::default());
+    let target = Target::new(&gpu, UVec2::new(640, 480));
+    let mut reported = 0;
+    let mut unseen = Vec::new();
     for name in map_names() {
         let snapshot = compile_by(&bsp_only().with_checks([Code::CaulkVisible]), &map(&name));
         let problems: Vec<_> =
@@ -225,10 +239,12 @@ fn reported_caulk_shows_from_its_viewpoint() {
         if problems.is_empty() {
             continue;
         }
-        let (mut scene, geometry) = (builder.build(&snapshot), &snapshot.geometry);
+        let geometry = &snapshot.geometry;
+        let mut scene = builder.build(&snapshot);
         builder.load_images(&mut scene, &snapshot, &progress).unwrap();
         for problem in problems {
-            let (side, mut paint) = (problem.culprit.unwrap(), Sketch::default());
+            let side = problem.culprit.unwrap();
+            let mut paint = Sketch::default();
             paint.attach_to(geometry, geometry.model_of(side));
             paint.tint(&outline_of(geometry, side)[0], PAINT, Pattern::Plain);
             let camera = Camera::looking(problem.eye.unwrap(), problem.at.unwrap());
@@ -242,11 +258,13 @@ fn reported_caulk_shows_from_its_viewpoint() {
             );
             let picture = target.read(&gpu).unwrap();
             reported += 1;
-            if (0..16).filter(|i| picture[(318 + i % 4, 238 + i / 4)].0 == PAINT.0).count() < 4 {
+            let middle = (0..16).map(|i| picture[(318 + i % 4, 238 + i / 4)]);
+            if middle.filter(|pixel| pixel.0 == PAINT.0).count() < MIN_PAINTED_PIXELS {
                 unseen.push(format!("{problem}"));
             }
         }
     }
     println!("{} of {reported} show", reported - unseen.len());
-    assert!(reported > 100 && unseen.len() * 50 <= reported, "{}", unseen.join("\n"));
+    assert!(reported > 100, "only {reported} are reported");
+    assert!(unseen.len() * 100 <= reported * MAX_UNSEEN_PERCENT, "{}", unseen.join("\n"));
 }

@@ -34,14 +34,14 @@ pub fn pk3(files: &[(&str, &[u8])]) -> Vec<u8> {
     bytes
 }
 
-fn using(shader: &str) -> Draft {
+/// The room, with a shader on its floor.
+fn room_with_floor(shader: &str) -> Draft {
     Draft::room().change(DOWN, |brush| brush.replace(WALL, shader))
 }
 
 fn floor(built: &Built) -> &Material {
-    built.geometry.material(
-        built.geometry.surfaces[built.look([0., 0., 9.], [0., 0., -1.]).unwrap().what.surface].shader,
-    )
+    let hit = built.look([0., 0., 9.], [0., 0., -1.]).unwrap();
+    built.geometry.material(built.geometry.surfaces[hit.what.surface].shader)
 }
 
 #[test]
@@ -52,83 +52,87 @@ fn images_are_found_in_any_format_case_and_place() {
         ("textures/SET/a.png", ImageFormat::Png),
     ] {
         let image = picture(32, 128, [9; 3], format);
-        let named_tga = || using("set/b").script("textures/set/b { { map textures/set/a.tga } }");
+        let named_tga = || room_with_floor("set/b").script("textures/set/b { { map textures/set/a.tga } }");
         let places = [
-            using("set/a").file(name, &image),
+            room_with_floor("set/a").file(name, &image),
             named_tga().file("pak0.PK3", pk3(&[(name, &image)])),
             named_tga().file(&format!("x.pk3dir/{name}"), &image),
         ];
         for built in places.map(|draft| draft.compile()) {
-            assert_eq!((floor(&built).size, built.codes()), (UVec2::new(32, 128), vec![]), "{name}");
+            assert_eq!(floor(&built).size, UVec2::new(32, 128), "{name}");
+            assert_eq!(built.codes(), [], "{name}");
         }
     }
 }
 
 #[test]
 fn loose_files_beat_archives_and_later_ones_beat_earlier() {
-    let (name, sized) = ("textures/a.png", |size| picture(size, size, [9; 3], ImageFormat::Png));
-    let packed =
-        || using("a").file("pak0.pk3", pk3(&[(name, &sized(2))])).file("pak1.pk3", pk3(&[(name, &sized(4))]));
+    let name = "textures/a.png";
+    let sized = |size| picture(size, size, [9; 3], ImageFormat::Png);
+    let packed = || {
+        room_with_floor("a")
+            .file("pak0.pk3", pk3(&[(name, &sized(2))]))
+            .file("pak1.pk3", pk3(&[(name, &sized(4))]))
+    };
     assert_eq!(floor(&packed().compile()).size.x, 4);
     assert_eq!(floor(&packed().file(name, sized(8)).compile()).size.x, 8);
 
-    let (games, bare) =
-        ([Draft::empty().file(name, sized(16)), Draft::empty().file(name, sized(32))], using("a"));
-    let games = games.each_ref().map(|game| game.folder.path().to_owned());
-    assert_eq!(
-        [bare, packed()].map(|draft| floor(&Built::of(&MapFile::Disk(draft.save()), &games).unwrap()).size.x),
-        [32, 4]
-    );
+    let games = [Draft::empty().file(name, sized(16)), Draft::empty().file(name, sized(32))];
+    let folders = games.each_ref().map(|game| game.folder.path().to_owned());
+    let width_in = |draft: Draft| floor(&Built::of(&MapFile::Disk(draft.save()), &folders).unwrap()).size.x;
+    assert_eq!(width_in(room_with_floor("a")), 32);
+    assert_eq!(width_in(packed()), 4);
 }
 
 #[test]
 fn a_shader_defined_twice_compiles_as_q3map2_chooses_and_draws_as_the_engine_does() {
-    let built = using("a")
+    let built = room_with_floor("a")
         .file("scripts/a.shader", "textures/a { surfaceparm slick }")
         .file("scripts/m.shader", "textures/a { surfaceparm sky } textures/a { surfaceparm nodraw }")
         .file("scripts/z.shader", "textures/a { cull none }")
         .file("scripts/shaderlist.txt", "// first\r\nM\r\na\r\n")
         .compile();
-    assert_eq!(
-        (floor(&built).shader.parms, floor(&built).drawn().cull),
-        (Parms::SOLID | Parms::SKY, Cull::ShowBoth)
-    );
+    assert_eq!(floor(&built).shader.parms, Parms::SOLID | Parms::SKY);
+    assert_eq!(floor(&built).drawn().cull, Cull::ShowBoth);
 }
 
 #[test]
 fn a_base_shader_is_inherited() {
-    let built = using("a").script("textures/base { surfaceparm slick } textures/a { q3map_baseShader textures/base surfaceparm nosteps }").compile();
+    let script = "textures/base { surfaceparm slick }
+        textures/a { q3map_baseShader textures/base surfaceparm nosteps }";
+    let built = room_with_floor("a").script(script).compile();
     assert_eq!(floor(&built).shader.surface_flags, 0x2002);
 }
 
 #[test]
 fn a_bare_map_compiles_and_says_what_is_missing() {
-    let (draft, folder) = (Draft::room(), tempfile::tempdir().unwrap());
+    let draft = Draft::room();
+    let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("bare.map"), draft.text()).unwrap();
     let built = Built::of(&MapFile::Disk(folder.path().join("bare.map")), &[]).unwrap();
-    assert!(built.geometry.is_sealed() && built.geometry.counts().triangles == 12, "caulk is built in");
+    assert!(built.geometry.is_sealed());
+    assert_eq!(built.geometry.counts().triangles, 12, "caulk is built in");
     assert_eq!(built.only(Code::MissingAsset).line, Some(draft.line_of(WALL)));
 }
 
 #[test]
 fn a_mod_finds_its_base_game() {
     let root = Draft::empty().file("baseq3/pak0.pk3", "").folder;
-    let [base, own, pack] = ["baseq3", "mod", "mod/x.pk3dir"].map(|folder| root.path().join(folder));
+    let [base, game_mod, pack] = ["baseq3", "mod", "mod/x.pk3dir"].map(|folder| root.path().join(folder));
     let folders = |file: &std::path::Path, chosen: &[std::path::PathBuf]| {
         game_folders(file, chosen, &portalscope::game::Game::quake3(), &portalscope::host::disk())
     };
-    assert_eq!(folders(&own.join("maps/wip/a.map"), &[]), [base.clone(), own.clone()]);
-    assert_eq!(folders(&pack.join("maps/a.map"), &[]), [base.clone(), own, pack]);
+    assert_eq!(folders(&game_mod.join("maps/wip/a.map"), &[]), [base.clone(), game_mod.clone()]);
+    assert_eq!(folders(&pack.join("maps/a.map"), &[]), [base.clone(), game_mod, pack]);
     assert_eq!(folders(&base.join("maps/a.map"), &[]), [base]);
 }
 
 #[test]
 fn a_damaged_archive_is_named_and_the_rest_is_read() {
     let built = Draft::room().file("pak0.pk3", "not a zip").compile();
-    assert!(
-        built.geometry.is_sealed()
-            && built.only(Code::MissingAsset).file.as_ref().unwrap().ends_with("pak0.pk3")
-    );
+    assert!(built.geometry.is_sealed());
+    let file = built.only(Code::MissingAsset).file.as_ref().unwrap();
+    assert!(file.ends_with("pak0.pk3"), "{file}");
 }
 
 #[test]
@@ -138,17 +142,20 @@ fn an_asset_cannot_name_a_file_outside_the_game() {
     for name in
         [format!("{}/a.png", path.display()), format!("../{}/a.png", path.file_name().unwrap().display())]
     {
-        let built = using("a").script(&format!("textures/a {{ {{ map {name} }} }}")).compile();
-        assert_eq!((built.codes(), floor(&built).size.x), (vec![Code::MissingAsset], 64));
+        let built = room_with_floor("a").script(&format!("textures/a {{ {{ map {name} }} }}")).compile();
+        assert_eq!(built.codes(), [Code::MissingAsset]);
+        assert_eq!(floor(&built).size.x, 64);
     }
 }
 
 #[test]
 fn a_sky_box_needs_its_images() {
-    let sky =
-        |outer: &str| using("a").script(&format!("textures/a {{\nskyparms {outer} 512 -\n}}")).compile();
+    let sky = |outer: &str| {
+        room_with_floor("a").script(&format!("textures/a {{\nskyparms {outer} 512 -\n}}")).compile()
+    };
     assert!(sky("env/dusk").only(Code::MissingAsset).message.contains("env/dusk_rt"));
-    assert_eq!([sky("-").codes(), sky("full").codes()], [[], []]);
+    assert_eq!(sky("-").codes(), []);
+    assert_eq!(sky("full").codes(), []);
 }
 
 #[test]
@@ -157,7 +164,9 @@ fn scripts_past_the_limit_of_their_total_size_are_left_unread() {
     let built = Draft::room()
         .file("big.pk3", pk3(&[("scripts/a.shader", &blanks), ("scripts/b.shader", &blanks)]))
         .compile();
-    assert!(built.only(Code::Limit).file.as_ref().unwrap().contains("big.pk3") && built.codes().len() == 1);
+    assert_eq!(built.codes(), [Code::Limit]);
+    let file = built.only(Code::Limit).file.as_ref().unwrap();
+    assert!(file.contains("big.pk3"), "{file}");
 }
 
 #[test]
@@ -173,15 +182,18 @@ fn an_archive_opens_wherever_it_lies_and_whatever_packed_it() {
 #[test]
 fn a_base_shader_counts_for_the_compiler_and_not_for_the_engine() {
     let script = "textures/base { cull none\n surfaceparm slick }\ntextures/a { q3map_baseShader textures/base\n { map $whiteimage } }";
-    let built = using("a").script(script).compile();
-    assert!(floor(&built).shader.surface_flags == 2 && floor(&built).drawn().cull == Cull::ShowFront);
+    let built = room_with_floor("a").script(script).compile();
+    assert_eq!(floor(&built).shader.surface_flags, 2);
+    assert_eq!(floor(&built).drawn().cull, Cull::ShowFront);
 }
 
 #[test]
 fn a_shaders_name_reaches_the_bsp_in_the_maps_own_encoding() {
-    let draft = using("t~r.tga");
+    let draft = room_with_floor("t~r.tga");
     let text: Vec<u8> = draft.text().bytes().map(|byte| if byte == b'~' { 0xFC } else { byte }).collect();
-    assert!(draft.compile_bytes(text).unwrap().bytes().windows(13).any(|own| own == b"textures/t\xFCr\0"));
+    assert!(
+        draft.compile_bytes(text).unwrap().bytes().windows(13).any(|window| window == b"textures/t\xFCr\0")
+    );
 }
 
 #[test]

@@ -10,7 +10,6 @@ use portalscope::pipeline::{Recipe, Snapshot};
 use portalscope::problem::{BrushId, Code, Problem, Source};
 use portalscope::progress::Progress;
 use portalscope::trace::{Hit, Scenery, SurfaceTriangle};
-
 use portalscope::world::Moment;
 use tempfile::TempDir;
 
@@ -43,10 +42,8 @@ pub fn block_of([x0, y0, z0]: Point, [x1, y1, z1]: Point, shaders: [&str; 6]) ->
         [[x0, y0, z0], [x1, y0, z0], [x0, y1, z0]],
         [[x0, y0, z1], [x0, y1, z1], [x1, y0, z1]],
     ];
-    format!(
-        "{{\n{}}}\n",
-        sides.iter().zip(shaders).map(|(points, shader)| side(*points, shader)).collect::<String>()
-    )
+    let sides: String = sides.iter().zip(shaders).map(|(points, shader)| side(*points, shader)).collect();
+    format!("{{\n{sides}}}\n")
 }
 
 pub fn side(points: [Point; 3], shader: &str) -> String {
@@ -67,8 +64,8 @@ pub fn prism(outline: &[[f64; 2]], [z0, z1]: [f64; 2], shader: &str) -> String {
     let edges = outline.iter().zip(outline.iter().cycle().skip(1));
     let walls: String =
         edges.map(|(&[x, y], &[u, v])| side([[x, y, z0], [x, y, z1], [u, v, z0]], shader)).collect();
-    let (bottom, top) =
-        ([[0., 0., z0], [1., 0., z0], [0., 1., z0]], [[0., 0., z1], [0., 1., z1], [1., 0., z1]]);
+    let bottom = [[0., 0., z0], [1., 0., z0], [0., 1., z0]];
+    let top = [[0., 0., z1], [0., 1., z1], [1., 0., z1]];
     format!("{{\n{walls}{}{}}}\n", side(bottom, shader), side(top, shader))
 }
 
@@ -109,13 +106,20 @@ impl Draft {
 
     /// Six walls, 16 thick, around a space from (-256, -256, 0) to (256, 256, 256).
     pub fn shell() -> Self {
-        let (min, max) = ([-256., -256., 0.], [256., 256., 256.]);
-        (0..6).fold(Self::empty(), |draft, wall| {
-            let (axis, mut low, mut high) = (wall / 2, min, max);
-            (low[axis], high[axis]) =
-                if wall % 2 == 0 { (min[axis] - 16., min[axis]) } else { (max[axis], max[axis] + 16.) };
-            draft.brush(block_of(low, high, one_side(wall ^ 1, WALL, CAULK)))
-        })
+        const THICKNESS: f64 = 16.;
+        let inside_min = [-256., -256., 0.];
+        let inside_max = [256., 256., 256.];
+        let mut draft = Self::empty();
+        for wall in 0..6 {
+            let axis = wall / 2;
+            let mut min = inside_min;
+            let mut max = inside_max;
+            min[axis] = if wall % 2 == 0 { inside_min[axis] - THICKNESS } else { inside_max[axis] };
+            max[axis] = min[axis] + THICKNESS;
+            let inner_side = wall ^ 1;
+            draft = draft.brush(block_of(min, max, one_side(inner_side, WALL, CAULK)));
+        }
+        draft
     }
 
     /// The shell, with a player in its south-west corner as entity 1.
@@ -203,6 +207,7 @@ impl Draft {
     }
 }
 
+/// A compiled map, to ask questions of.
 pub struct Built(pub Snapshot);
 
 impl std::ops::Deref for Built {
@@ -256,12 +261,11 @@ impl Built {
 
     /// The first face that one sees from a point, looking in a direction.
     pub fn look(&self, from: Point, direction: Point) -> Option<Hit<SurfaceTriangle>> {
-        Scenery::new(&self.geometry, |_| true).at(&self.geometry, Moment::default()).cast(
-            from.into(),
-            DVec3::from(direction).normalize(),
-            f64::INFINITY,
-            |hit| hit.from_front,
-        )
+        let scenery = Scenery::new(&self.geometry, |_| true);
+        let direction = DVec3::from(direction).normalize();
+        scenery
+            .at(&self.geometry, Moment::default())
+            .cast(from.into(), direction, f64::INFINITY, |hit| hit.from_front)
     }
 
     pub fn source(&self, hit: Hit<SurfaceTriangle>) -> Source {
@@ -274,16 +278,16 @@ impl Built {
 
     /// The content bits that the game finds at a point.
     pub fn contents(&self, point: Point) -> u32 {
-        let brushes = self
-            .geometry
-            .tree
-            .leaf(self.geometry.tree.leaf_at(point.into()))
-            .brushes
-            .iter()
-            .map(|&i| &self.geometry.brushes[i as usize]);
-        brushes
-            .filter(|brush| brush.contains(point.into(), 0.0))
-            .fold(0, |bits, brush| bits | self.geometry.material(brush.contents).shader.contents)
+        let geometry = &self.geometry;
+        let leaf = geometry.tree.leaf(geometry.tree.leaf_at(point.into()));
+        let mut bits = 0;
+        for &index in leaf.brushes.iter() {
+            let brush = &geometry.brushes[index as usize];
+            if brush.contains(point.into(), 0.0) {
+                bits |= geometry.material(brush.contents).shader.contents;
+            }
+        }
+        bits
     }
 
     pub fn codes(&self) -> Vec<Code> {

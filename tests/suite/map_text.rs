@@ -10,7 +10,8 @@ use crate::draft::*;
 #[test]
 fn the_way_a_file_is_saved_changes_nothing() {
     let draft = Draft::room().point("light", [0., 0., -8.]);
-    let (text, clean) = (draft.text(), draft.compile());
+    let text = draft.text();
+    let clean = draft.compile();
     let variants: [(&str, Vec<u8>); 10] = [
         ("CRLF", text.replace('\n', "\r\n").into()),
         ("CR", text.replace('\n', "\r").into()),
@@ -40,11 +41,8 @@ fn the_way_a_file_is_saved_changes_nothing() {
 fn values_reach_the_game_as_they_were_typed() {
     let draft = Draft::room();
     let key = b"\"message\" \"caf\xe9 { // } ; # \\\"\n";
-    let (start, rest) = draft
-        .text()
-        .split_once("\"_blocksize")
-        .map(|(a, b)| (a.to_owned(), format!("\"_blocksize{b}")))
-        .unwrap();
+    let text = draft.text();
+    let (start, rest) = text.split_at(text.find("\"_blocksize").unwrap());
     let built = draft.compile_bytes([start.as_bytes(), key, rest.as_bytes()].concat()).unwrap();
     assert!(built.to_bsp().entities.windows(key.len()).any(|window| window == key));
 }
@@ -76,7 +74,8 @@ fn shader_names_are_read_whole_and_matched_without_case() {
     let names = ["{fence", "\"my set/wall 2\"", "Test\\WALL", "test/wall.tga", "test/wall", "[odd]"];
     let parsed =
         map::parse(Draft::empty().brush(block_of([0.; 3], [8.; 3], names)).text().as_bytes()).unwrap();
-    let found: Vec<&str> = parsed.map.shaders.iter().map(|(name, _)| str::from_utf8(name).unwrap()).collect();
+    let found: Vec<&str> =
+        parsed.map.shaders.iter().map(|shader| str::from_utf8(&shader.name).unwrap()).collect();
     assert_eq!(found, ["textures/{fence", "textures/my set/wall 2", "textures/Test/WALL", "textures/[odd]"]);
 }
 
@@ -87,7 +86,8 @@ fn numbers_that_are_not_finite_are_refused_with_their_line() {
         let in_key = Draft::room().entity("light", &[("origin", &format!("0 {bad} 0"))], &[]);
         for draft in [in_side, in_key] {
             let problem = draft.compile_bytes(draft.text()).unwrap_err();
-            assert_eq!((problem.code, problem.line), (Code::Syntax, Some(draft.line_of(bad))));
+            assert_eq!(problem.code, Code::Syntax);
+            assert_eq!(problem.line, Some(draft.line_of(bad)));
             assert!(problem.quote.unwrap().contains(bad));
         }
     }
@@ -164,6 +164,7 @@ fn the_numbers_of_a_compiled_map_are_not_checked() {
 fn one_bad_primitive_is_skipped_and_the_rest_keep_their_numbers() {
     let cube = || block([0., 0., 0.], [32., 32., 32.], WALL);
     let patch = || sheet([0., 0., 9.], [8., 0., 0.], [0., 8., 0.], WALL);
+    let cube_without_top = cube().replace(&side([[0., 0., 32.], [0., 32., 32.], [32., 0., 32.]], WALL), "");
     let cases = [
         ("{\nterrainDef\n{\n( 1 2 ) { nested }\n}\n}\n".to_owned(), Code::Unsupported),
         (cube().replacen("( 32", "( thirty", 1), Code::Syntax),
@@ -172,15 +173,7 @@ fn one_bad_primitive_is_skipped_and_the_rest_keep_their_numbers() {
         (patch().replace("( 3 3", "( 5 3"), Code::Syntax),
         (block([0., 0., 0.], [32., 32., 0.], WALL), Code::BadBrush),
         (block([0., 0., 0.], [32., 32., 1e6], WALL), Code::BadBrush),
-        (
-            cube()
-                .lines()
-                .enumerate()
-                .filter(|(i, _)| *i != 6)
-                .map(|(_, line)| format!("{line}\n"))
-                .collect(),
-            Code::BadBrush,
-        ),
+        (cube_without_top, Code::BadBrush),
         ("{\n}\n".to_owned(), Code::BadBrush),
     ];
     for (bad, code) in cases {
@@ -188,18 +181,15 @@ fn one_bad_primitive_is_skipped_and_the_rest_keep_their_numbers() {
             .brush(bad.clone())
             .brush(block([100., 100., 0.], [132., 132., 32.], WALL))
             .compile();
-        assert!(
-            built
-                .all(code)
-                .iter()
-                .any(|problem| problem.brushes[0].id == world_brush(6) && problem.line >= Some(52)),
-            "{bad}{built:?}"
-        );
-        assert!(built.geometry.is_sealed() && built.geometry.brushes.len() == 7, "{bad}");
-        assert_eq!(
-            built.source(built.look([116., 116., 64.], [0., 0., -1.]).unwrap()).brush(),
-            Some(world_brush(7))
-        );
+        let problems = built.all(code);
+        let problem = problems.iter().find(|problem| problem.brushes[0].id == world_brush(6));
+        let problem = problem.unwrap_or_else(|| panic!("{bad}{built:?}"));
+        let first_line_after_room = 52;
+        assert!(problem.line >= Some(first_line_after_room), "{problem:?}");
+        assert!(built.geometry.is_sealed(), "{bad}");
+        assert_eq!(built.geometry.brushes.len(), 7, "{bad}");
+        let next_brush = built.look([116., 116., 64.], [0., 0., -1.]).unwrap();
+        assert_eq!(built.source(next_brush).brush(), Some(world_brush(7)));
     }
 }
 
@@ -223,11 +213,9 @@ fn a_file_cut_short_never_passes_for_whole() {
     let text = Draft::shell().brush(sheet([0., 0., 9.], [8., 0., 0.], [0., 8., 0.], WALL)).text();
     for length in 0..text.trim_end().len() {
         let problem = map::parse(&text.as_bytes()[..length]).err().expect("it must fail");
-        assert_eq!(
-            (problem.severity, problem.line),
-            (Severity::Error, Some(text[..length].trim_end().lines().count().max(1) as u32)),
-            "{length}"
-        );
+        assert_eq!(problem.severity, Severity::Error, "{length}");
+        let last_line = text[..length].trim_end().lines().count().max(1);
+        assert_eq!(problem.line, Some(last_line as u32), "{length}");
     }
 }
 
@@ -261,7 +249,8 @@ fn layers_compile_as_their_editor_would_export_them() {
         .entity("light", &[("origin", "999 0 0"), ("_tb_group", "3")], &[])
         .compile();
     assert_eq!([-84., 16., 116.].map(|x| built.is_open([x, 16., 64.])), [false, true, true]);
-    assert!(built.geometry.is_sealed() && built.geometry.entities.len() == 2);
+    assert!(built.geometry.is_sealed());
+    assert_eq!(built.geometry.entities.len(), 2);
 }
 
 proptest! {

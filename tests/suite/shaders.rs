@@ -1,3 +1,5 @@
+//! Reading shader scripts.
+
 use portalscope::formats::shader::{
     AlphaTest, Blend, Cull, RgbGen, Script, Shader, TcMod, Texture, WaveShape,
 };
@@ -11,9 +13,9 @@ fn read(text: &str) -> (Vec<(String, Shader)>, Vec<Problem>) {
     let flags = &Game::quake3().flags;
     let mut shaders = Vec::new();
     for definition in &script.definitions {
-        let reading = script.read(definition, Shader::plain(flags), flags);
-        problems.extend(reading.problems);
-        shaders.push((definition.key.clone(), reading.shader));
+        let parsed = script.read(definition, Shader::plain(flags), flags);
+        problems.extend(parsed.problems);
+        shaders.push((definition.key.clone(), parsed.shader));
     }
     (shaders, problems)
 }
@@ -39,20 +41,20 @@ const TIDY: &str = "textures/a
 fn stages_are_read() {
     let (shaders, problems) = read(TIDY);
     let shader = &shaders[0].1;
-    assert_eq!(
-        (problems, shader.contents, shader.cull, shader.sort_order()),
-        (vec![], 0x20, Cull::ShowBoth, 9.0)
-    );
+    assert_eq!(problems, []);
+    assert_eq!(shader.contents, 0x20);
+    assert_eq!(shader.cull, Cull::ShowBoth);
+    assert_eq!(shader.sort_order(), 9.0);
     assert_eq!(shader.parms, Parms::TRANS | Parms::LIQUID);
     let [first, second] = &shader.stages[..] else { panic!("two stages are wanted") };
-    assert_eq!(
-        (first.texture.images().len(), first.blend, &first.tc_mods[..]),
-        (2, Some(Blend::FILTER), &[TcMod::Scroll(glam::vec2(1., -2.))][..])
-    );
-    assert!(
-        matches!(first.rgb_gen, Some(RgbGen::Wave(wave)) if wave.shape == WaveShape::Square && wave.frequency == 2.0)
-    );
-    assert_eq!((&second.texture, second.alpha_test), (&Texture::Lightmap, Some(AlphaTest::HalfOrMore)));
+    assert_eq!(first.texture.images(), ["a.tga", "b.tga"]);
+    assert_eq!(first.blend, Some(Blend::FILTER));
+    assert_eq!(first.tc_mods, [TcMod::Scroll(glam::vec2(1., -2.))]);
+    let Some(RgbGen::Wave(wave)) = first.rgb_gen else { panic!("{:?} is not a wave", first.rgb_gen) };
+    assert_eq!(wave.shape, WaveShape::Square);
+    assert_eq!(wave.frequency, 2.0);
+    assert_eq!(second.texture, Texture::Lightmap);
+    assert_eq!(second.alpha_test, Some(AlphaTest::HalfOrMore));
 }
 
 #[test]
@@ -63,7 +65,9 @@ fn layout_and_case_change_nothing() {
         TIDY.replace("\n{", "{").replace("\n    {\n", " {").replace("\n    }", "}"),
         TIDY.replace("surfaceparm water", "SurfaceParm WATER").replace("textures/a", "Textures\\A.tga"),
     ];
-    variants.iter().for_each(|variant| assert_eq!(read(variant), read(TIDY), "{variant}"));
+    for variant in variants {
+        assert_eq!(read(&variant), read(TIDY), "{variant}");
+    }
 }
 
 #[test]
@@ -74,7 +78,8 @@ fn an_unclosed_shader_does_not_take_the_others_with_it() {
         "textures/bad\n{\n{\nmap x.tga\n",
     ] {
         let (shaders, problems) = read(&format!("textures/first {{ }}\n{broken}{TIDY}"));
-        assert_eq!((shaders.len(), &shaders[2]), (3, &read(TIDY).0[0]));
+        assert_eq!(shaders.len(), 3);
+        assert_eq!(shaders[2], read(TIDY).0[0]);
         assert_eq!(
             problems.iter().map(|problem| (problem.code, problem.line)).collect::<Vec<_>>(),
             [(Code::Syntax, Some(2))]
