@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::compile::vis::{self, Graph};
 use crate::problem::grouped;
-use crate::world::{Geometry, Pvs, Tallier};
+use crate::world::{CostCounter, Geometry, Pvs};
 
 /// A change of fewer percent than this would round to 1% or to nothing, so it is given with a decimal.
 const MIN_WHOLE_PERCENT: f64 = 0.95;
@@ -21,7 +21,7 @@ pub struct Figures {
 impl Figures {
     /// With no PVS, vis is run for the spawn points alone, which is a little looser.
     pub fn of(geometry: &Geometry, pvs: Option<&Pvs>) -> Self {
-        let tallier = Tallier::new(geometry);
+        let counter = CostCounter::new(geometry);
         let graph = pvs.is_none().then(|| Graph::of(geometry));
         let spawn_clusters: Vec<_> =
             geometry.viewpoints().into_iter().filter_map(|eye| geometry.cluster_at(eye)).collect();
@@ -31,7 +31,7 @@ impl Figures {
                 (None, Some(graph)) => vis::seen_from(graph, from),
                 (None, None) => Vec::new(),
             };
-            tallier.cost(from, seen, &mut tallier.scratch()).triangles
+            counter.cost(from, seen, &mut counter.scratch()).triangles
         });
         let triangles = drawn.sum::<usize>() as f64 / spawn_clusters.len().max(1) as f64;
         Self { clusters: geometry.clusters.len(), portals: geometry.portals.len(), triangles }

@@ -17,12 +17,12 @@ use crate::problem::{Code, Problem, TextFile};
 pub struct Files {
     pub game: Arc<Game>,
     /// The first that has a file wins.
-    layers: Vec<Arc<Layer>>,
+    layers: Vec<Arc<SearchPath>>,
     /// What [`Files::find`] has answered, if this is a [`Files::logged`] view.
     log: Option<Mutex<FileLog>>,
 }
 
-enum Layer {
+enum SearchPath {
     Folder(Arc<FileTracker>, PathBuf),
     Pk3(Pk3),
     /// The samples, and the images that are inside models.
@@ -65,12 +65,12 @@ impl Files {
         }
         let open = |path: &PathBuf| {
             if game.folders.is_archive(path) && !tracker.is_folder(path) {
-                Pk3::open(path, tracker).map(Layer::Pk3)
+                Pk3::open(path, tracker).map(SearchPath::Pk3)
             } else {
-                Ok(Layer::Folder(tracker.clone(), path.clone()))
+                Ok(SearchPath::Folder(tracker.clone(), path.clone()))
             }
         };
-        let opened: Vec<io::Result<Layer>> = paths.par_iter().map(open).collect();
+        let opened: Vec<io::Result<SearchPath>> = paths.par_iter().map(open).collect();
 
         let mut layers = Vec::new();
         for (path, layer) in paths.iter().zip(opened) {
@@ -88,7 +88,7 @@ impl Files {
         game: &Arc<Game>,
     ) -> Self {
         let files = files.into_iter().map(|(path, bytes)| (name_key(&path), bytes.into())).collect();
-        Self { game: game.clone(), layers: vec![Layer::Embedded(files).into()], log: None }
+        Self { game: game.clone(), layers: vec![SearchPath::Embedded(files).into()], log: None }
     }
 
     pub(super) fn fall_back_on(&mut self, other: Self) {
@@ -97,7 +97,7 @@ impl Files {
 
     /// Makes an archive win over everything else, wherever it is.
     pub(super) fn prefer(&mut self, archive: Pk3) {
-        self.layers.insert(0, Layer::Pk3(archive).into());
+        self.layers.insert(0, SearchPath::Pk3(archive).into());
     }
 
     /// Runs a stage, and says which files it looked for.
@@ -123,12 +123,12 @@ impl Files {
         let parts: Vec<&str> = key.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
         let key = parts.join("/");
         self.layers.iter().filter_map(move |layer| match &**layer {
-            Layer::Folder(tracker, root) => {
+            SearchPath::Folder(tracker, root) => {
                 let path = resolve(tracker, root, &key)?;
                 tracker.is_file(&path).then_some(Found::Loose(tracker, path))
             }
-            Layer::Pk3(pk3) => pk3.find(&key).map(|entry| Found::Packed(pk3, entry, key.clone())),
-            Layer::Embedded(files) => files.get(&key).map(|bytes| Found::Embedded(bytes, key.clone())),
+            SearchPath::Pk3(pk3) => pk3.find(&key).map(|entry| Found::Packed(pk3, entry, key.clone())),
+            SearchPath::Embedded(files) => files.get(&key).map(|bytes| Found::Embedded(bytes, key.clone())),
         })
     }
 
@@ -140,12 +140,12 @@ impl Files {
         let mut keys = Vec::new();
         for layer in &self.layers {
             match &**layer {
-                Layer::Folder(tracker, root) => {
+                SearchPath::Folder(tracker, root) => {
                     let listed = resolve(tracker, root, folder).map(|path| tracker.list(&path, ending));
                     keys.extend(listed.into_iter().flatten().map(|(name, _)| format!("{folder}/{name}")));
                 }
-                Layer::Pk3(pk3) => keys.extend(pk3.list(is_wanted)),
-                Layer::Embedded(files) => {
+                SearchPath::Pk3(pk3) => keys.extend(pk3.list(is_wanted)),
+                SearchPath::Embedded(files) => {
                     let first = keys.len();
                     keys.extend(files.keys().filter(|key| is_wanted(key)).cloned());
                     keys[first..].sort();

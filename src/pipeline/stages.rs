@@ -144,9 +144,9 @@ impl<'a, 'listener> Run<'a, 'listener> {
         };
         Ok(match &level.kind {
             LevelKind::Source => {
-                let survey = bsp::survey(level, self.progress)?;
-                self.send(|| Update::Verdict(survey.seal));
-                from_source(leaks::finish(survey, self.progress)?)
+                let first_pass = bsp::first_pass(level, self.progress)?;
+                self.send(|| Update::Verdict(first_pass.seal));
+                from_source(leaks::finish(first_pass, self.progress)?)
             }
             // It has no brushes to seal it or to give it a size, and that is no fault.
             LevelKind::Model => {

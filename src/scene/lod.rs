@@ -93,7 +93,7 @@ pub enum LodState {
     Level(u8),
 }
 
-/// Every container in a world, laid out so that choosing is one pass over flat arrays.
+/// Every container in a map, laid out so that choosing is one pass over flat arrays.
 #[derive(Default)]
 pub struct LodSelector {
     placed: Vec<PlacedContainer>,
@@ -126,7 +126,7 @@ pub struct Focus {
     pub ranges: Vec<Range<f64>>,
 }
 
-/// The surfaces made from each node, by `misc_model` entity, world model and node.
+/// The surfaces made from each node, by `misc_model` entity, BSP model and node.
 type NodeSurfaces = FxHashMap<(EntityId, usize, usize), Vec<u32>>;
 
 impl LodSelector {

@@ -11,7 +11,7 @@ use crate::world::{Geometry, Leaf, LeafId, Model, Moment, Pvs, Shape};
 const BACK_FACE_SLACK: f64 = 8.0;
 /// A mover is in each leaf within this many world units of it, so that touching counts.
 const MOVER_MARGIN: f64 = 1.0;
-/// A door touches each area within this many world units of it, so that a thin door is_leaf_seen both of its areas.
+/// A door touches each area within this many world units of it, so that a thin door touches both of its areas.
 const DOOR_MARGIN: f64 = 2.0;
 
 /// Where a picture is taken from.

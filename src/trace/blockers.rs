@@ -35,14 +35,14 @@ pub struct Filter<'a> {
 }
 
 pub struct Blockers<'a> {
-    all: TriangleTree<(Edges, Blocker)>,
+    all: TriangleTree<(EdgeTriangle, Blocker)>,
     /// The sky's triangles again. With these apart, a ray to the sun has an end, and can stop at anything in its way.
-    sky: TriangleTree<(Edges, Blocker)>,
+    sky: TriangleTree<(EdgeTriangle, Blocker)>,
     filters: Vec<Filter<'a>>,
 }
 
 /// A triangle's corner, and the two edges from it.
-type Edges = [Vec3A; 3];
+type EdgeTriangle = [Vec3A; 3];
 
 /// Where a ray meets a triangle.
 struct Crossing {
@@ -139,7 +139,7 @@ impl<'a> Blockers<'a> {
 
 /// The Möller-Trumbore test.
 #[inline(always)]
-fn crossing(ray: &Ray, &[corner, first, second]: &Edges) -> Option<Crossing> {
+fn crossing(ray: &Ray, &[corner, first, second]: &EdgeTriangle) -> Option<Crossing> {
     let across = ray.direction.cross(second);
     let offset = ray.origin - corner;
     let scale = first.dot(across).recip();

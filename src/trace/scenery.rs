@@ -1,4 +1,4 @@
-//! Rays against a world whose movers can be anywhere along their motion.
+//! Rays against a map whose movers can be anywhere along their motion.
 
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
@@ -6,14 +6,14 @@ use rayon::prelude::*;
 use super::{Hit, Tracer};
 use crate::world::{Geometry, Model, Moment, Surface};
 
-/// A triangle of one of the world's surfaces.
+/// A triangle of one of the geometry's surfaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SurfaceTriangle {
     pub surface: usize,
     pub triangle: usize,
 }
 
-/// A tracer for each of the world's models, in that model's coordinates.
+/// A tracer for each of the geometry's models, in that model's coordinates.
 pub struct Scenery(Vec<Tracer<SurfaceTriangle>>);
 
 /// A [`Scenery`] with its movers where they are at one moment.

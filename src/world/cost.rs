@@ -15,27 +15,29 @@ pub struct Cost {
 }
 
 /// Adds up what some clusters draw. Brush entities are left out.
-pub struct Tallier {
+pub struct CostCounter {
     /// By surface.
     triangles: Vec<usize>,
     /// The surfaces of each cluster.
-    listed: Vec<Vec<u32>>,
+    cluster_surfaces: Vec<Vec<u32>>,
 }
 
-impl Tallier {
+impl CostCounter {
     pub fn new(geometry: &Geometry) -> Self {
         let mut triangles = vec![0; geometry.surfaces.len()];
-        geometry
-            .drawn_surfaces()
-            .for_each(|(index, surface, _)| triangles[index] = surface.mesh.triangles.len());
-        let mut listed = vec![Vec::new(); geometry.clusters.len()];
-        for leaf in &geometry.tree.leaves {
-            leaf.cluster.into_iter().for_each(|cluster| listed[cluster as usize].extend(&leaf.surfaces));
+        for (index, surface, _) in geometry.drawn_surfaces() {
+            triangles[index] = surface.mesh.triangles.len();
         }
-        Self { triangles, listed }
+        let mut cluster_surfaces = vec![Vec::new(); geometry.clusters.len()];
+        for leaf in &geometry.tree.leaves {
+            if let Some(cluster) = leaf.cluster {
+                cluster_surfaces[cluster as usize].extend(&leaf.surfaces);
+            }
+        }
+        Self { triangles, cluster_surfaces }
     }
 
-    /// It serves once for each cluster.
+    /// For each surface, the last cluster that counted it. One buffer serves for one [`Self::cost`] of each cluster.
     pub fn scratch(&self) -> Vec<ClusterId> {
         vec![ClusterId::MAX; self.triangles.len()]
     }
@@ -49,11 +51,12 @@ impl Tallier {
         let mut cost = Cost { cluster, clusters: 0, surfaces: 0, triangles: 0 };
         for seen in seen {
             cost.clusters += 1;
-            for &surface in &self.listed[seen as usize] {
+            for &surface in &self.cluster_surfaces[seen as usize] {
                 let is_new = std::mem::replace(&mut scratch[surface as usize], cluster) != cluster;
-                let own = self.triangles[surface as usize] * usize::from(is_new);
-                (cost.surfaces, cost.triangles) =
-                    (cost.surfaces + usize::from(own > 0), cost.triangles + own);
+                // Multiplying avoids a branch that cannot be predicted.
+                let triangles = self.triangles[surface as usize] * usize::from(is_new);
+                cost.surfaces += usize::from(triangles > 0);
+                cost.triangles += triangles;
             }
         }
         cost
@@ -62,9 +65,12 @@ impl Tallier {
 
 /// By cluster.
 pub fn costs(geometry: &Geometry, pvs: &Pvs) -> Vec<Cost> {
-    let tallier = Tallier::new(geometry);
+    let counter = CostCounter::new(geometry);
     (0..geometry.clusters.len() as ClusterId)
         .into_par_iter()
-        .map_init(|| tallier.scratch(), |scratch, own| tallier.cost(own, pvs.seen_from(own), scratch))
+        .map_init(
+            || counter.scratch(),
+            |scratch, cluster| counter.cost(cluster, pvs.seen_from(cluster), scratch),
+        )
         .collect()
 }

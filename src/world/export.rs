@@ -6,10 +6,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Brush, Child, CutKind, EncodedLight, EncodedSurface, Entity, Fog, Geometry, Partition, PortalKind, Pvs,
-    Shape, Surface,
+    Brush, Child, CollisionPlane, CutKind, EncodedLight, EncodedSurface, Entity, Fog, Geometry, Partition,
+    Portal, PortalKind, Pvs, Shape, Surface,
 };
-use crate::assets::Level;
+use crate::assets::{Level, Material};
 use crate::formats::bsp::{self, Bsp, Name, Span};
 use crate::formats::map::{Keys, ShaderId};
 use crate::formats::portal_file::{self, PortalFile};
@@ -19,7 +19,7 @@ use crate::geometry::{Bounds, Plane, PlaneKey, Vertex};
 
 /// With no `pvs`, the engine draws everything. With no `light`, it draws everything at full brightness.
 pub fn to_bsp(level: &Level, geometry: &Geometry, pvs: Option<&Pvs>, light: Option<&EncodedLight>) -> Bsp {
-    let mut writer = Writer {
+    let mut writer = BspWriter {
         geometry,
         bsp: Bsp::default(),
         planes: FxHashMap::default(),
@@ -97,34 +97,33 @@ fn entity_text(level: &Level, geometry: &Geometry, light: Option<&EncodedLight>)
 
 impl Partition {
     pub fn to_portal_file(&self) -> PortalFile {
-        let portals =
-            self.portals.iter().filter(|portal| portal.kind != PortalKind::Antiportal).map(|portal| {
-                portal_file::Portal {
-                    clusters: self.clusters_of(portal),
-                    hint: portal.kind == PortalKind::Hint,
-                    sky: portal.cut.is_some_and(|cut| cut.kind == CutKind::Sky),
-                    line: 0,
-                    winding: portal.winding.clone(),
-                }
-            });
-        let walls =
-            self.walls.iter().filter_map(|wall| match wall.leaves.map(|leaf| self.tree.leaf(leaf).cluster) {
-                [Some(front), _] => Some((front, wall.winding.clone())),
-                [_, back] => Some((back?, wall.winding.reversed())),
-            });
+        let stored = |portal: &Portal| portal_file::Portal {
+            clusters: self.clusters_of(portal),
+            hint: portal.kind == PortalKind::Hint,
+            sky: portal.cut.is_some_and(|cut| cut.kind == CutKind::Sky),
+            line: 0,
+            winding: portal.winding.clone(),
+        };
+        let portals = self.portals.iter().filter(|portal| portal.kind != PortalKind::Antiportal).map(stored);
+        let facing_its_cluster = |wall: &Portal| match wall.leaves.map(|leaf| self.tree.leaf(leaf).cluster) {
+            [Some(front), _] => Some((front, wall.winding.clone())),
+            [None, back] => Some((back?, wall.winding.reversed())),
+        };
+        let walls = self.walls.iter().filter_map(facing_its_cluster);
         PortalFile { clusters: self.clusters.len(), portals: portals.collect(), walls: walls.collect() }
     }
 }
 
-struct Writer<'a> {
+struct BspWriter<'a> {
     geometry: &'a Geometry,
     bsp: Bsp,
     planes: FxHashMap<PlaneKey, i32>,
-    /// Each material's place in the shader lump, and last that of the bevels' shader.
+    /// Each material's index in the shader lump, once it is written. The last entry is for the bevels' shader.
     shaders: Vec<Option<i32>>,
 }
 
-fn whole(bounds: Bounds) -> (IVec3, IVec3) {
+/// The corners of the smallest box of whole units around some bounds.
+fn rounded_out(bounds: Bounds) -> (IVec3, IVec3) {
     if bounds.is_empty() {
         Default::default()
     } else {
@@ -132,11 +131,20 @@ fn whole(bounds: Bounds) -> (IVec3, IVec3) {
     }
 }
 
+fn stored_shader(material: &Material) -> bsp::Shader {
+    let shader = &material.shader;
+    let name = match shader.remap_shader.as_deref() {
+        Some(remapped) => Name::new(without_extension(remapped).as_bytes()),
+        None => Name::new(&material.spelling),
+    };
+    bsp::Shader { name, surface_flags: shader.surface_flags, contents: shader.contents }
+}
+
 fn index_or_none(index: Option<u32>) -> i32 {
     index.map_or(-1, |index| index as i32)
 }
 
-impl Writer<'_> {
+impl BspWriter<'_> {
     /// Planes are stored beside their opposites, which the bot compiler relies on.
     fn plane(&mut self, plane: Plane) -> i32 {
         let positive = plane.positive();
@@ -151,33 +159,27 @@ impl Writer<'_> {
     }
 
     fn shader(&mut self, id: Option<ShaderId>) -> i32 {
-        *self.shaders[id.map_or(self.geometry.materials.len(), |id| id.0 as usize)].get_or_insert_with(|| {
-            let shader = match id.map(|id| self.geometry.material(id)) {
-                Some(material) => bsp::Shader {
-                    name: Name::new(
-                        material
-                            .shader
-                            .remap_shader
-                            .as_deref()
-                            .map_or(&material.spelling, |name| without_extension(name).as_bytes()),
-                    ),
-                    surface_flags: material.shader.surface_flags,
-                    contents: material.shader.contents,
-                },
-                None => bsp::Shader {
-                    name: Name::new(b"noshader"),
-                    surface_flags: 0,
-                    contents: self.geometry.game.flags.solid_contents,
-                },
-            };
-            Span::append(&mut self.bsp.shaders, [shader]).first
-        })
+        let slot = id.map_or(self.geometry.materials.len(), |id| id.0 as usize);
+        if let Some(index) = self.shaders[slot] {
+            return index;
+        }
+        let shader = match id {
+            Some(id) => stored_shader(self.geometry.material(id)),
+            None => bsp::Shader {
+                name: Name::new(b"noshader"),
+                surface_flags: 0,
+                contents: self.geometry.game.flags.solid_contents,
+            },
+        };
+        let index = Span::append(&mut self.bsp.shaders, [shader]).first;
+        self.shaders[slot] = Some(index);
+        index
     }
 
     fn tree(&mut self) {
         let tree = &self.geometry.tree;
         for leaf in &tree.leaves {
-            let (min, max) = whole(leaf.bounds);
+            let (min, max) = rounded_out(leaf.bounds);
             self.bsp.leaves.push(bsp::Leaf {
                 cluster: index_or_none(leaf.cluster),
                 area: index_or_none(leaf.area),
@@ -196,22 +198,28 @@ impl Writer<'_> {
             };
             bounds[i] = node.children.map(bounds_of).into_iter().collect();
         }
+        for (node, bounds) in tree.nodes.iter().zip(bounds) {
+            self.node(node.plane, node.children, bounds);
+        }
         // The engine needs a node even where there is nothing to divide.
-        let stand_in = tree.nodes.is_empty().then_some((Plane::axial(0, 0.0), [tree.root; 2], tree.bounds));
-        let nodes = tree.nodes.iter().zip(bounds).map(|(node, bounds)| (node.plane, node.children, bounds));
-        for (plane, children, bounds) in nodes.chain(stand_in) {
-            let (plane, (min, max)) = (self.plane(plane), whole(bounds));
-            let children = children.map(|child| match child {
-                Child::Node(node) => node as i32,
-                Child::Leaf(leaf) => -1 - leaf as i32,
-            });
-            self.bsp.nodes.push(bsp::Node { plane, children, min, max });
+        if tree.nodes.is_empty() {
+            self.node(Plane::axial(0, 0.0), [tree.root; 2], tree.bounds);
         }
     }
 
-    fn brush(&mut self, brush: &Brush, sides: Vec<(Plane, Option<ShaderId>)>) {
+    fn node(&mut self, plane: Plane, children: [Child; 2], bounds: Bounds) {
+        let plane = self.plane(plane);
+        let (min, max) = rounded_out(bounds);
+        let children = children.map(|child| match child {
+            Child::Node(node) => node as i32,
+            Child::Leaf(leaf) => -1 - leaf as i32,
+        });
+        self.bsp.nodes.push(bsp::Node { plane, children, min, max });
+    }
+
+    fn brush(&mut self, brush: &Brush, sides: Vec<CollisionPlane>) {
         let span = Span { first: self.bsp.brush_sides.len() as i32, count: sides.len() as i32 };
-        for (plane, shader) in sides {
+        for CollisionPlane { plane, shader } in sides {
             let side = bsp::Side { plane: self.plane(plane), shader: self.shader(shader) };
             self.bsp.brush_sides.push(side);
         }
@@ -276,7 +284,7 @@ impl Writer<'_> {
 
     fn fog(&mut self, fog: &Fog) {
         let sides = fog.brush.map(|brush| self.geometry.brushes[brush].bevelled()).unwrap_or_default();
-        let visible_side = sides.iter().position(|(plane, _)| Some(*plane) == fog.visible_side);
+        let visible_side = sides.iter().position(|side| Some(side.plane) == fog.visible_side);
         self.bsp.fogs.push(bsp::Fog {
             shader: Name::new(&self.geometry.material(fog.shader).spelling),
             brush: fog.brush.map_or(-1, |brush| brush as i32),

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::{
     Brush, BrushSide, Child, Cut, CutKind, EncodedLight, EncodedSurface, Fog, Geometry, GridShape, Leaf,
     Model, Node, OUTSIDE, Partition, Portal, PortalKind, Pvs, Seal, Shape, Solids, Surface, Tree,
+    TreePortals,
 };
 use crate::assets::{FarPlane, Level, Material};
 use crate::formats::bsp::{self, Bsp};
@@ -16,6 +17,8 @@ use crate::problem::{BrushId, Source};
 
 /// A portal this far outside its leaf's stored box is a sliver that the leaf's compiler did not keep.
 const LEAF_BOX_MARGIN: f64 = 8.0;
+/// The gap between the stored bounds and the box around the tree, in world units.
+const TREE_MARGIN: f64 = 8.0;
 
 impl Geometry {
     /// `level` is what was loaded for `bsp`.
@@ -31,7 +34,7 @@ impl Geometry {
                 models,
             }
         };
-        let ([portals, _], solids) = rayon::join(|| tree.portals(), find_solids);
+        let (TreePortals { portals, .. }, solids) = rayon::join(|| tree.portals(), find_solids);
         Self::new(level, partition(bsp, tree, portals, level.bsp_input.far_plane), solids)
     }
 }
@@ -140,10 +143,13 @@ fn models(bsp: &Bsp, level: &Level) -> Vec<Model> {
 
 impl Tree {
     pub fn from_bsp(bsp: &Bsp) -> Self {
-        let whole = |min: glam::IVec3, max: glam::IVec3| Bounds { min: min.as_dvec3(), max: max.as_dvec3() };
-        let (root, world) = (bsp.nodes[0], bsp.models[0]);
+        let integer_bounds =
+            |min: glam::IVec3, max: glam::IVec3| Bounds { min: min.as_dvec3(), max: max.as_dvec3() };
+        let root = bsp.nodes[0];
+        let world = bsp.models[0];
         // Some compilers leave the root's box empty, and a light grid brush shrinks the world's.
-        let around = whole(root.min, root.max).union(bounds(world.min, world.max)).grown(8.0);
+        let around =
+            integer_bounds(root.min, root.max).union(bounds(world.min, world.max)).grown(TREE_MARGIN);
         let mut tree = Self {
             root: Child::Node(0),
             nodes: Vec::new(),
@@ -154,7 +160,8 @@ impl Tree {
         let mut waiting = vec![(0, None)];
         while let Some((stored, parent)) = waiting.pop() {
             let child = if let Ok(index) = usize::try_from(stored) {
-                let (id, node) = (tree.nodes.len() as u32, bsp.nodes[index]);
+                let id = tree.nodes.len() as u32;
+                let node = bsp.nodes[index];
                 waiting.extend([1, 0].map(|side| (node.children[side], Some((id, side)))));
                 tree.nodes.push(Node {
                     plane: plane(bsp, node.plane),
@@ -170,7 +177,7 @@ impl Tree {
                     opaque: cluster.is_none(),
                     cluster,
                     area: cluster.and(u32::try_from(leaf.area).ok()),
-                    bounds: whole(leaf.min, leaf.max),
+                    bounds: integer_bounds(leaf.min, leaf.max),
                     brushes: listed(&bsp.leaf_brushes, leaf.brushes),
                     surfaces: listed(&bsp.leaf_surfaces, leaf.surfaces),
                 });
@@ -188,43 +195,46 @@ fn brushes(bsp: &Bsp, models: &[Model], tree: &Tree, materials: &[Material]) -> 
     let mut ids: Vec<BrushId> =
         (0..).zip(&bsp.brushes).map(|(brush, _)| BrushId { entity: 0, brush }).collect();
     for model in models {
-        (0..).zip(&mut ids[model.brushes.clone()]).for_each(|(brush, id)| {
+        for (brush, id) in (0..).zip(&mut ids[model.brushes.clone()]) {
             *id = BrushId { entity: model.entity, brush };
-        });
-    }
-    let brushes = bsp.brushes.par_iter().zip(ids).map(|(brush, id)| {
-        let stored = &bsp.brush_sides[brush.sides.range()];
-        let planes: Vec<Plane> = stored.iter().take(MAX_SIDES).map(|side| plane(bsp, side.plane)).collect();
-        // A bevel only touches its brush, and so gets no polygon.
-        let sides = (0..).zip(&planes).zip(stored).filter_map(|((number, &plane), side)| {
-            let others = planes.iter().copied().filter(|other| *other != plane);
-            let winding = Winding::bounded(&plane, others, tolerance::DISTANCE)?.welded(tolerance::ON_PLANE);
-            let (source, shader) = (Source::Side(id, number), ShaderId(side.shader as u32));
-            let is_real = winding.len() >= 3 && winding.width(plane.normal) > tolerance::ON_PLANE;
-            (is_real && Bounds::WORLD.encloses(&winding.bounds())).then_some(BrushSide {
-                source,
-                plane,
-                shader,
-                winding,
-            })
-        });
-        let sides: Vec<BrushSide> = sides.collect();
-        let corners = || sides.iter().flat_map(|side| side.winding.iter().copied());
-        let middle = corners().sum::<DVec3>() / corners().count().max(1) as f64;
-        let contents = ShaderId(brush.shader as u32);
-        let shaders = sides.iter().map(|side| side.shader).chain([contents]);
-        let parms: Parms = shaders.map(|shader| materials[shader.0 as usize].shader.parms).collect();
-        Brush {
-            source: Source::Brush(id),
-            bounds: Bounds::of(corners().chain([middle])),
-            // The file does not say, but only a structural brush makes its leaves opaque.
-            flagged_detail: !tree.leaf(tree.leaf_at(middle)).opaque && !parms.contains(Parms::STRUCTURAL),
-            sides,
-            contents,
-            parms,
         }
-    });
-    brushes.collect()
+    }
+    bsp.brushes.par_iter().zip(ids).map(|(stored, id)| brush(bsp, stored, id, tree, materials)).collect()
+}
+
+fn brush(bsp: &Bsp, stored: &bsp::Brush, id: BrushId, tree: &Tree, materials: &[Material]) -> Brush {
+    let sides = brush_sides(bsp, &bsp.brush_sides[stored.sides.range()], id);
+    let corners = || sides.iter().flat_map(|side| side.winding.iter().copied());
+    let center = corners().sum::<DVec3>() / corners().count().max(1) as f64;
+    let contents = ShaderId(stored.shader as u32);
+    let shaders = sides.iter().map(|side| side.shader).chain([contents]);
+    let parms: Parms = shaders.map(|shader| materials[shader.0 as usize].shader.parms).collect();
+    Brush {
+        source: Source::Brush(id),
+        bounds: Bounds::of(corners().chain([center])),
+        // The file does not say, but only a structural brush makes its leaves opaque.
+        flagged_detail: !tree.leaf(tree.leaf_at(center)).opaque && !parms.contains(Parms::STRUCTURAL),
+        sides,
+        contents,
+        parms,
+    }
+}
+
+/// A bevel only touches its brush, so it gets no polygon and is left out.
+fn brush_sides(bsp: &Bsp, stored: &[bsp::Side], id: BrushId) -> Vec<BrushSide> {
+    let planes: Vec<Plane> = stored.iter().take(MAX_SIDES).map(|side| plane(bsp, side.plane)).collect();
+    let mut sides = Vec::new();
+    for ((number, &plane), side) in (0..).zip(&planes).zip(stored) {
+        let others = planes.iter().copied().filter(|other| *other != plane);
+        let Some(winding) = Winding::bounded(&plane, others, tolerance::DISTANCE) else { continue };
+        let winding = winding.welded(tolerance::ON_PLANE);
+        let has_area = winding.len() >= 3 && winding.width(plane.normal) > tolerance::ON_PLANE;
+        if has_area && Bounds::WORLD.encloses(&winding.bounds()) {
+            let shader = ShaderId(side.shader as u32);
+            sides.push(BrushSide { source: Source::Side(id, number), plane, shader, winding });
+        }
+    }
+    sides
 }
 
 /// A flare has no triangles. It is kept so that the others keep their numbers.
@@ -252,7 +262,9 @@ fn surface(bsp: &Bsp, index: usize) -> Surface {
             Shape::Patch { controls, lod_group: bounds(stored.vectors[0], stored.vectors[1]) }
         }
         (bsp::SURFACE_PLANAR, Some(plane)) => {
-            mesh.vertices.iter_mut().for_each(|vertex| vertex.normal = plane.normal.as_vec3());
+            for vertex in &mut mesh.vertices {
+                vertex.normal = plane.normal.as_vec3();
+            }
             Shape::Planar(plane)
         }
         _ => Shape::Soup,

@@ -23,8 +23,8 @@ mod route;
 mod surface;
 mod tree;
 
-pub use brush::{Brush, BrushClass, BrushSide};
-pub use cost::{Cost, Tallier, costs};
+pub use brush::{Brush, BrushClass, BrushSide, CollisionPlane};
+pub use cost::{Cost, CostCounter, costs};
 pub use encoded_light::{EncodedLight, EncodedSurface, GridLight, overbright};
 pub use entities::{Entity, Targets};
 pub use export::{game_entities, to_bsp};
@@ -34,6 +34,7 @@ pub use model::{Instance, Model};
 pub use movers::{Moment, Motion, Pose};
 pub use partition::{Partition, Seal};
 pub use portal::{Portal, PortalKind};
+pub use portal_finder::TreePortals;
 pub use pvs::Pvs;
 pub use route::{Exits, Routes, along_path, length_of};
 pub use surface::{Shape, Surface};

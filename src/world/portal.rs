@@ -7,9 +7,9 @@ use crate::geometry::{Plane, Winding};
 pub struct Portal {
     pub winding: Winding,
     pub plane: Plane,
-    /// In front of the plane, and behind it.
+    /// The leaf in front of the plane, and the leaf behind it.
     pub leaves: [LeafId; 2],
-    /// What made its plane. `None` on the box around the tree.
+    /// What made the plane. `None` on the box around the tree.
     pub cut: Option<Cut>,
     pub kind: PortalKind,
 }

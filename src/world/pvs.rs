@@ -10,7 +10,7 @@ pub struct Pvs {
 }
 
 impl Pvs {
-    /// Nothing sees anything.
+    /// A table in which no cluster sees any other.
     pub fn new(clusters: usize) -> Self {
         Self { clusters, bits: vec![0; clusters * clusters.div_ceil(64)] }
     }
@@ -38,12 +38,12 @@ impl Pvs {
     pub fn seen_from(&self, from: ClusterId) -> impl Iterator<Item = ClusterId> {
         let row = &self.bits[from as usize * self.row_words()..][..self.row_words()];
         (0..).step_by(64).zip(row).flat_map(|(first, &word)| {
-            let left = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
-            left.take_while(|&word| word != 0).map(move |word| first + word.trailing_zeros())
+            let remaining = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
+            remaining.take_while(|&word| word != 0).map(move |word| first + word.trailing_zeros())
         })
     }
 
-    /// How many clusters all of them see, added up.
+    /// The number of ordered pairs of clusters in which the first sees the second.
     pub fn pairs(&self) -> usize {
         self.bits.iter().map(|word| word.count_ones() as usize).sum()
     }
@@ -56,31 +56,44 @@ impl Pvs {
     /// Keeps only the pairs that see each other both ways.
     pub fn keep_mutual(&mut self) {
         let words = self.row_words();
-        for (y, x) in (0..words).flat_map(|y| (y..words).map(move |x| (y, x))) {
-            let block = |y: usize, x: usize| {
-                std::array::from_fn(|row| self.bits.get((y * 64 + row) * words + x).copied().unwrap_or(0))
-            };
-            let (own, mirror): ([u64; 64], [u64; 64]) = (block(y, x), transposed(block(x, y)));
-            let mutual = std::array::from_fn(|row| own[row] & mirror[row]);
-            for (y, x, block) in [(y, x, mutual), (x, y, transposed(mutual))] {
-                let column = self.bits.iter_mut().skip(y * 64 * words + x).step_by(words);
-                column.zip(block).for_each(|(word, bits)| *word = bits);
+        for y in 0..words {
+            for x in y..words {
+                let forward = self.block(y, x);
+                let backward = transposed(self.block(x, y));
+                let mutual = std::array::from_fn(|row| forward[row] & backward[row]);
+                self.set_block(y, x, mutual);
+                self.set_block(x, y, transposed(mutual));
             }
+        }
+    }
+
+    /// A 64 by 64 block of bits. Rows past the last cluster are zero.
+    fn block(&self, y: usize, x: usize) -> [u64; 64] {
+        let words = self.row_words();
+        std::array::from_fn(|row| self.bits.get((y * 64 + row) * words + x).copied().unwrap_or(0))
+    }
+
+    fn set_block(&mut self, y: usize, x: usize, block: [u64; 64]) {
+        let words = self.row_words();
+        let column = self.bits.iter_mut().skip(y * 64 * words + x).step_by(words);
+        for (word, bits) in column.zip(block) {
+            *word = bits;
         }
     }
 }
 
 /// Swaps the off-diagonal quarters of a 64 by 64 block of bits, then those of each quarter, and so on.
 fn transposed(mut rows: [u64; 64]) -> [u64; 64] {
-    let (mut size, mut low) = (32, u64::from(u32::MAX));
+    let mut size = 32;
+    let mut low_mask = u64::from(u32::MAX);
     while size > 0 {
         for row in (0..64).filter(|row| row & size == 0) {
-            let differing = (rows[row] >> size ^ rows[row + size]) & low;
+            let differing = (rows[row] >> size ^ rows[row + size]) & low_mask;
             rows[row] ^= differing << size;
             rows[row + size] ^= differing;
         }
         size /= 2;
-        low ^= low << size;
+        low_mask ^= low_mask << size;
     }
     rows
 }

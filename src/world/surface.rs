@@ -7,9 +7,8 @@ use crate::problem::Source;
 #[derive(Clone, Debug)]
 pub struct Surface {
     pub shader: ShaderId,
-    /// Its place in [`Geometry::fogs`](super::Geometry::fogs).
+    /// An index into [`Geometry::fogs`](super::Geometry::fogs).
     pub fog: Option<u32>,
-
     pub shape: Shape,
     /// For a patch, the tessellation of its control points, which are all that the `.bsp` gets.
     pub mesh: Mesh,
@@ -53,10 +52,12 @@ impl Surface {
         }
     }
 
-    /// Makes it face the other way.
+    /// Makes the surface face the other way.
     pub fn invert(&mut self) {
         self.mesh.reverse_triangles();
-        self.vertices_mut().for_each(|vertex| vertex.normal = -vertex.normal);
+        for vertex in self.vertices_mut() {
+            vertex.normal = -vertex.normal;
+        }
         match &mut self.shape {
             Shape::Planar(plane) => *plane = plane.flipped(),
             Shape::Patch { controls, .. } => controls.reverse_rows(),

@@ -15,6 +15,8 @@ pub type ClusterId = u32;
 
 /// The void around the tree's bounds. No node leads to this leaf, but portals do.
 pub const OUTSIDE: LeafId = 0;
+/// A polygon on a node's plane faces along that plane if the cosine between their normals is at least this.
+const MIN_FACING_COSINE: f64 = 0.9;
 
 #[derive(Clone, Debug)]
 pub struct Tree {
@@ -40,7 +42,7 @@ pub struct Node {
     pub cut: Cut,
 }
 
-/// Whose plane a node uses.
+/// Where a node's plane came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cut {
     pub kind: CutKind,
@@ -89,7 +91,8 @@ impl Tree {
         loop {
             match at {
                 Child::Node(node) => {
-                    at = self.node(node).children[usize::from(self.node(node).plane.distance(point) < 0.0)]
+                    let node = self.node(node);
+                    at = node.children[usize::from(node.plane.distance(point) < 0.0)];
                 }
                 Child::Leaf(leaf) => return leaf,
             }
@@ -121,7 +124,8 @@ impl Tree {
 
     /// The deepest node or leaf that holds all of a box.
     pub fn enclosing(&self, bounds: Bounds) -> Child {
-        let (mut at, bounds) = (self.root, bounds.grown(tolerance::T_JUNCTION));
+        let bounds = bounds.grown(tolerance::T_JUNCTION);
+        let mut at = self.root;
         while let Child::Node(node) = at {
             match bounds.distances(&self.node(node).plane) {
                 (nearest, _) if nearest > 0.0 => at = self.node(node).children[0],
@@ -142,8 +146,12 @@ impl Tree {
                     Child::Leaf(leaf) => return Some(leaf),
                 };
                 let (nearest, furthest) = bounds.distances(plane);
-                waiting.extend((nearest < 0.0).then_some(*back));
-                waiting.extend((furthest >= 0.0).then_some(*front));
+                if nearest < 0.0 {
+                    waiting.push(*back);
+                }
+                if furthest >= 0.0 {
+                    waiting.push(*front);
+                }
             }
         })
     }
@@ -155,13 +163,13 @@ impl Tree {
     pub fn carve(
         &self,
         from: Child,
-        winding: Winding,
+        mut winding: Winding,
         facing: Option<DVec3>,
         epsilon: f64,
         mut visit: impl FnMut(LeafId, Winding),
     ) {
         let mut waiting: SmallVec<[(Child, Winding); 4]> = SmallVec::new();
-        let (mut at, mut winding) = (from, winding);
+        let mut at = from;
         loop {
             let node = match at {
                 Child::Node(node) => self.node(node),
@@ -177,8 +185,8 @@ impl Tree {
                 Split::Front => front,
                 Split::Back => back,
                 Split::On => match facing.map(|normal| normal.dot(node.plane.normal)) {
-                    Some(0.9..) => front,
-                    Some(..-0.9) => back,
+                    Some(cosine) if cosine >= MIN_FACING_COSINE => front,
+                    Some(cosine) if cosine < -MIN_FACING_COSINE => back,
                     _ => {
                         waiting.push((back, winding.clone()));
                         front
@@ -199,23 +207,27 @@ impl Tree {
     /// some plane that the brush's faces were not cut there.
     pub fn carve_solid(&self, solid: Polytope, mut visit: impl FnMut(LeafId, &Polytope, bool)) {
         let mut waiting: SmallVec<[(Child, Polytope, bool); 4]> = smallvec![(self.root, solid, false)];
-        while let Some((mut at, mut solid, mut sliver)) = waiting.pop() {
+        while let Some((mut at, mut solid, mut is_sliver)) = waiting.pop() {
             while let Child::Node(node) = at {
                 let Node { plane, children: [front, back], .. } = self.node(node);
                 at = match solid.placement(plane, tolerance::ON_PLANE - tolerance::ROUNDING) {
                     Placement::Front => *front,
                     Placement::Back | Placement::On => *back,
                     Placement::Across => {
-                        let coarsely = solid.placement(plane, tolerance::FACE_SPLIT);
-                        waiting.push((*back, solid.behind(plane), sliver || coarsely == Placement::Front));
-                        (solid, sliver) =
-                            (solid.behind(&plane.flipped()), sliver || coarsely == Placement::Back);
+                        let face_placement = solid.placement(plane, tolerance::FACE_SPLIT);
+                        waiting.push((
+                            *back,
+                            solid.behind(plane),
+                            is_sliver || face_placement == Placement::Front,
+                        ));
+                        solid = solid.behind(&plane.flipped());
+                        is_sliver |= face_placement == Placement::Back;
                         *front
                     }
                 };
             }
             if let Child::Leaf(leaf) = at {
-                visit(leaf, &solid, sliver);
+                visit(leaf, &solid, is_sliver);
             }
         }
     }
@@ -226,14 +238,15 @@ impl Tree {
         self.carve_solid(brush.solid(), |leaf, piece, is_sliver| {
             // The tip of a brush that pokes into a room must not fill the room.
             let fills = || brush.contains(self.cell_at(piece.center()).center(), tolerance::ON_PLANE);
-            if !is_sliver && piece.has_volume(tolerance::TINY_VOLUME) || fills() {
+            let is_substantial = !is_sliver && piece.has_volume(tolerance::TINY_VOLUME);
+            if is_substantial || fills() {
                 leaves.push(leaf);
             }
         });
         leaves
     }
 
-    /// The leaves that a segment passes, in order, each with the share of the way at which it enters.
+    /// The leaves that a segment passes, in order, each with the fraction of the way at which it enters.
     pub fn leaves_along(&self, from: DVec3, to: DVec3) -> impl Iterator<Item = (LeafId, f64)> {
         let mut waiting: SmallVec<[(Child, f64, f64); 16]> = smallvec![(self.root, 0.0, 1.0)];
         std::iter::from_fn(move || {
@@ -243,7 +256,7 @@ impl Tree {
                     Child::Node(node) => self.node(node),
                     Child::Leaf(leaf) => return Some((leaf, start)),
                 };
-                let [before, after] = [start, end].map(|share| plane.distance(from.lerp(to, share)));
+                let [before, after] = [start, end].map(|fraction| plane.distance(from.lerp(to, fraction)));
                 at = children[usize::from(before < 0.0)];
                 if (before < 0.0) != (after < 0.0) {
                     let crossing = start + (end - start) * before / (before - after);

@@ -40,8 +40,10 @@ fn a_compiled_map_has_the_clusters_portals_and_pvs_of_its_source() {
     let draft = divided().brush(detail(block([100., 100., 0.], [132., 132., 32.], WALL)));
     let source = draft.compile();
     let opened = draft.compile_bytes(source.bytes()).unwrap();
-    assert_eq!((opened.geometry.counts(), &opened.pvs), (source.geometry.counts(), &source.pvs));
-    assert!(!opened.has_source() && opened.geometry.is_sealed());
+    assert_eq!(opened.geometry.counts(), source.geometry.counts());
+    assert_eq!(opened.pvs, source.pvs);
+    assert!(!opened.has_source());
+    assert!(opened.geometry.is_sealed());
     assert_eq!(
         opened.geometry.portals.iter().filter(|portal| portal.kind == PortalKind::Areaportal).count(),
         1
@@ -65,21 +67,27 @@ fn light_is_four_times_what_is_stored_and_keeps_its_hue() {
     let draft = Draft::room().change(EAST, |brush| brush.replace(WALL, "bare"));
     let draft = draft.file("textures/bare.png", picture(4, 4, [200; 3], ImageFormat::Png));
     let mut bsp = draft.compile().to_bsp();
-    bsp.vertices.iter_mut().for_each(|vertex| vertex.color = [16, 32, 48, 255]);
+    for vertex in &mut bsp.vertices {
+        vertex.color = [16, 32, 48, 255];
+    }
     assert_near(middle_pixel(&draft, &bsp, "--eye=0,0,64 --look=1,0,64"), [50, 100, 151]);
     bsp.lightmaps = vec![Lightmap::zeroed(), Lightmap { texels: [[128, 64, 32]; _] }];
-    bsp.surfaces.iter_mut().for_each(|surface| surface.lightmap = 1);
+    for surface in &mut bsp.surfaces {
+        surface.lightmap = 1;
+    }
     assert_near(middle_pixel(&draft, &bsp, "--eye=0,0,64 --look=1,0,64"), [200, 100, 50]);
 }
 
 #[test]
 fn the_stored_pvs_and_a_shut_areaportal_hide_rooms() {
-    let (draft, looking) = (divided(), "--eye=-100,0,48 --look=0,0,48");
+    let draft = divided();
+    let looking = "--eye=-100,0,48 --look=0,0,48";
     let built = draft.compile();
     let mut bsp = built.to_bsp();
     let is_red =
         |bsp: &Bsp, options| middle_pixel(&draft, bsp, &format!("{looking} {options}")) == [255, 0, 0];
-    assert!(!is_red(&bsp, "") && is_red(&bsp, "--time 2"));
+    assert!(!is_red(&bsp, ""), "the door is shut");
+    assert!(is_red(&bsp, "--time 2"), "the door is open");
     bsp.visibility[8..].fill(0);
     assert!(!is_red(&bsp, "--time 2"));
 }
@@ -92,7 +100,8 @@ fn an_archive_s_map_is_chosen_by_name_or_by_path() {
     assert_eq!([clusters("pack.pk3 --map two"), clusters("pack.pk3/maps/one.bsp")], [3, 1]);
     for line in ["check pack.pk3", "check pack.pk3 --map three"] {
         let ran = run(&draft, line);
-        assert!(ran.status == 2 && ran.err.contains("one.bsp, two.bsp"), "{}", ran.err);
+        assert_eq!(ran.status, 2, "{line}");
+        assert!(ran.err.contains("one.bsp, two.bsp"), "{}", ran.err);
     }
     let alone = packed(&[("one", &Draft::room())]);
     assert!(Built::of(&portalscope::host::map_at(&alone.folder.path().join("pack.pk3")), &[]).is_ok());
@@ -102,7 +111,8 @@ fn an_archive_s_map_is_chosen_by_name_or_by_path() {
 #[test]
 fn a_tree_that_loops_is_refused() {
     let draft = Draft::two_rooms();
-    let (mut bsp, mut bytes) = (draft.compile().to_bsp(), Vec::new());
+    let mut bsp = draft.compile().to_bsp();
+    let mut bytes = Vec::new();
     bsp.nodes[2].children[0] = 1;
     bsp.write(&mut bytes).unwrap();
     assert!(draft.compile_bytes(bytes).unwrap_err().message.contains("node 1 twice"));
@@ -116,9 +126,14 @@ proptest! {
         static WHOLE: std::sync::LazyLock<Vec<u8>> =
             std::sync::LazyLock::new(|| divided().brush(sheet([20., 0., 9.], [8., 0., 0.], [0., 8., 0.], WALL)).compile().bytes());
         let mut bytes = WHOLE.clone();
-        edits.iter().for_each(|(place, word)| *place.get_mut(bytes.as_chunks_mut::<4>().0) = word.to_le_bytes());
+        for (place, word) in &edits {
+            *place.get_mut(bytes.as_chunks_mut::<4>().0) = word.to_le_bytes();
+        }
         match Draft::empty().compile_bytes(bytes) {
-            Ok(opened) => prop_assert!(!opened.has_source() && !opened.geometry.models.is_empty()),
+            Ok(opened) => {
+                prop_assert!(!opened.has_source());
+                prop_assert!(!opened.geometry.models.is_empty());
+            }
             Err(problem) => prop_assert!(problem.file.is_some()),
         }
     }

@@ -10,10 +10,12 @@ use crate::draft::*;
 #[test]
 fn a_room_is_one_cluster_and_its_outside_is_filled() {
     let built = Draft::room().compile();
-    assert_eq!((built.codes(), built.geometry.is_sealed(), built.geometry.clusters.len()), (vec![], true, 1));
-    assert!(
-        built.is_open([0., 0., 128.]) && !built.is_open([260., 0., 128.]) && !built.is_open([999., 0., 128.])
-    );
+    assert_eq!(built.codes(), []);
+    assert!(built.geometry.is_sealed());
+    assert_eq!(built.geometry.clusters.len(), 1);
+    assert!(built.is_open([0., 0., 128.]));
+    assert!(!built.is_open([260., 0., 128.]), "the wall");
+    assert!(!built.is_open([999., 0., 128.]), "the outside");
     assert_eq!(built.geometry.counts().triangles, 12);
 }
 
@@ -38,7 +40,8 @@ fn only_opaque_structural_world_brushes_seal() {
     ];
     for (case, draft) in leaking.iter().enumerate() {
         let built = draft.compile();
-        assert!(!built.geometry.is_sealed() && built.all(Code::Leak).len() == 1, "case {case}");
+        assert!(!built.geometry.is_sealed(), "case {case}");
+        assert_eq!(built.all(Code::Leak).len(), 1, "case {case}");
         assert!(built.look([0., 0., 128.], [-1., 0., 0.]).is_some(), "case {case} is still drawn");
     }
     let sealed = [
@@ -46,7 +49,9 @@ fn only_opaque_structural_world_brushes_seal() {
         Draft::room().change(EAST, |brush| brush.replace(WALL, CAULK)),
         Draft::room().entity("func_door", &[("origin", "999 0 0")], &[block([0.; 3], [8.; 3], WALL)]),
     ];
-    assert!(sealed.iter().all(|draft| draft.compile().geometry.is_sealed()));
+    for (case, draft) in sealed.iter().enumerate() {
+        assert!(draft.compile().geometry.is_sealed(), "case {case}");
+    }
 }
 
 #[test]
@@ -59,7 +64,9 @@ fn a_map_with_no_structure_or_no_entity_says_so_and_is_drawn() {
     ];
     for (draft, code) in cases {
         let built = draft.compile();
-        assert!(!built.geometry.is_sealed() && built.codes()[0] == code && built.all(Code::Leak).is_empty());
+        assert!(!built.geometry.is_sealed(), "{code:?}");
+        assert_eq!(built.codes()[0], code);
+        assert_eq!(built.all(Code::Leak).len(), 0, "{code:?}");
         assert!(built.look([0., 0., 128.], [0., 0., -1.]).is_some());
     }
     assert_eq!(Draft::empty().compile().codes(), [Code::NoStructure]);
@@ -68,13 +75,15 @@ fn a_map_with_no_structure_or_no_entity_says_so_and_is_drawn() {
 #[test]
 fn detail_collides_and_makes_no_clusters() {
     let pillar = || block([0., 0., 0.], [32., 32., 256.], WALL);
-    let (structural, detail) =
-        (Draft::room().brush(pillar()).compile(), Draft::room().brush(detail(pillar())).compile());
-    assert_eq!((structural.geometry.clusters.len(), detail.geometry.clusters.len()), (4, 1));
-    assert_eq!(
-        [&structural, &detail].map(|built| (built.is_open([16., 16., 64.]), built.contents([16., 16., 64.]))),
-        [(false, 1), (true, 1)]
-    );
+    let structural = Draft::room().brush(pillar()).compile();
+    let detail = Draft::room().brush(detail(pillar())).compile();
+    let in_pillar = [16., 16., 64.];
+    assert_eq!(structural.geometry.clusters.len(), 4);
+    assert!(!structural.is_open(in_pillar));
+    assert_eq!(structural.contents(in_pillar), 1);
+    assert_eq!(detail.geometry.clusters.len(), 1);
+    assert!(detail.is_open(in_pillar));
+    assert_eq!(detail.contents(in_pillar), 1);
 }
 
 #[test]
@@ -84,10 +93,9 @@ fn the_tip_of_a_brush_does_not_fill_the_room_that_it_pokes_into() {
         let built = Draft::room()
             .brush(prism(&[[tip, 0.], [tip + 8., -40.], [tip + 8., 40.]], [0., 256.], WALL))
             .compile();
-        assert!(
-            built.geometry.is_sealed() && built.is_open([0., 0., 128.]) && built.is_open([250., 200., 8.]),
-            "{depth}"
-        );
+        assert!(built.geometry.is_sealed(), "{depth}");
+        assert!(built.is_open([0., 0., 128.]), "{depth}");
+        assert!(built.is_open([250., 200., 8.]), "{depth}");
     }
 }
 
@@ -98,10 +106,9 @@ fn a_hint_splits_first_and_its_portal_remembers_it() {
         .compile();
     let [portal] = &built.geometry.portals[..] else { panic!("one portal is wanted") };
     let hint = Source::Side(world_brush(6), WEST as u16);
-    assert_eq!(
-        (portal.kind, portal.cut.unwrap().source, portal.winding.area()),
-        (PortalKind::Hint, hint, 512.0 * 256.0)
-    );
+    assert_eq!(portal.kind, PortalKind::Hint);
+    assert_eq!(portal.cut.unwrap().source, hint);
+    assert_eq!(portal.winding.area(), 512.0 * 256.0);
     assert_eq!(built.geometry.tree.nodes[0].cut.source, hint);
 }
 
@@ -115,7 +122,9 @@ fn the_block_grid_cuts_and_an_absurd_one_is_refused() {
     assert_eq!(with("128").compile().geometry.tree.nodes[0].cut.kind, CutKind::Block);
     let absurd = with("1");
     let built = absurd.compile_by(&bsp_only());
-    assert!(built.geometry.is_sealed() && built.only(Code::Limit).message.contains("32 is used"));
+    assert!(built.geometry.is_sealed());
+    let message = &built.only(Code::Limit).message;
+    assert!(message.contains("32 is used"), "{message}");
 }
 
 #[test]
@@ -123,14 +132,13 @@ fn an_areaportal_divides_areas_only_if_it_fills_its_doorway() {
     let portal = |top: f64| {
         Draft::two_rooms().brush(block([-2., -32., 0.], [2., 32., top], "common/areaportal")).compile()
     };
-    let (west, east) = ([-100., 0., 64.], [100., 0., 64.]);
+    let west = [-100., 0., 64.];
+    let east = [100., 0., 64.];
     let whole = portal(96.);
-    assert!(
-        whole.geometry.areas == 2
-            && whole.area(west) != whole.area(east)
-            && whole.sees(west, east)
-            && whole.codes().is_empty()
-    );
+    assert_eq!(whole.geometry.areas, 2);
+    assert_ne!(whole.area(west), whole.area(east));
+    assert!(whole.sees(west, east));
+    assert_eq!(whole.codes(), []);
     let stray = Draft::room().brush(block([-8., -256., 0.], [8., 0., 256.], WALL)).brush(block(
         [-8., 64., 0.],
         [8., 128., 256.],
@@ -154,14 +162,11 @@ fn brush_entities_become_models_about_their_origin_brushes() {
         .compile();
     let bsp = built.to_bsp();
     let entities = String::from_utf8(bsp.entities).unwrap();
-    assert!(
-        entities.contains("\"func_rotating\"\n\"origin\" \"128 0 108\"\n\"model\" \"*2\"")
-            && !entities.contains("light")
-    );
-    assert_eq!(
-        (bsp.models[2].min.to_array(), bsp.models[2].max.to_array(), bsp.models[2].brushes.count),
-        ([-32., -8., -8.], [32., 8., 8.], 1)
-    );
+    assert!(entities.contains("\"func_rotating\"\n\"origin\" \"128 0 108\"\n\"model\" \"*2\""), "{entities}");
+    assert!(!entities.contains("light"), "{entities}");
+    assert_eq!(bsp.models[2].min.to_array(), [-32., -8., -8.]);
+    assert_eq!(bsp.models[2].max.to_array(), [32., 8., 8.]);
+    assert_eq!(bsp.models[2].brushes.count, 1);
     let uvs = |model: usize| {
         built.geometry.surfaces[built.geometry.models[model].surfaces.clone()]
             .iter()
@@ -172,7 +177,7 @@ fn brush_entities_become_models_about_their_origin_brushes() {
 }
 
 #[test]
-fn a_brush_has_the_contents_of_its_most_telling_side() {
+fn one_water_side_gives_a_brush_water_contents() {
     let built = Draft::room()
         .brush(block_of([0.; 3], [64.; 3], one_side(UP, "common/watercaulk", "common/nodraw")))
         .compile();
@@ -188,20 +193,13 @@ fn bevels_box_a_brush_in_and_trim_its_slanted_edges() {
     );
     let built = Draft::room().brush(detail(tetrahedron)).compile();
     let brush = built.geometry.brushes.iter().find(|brush| brush.sides.len() == 4).unwrap();
-    let planes = brush.bevelled();
-    assert!(
-        planes.iter().zip(brush.bounds.planes()).all(|((plane, _), wall)| *plane == wall)
-            && planes.len() > 10
-    );
-    for (plane, _) in planes {
-        assert!(
-            [a, b, c, d]
-                .map(|corner| plane.distance(corner.into()))
-                .into_iter()
-                .fold(f64::MIN, f64::max)
-                .abs()
-                < 0.1
-        );
+    let planes: Vec<_> = brush.bevelled().iter().map(|side| side.plane).collect();
+    assert_eq!(planes[..6], brush.bounds.planes());
+    assert!(planes.len() > 10, "{} planes", planes.len());
+    for plane in planes {
+        let distances = [a, b, c, d].map(|corner| plane.distance(corner.into()));
+        let furthest = distances.into_iter().fold(f64::MIN, f64::max);
+        assert!(furthest.abs() < 0.1, "{plane} is {furthest} from touching the brush");
     }
 }
 
@@ -222,7 +220,9 @@ fn a_bsp_reads_back_and_a_cut_one_is_refused() {
     let built = Draft::two_rooms().compile();
     let bytes = built.bytes();
     assert_eq!(Bsp::parse(&bytes).unwrap(), built.to_bsp());
-    assert!((0..bytes.len()).step_by(7).all(|length| Bsp::parse(&bytes[..length]).is_err()));
+    for length in (0..bytes.len()).step_by(7) {
+        assert!(Bsp::parse(&bytes[..length]).is_err(), "{length} bytes");
+    }
 }
 
 #[test]
@@ -231,7 +231,8 @@ fn the_samples_are_what_they_say() {
         Built::of(&MapFile::Sample(SAMPLES.iter().find(|sample| sample.name == name).unwrap()), &[]).unwrap()
     };
     let courtyard = sample("courtyard");
-    assert_eq!((courtyard.codes(), courtyard.geometry.areas), (vec![], 2));
+    assert_eq!(courtyard.codes(), []);
+    assert_eq!(courtyard.geometry.areas, 2);
     assert!(courtyard.geometry.portals.iter().any(|portal| portal.kind == PortalKind::Hint));
     assert!(!courtyard.sees([-400., -400., 64.], [-1100., 600., 64.]));
     let mut causes: Vec<_> = sample("leaky").leaks().map(|leak| leak.cause.unwrap() as u8).collect();
@@ -240,11 +241,11 @@ fn the_samples_are_what_they_say() {
     let gallery = sample("gallery");
     let classes: Vec<_> =
         gallery.geometry.brushes.iter().map(|brush| brush.class(&gallery.geometry.materials) as u8).collect();
-    assert!(
-        gallery.geometry.is_sealed()
-            && (0..8).all(|class| classes.contains(&class))
-            && gallery.codes()[0] == Code::CaulkVisible
-    );
+    assert!(gallery.geometry.is_sealed());
+    for class in 0..8 {
+        assert!(classes.contains(&class), "no brush has class {class}");
+    }
+    assert_eq!(gallery.codes()[0], Code::CaulkVisible);
 }
 
 #[test]

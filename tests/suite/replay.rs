@@ -59,11 +59,11 @@ fn a_cut_is_explained_by_its_score_and_its_runners_up() {
     let sentence = replay.sentence(1);
     assert!(sentence.starts_with(expected), "{sentence}");
     assert!(sentence.contains("Next best: "), "{sentence}");
-    for ballot in &replay.passes[0].space.ballots {
-        let scores: Vec<_> = ballot.0.iter().map(|candidate| candidate.score).collect();
+    for split in &replay.passes[0].space.split_scores {
+        let scores: Vec<_> = split.candidates.iter().map(|candidate| candidate.score).collect();
         assert!(scores.is_sorted_by(|a, b| a >= b), "{scores:?}");
-        for rival in ballot.0.iter().skip(1) {
-            assert_ne!(rival.plane, ballot.0[0].plane);
+        for rival in split.candidates.iter().skip(1) {
+            assert_ne!(rival.plane, split.candidates[0].plane);
         }
     }
 }

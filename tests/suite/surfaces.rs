@@ -26,10 +26,8 @@ fn every_triangle_leads_back_to_its_line() {
     ));
     let built = draft.compile();
     let from_above = |x| built.source(built.look([x, 32., 128.], [0., 0., -1.]).unwrap());
-    assert_eq!(
-        (from_above(32.), from_above(132.)),
-        (Source::Side(world_brush(6), UP as u16), Source::Patch(world_brush(7)))
-    );
+    assert_eq!(from_above(32.), Source::Side(world_brush(6), UP as u16));
+    assert_eq!(from_above(132.), Source::Patch(world_brush(7)));
     assert_eq!(built.level.lines.line(from_above(32.)), Some(draft.line_of(GLASS)));
     assert_eq!(built.level.lines.line(from_above(132.)), Some(draft.line_of("patchDef2") - 1));
 }
@@ -42,14 +40,9 @@ fn faces_toward_the_void_or_inside_another_brush_are_dropped() {
         .brush(detail(block([16., 16., 80.], [48., 48., 112.], WALL)))
         .brush(detail(block([0., 0., 64.], [64., 64., 128.], WALL)))
         .compile();
-    assert_eq!(
-        [
-            triangles_of(&built, EAST),
-            triangles_of(&built, 7),
-            triangles_of(&built, 6) + triangles_of(&built, 8)
-        ],
-        [2, 0, 12]
-    );
+    assert_eq!(triangles_of(&built, EAST), 2, "the wall");
+    assert_eq!(triangles_of(&built, 7), 0, "the buried brush");
+    assert_eq!(triangles_of(&built, 6) + triangles_of(&built, 8), 12, "the duplicates");
 }
 
 #[test]
@@ -74,11 +67,10 @@ fn no_corner_is_left_on_another_triangles_edge() {
         .collect();
     assert_eq!(tops.len(), 5 * 2 + 6);
     for (a, b) in tops.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]) {
-        assert!(
-            tops.as_flattened()
-                .iter()
-                .all(|&p| p == a || p == b || a.distance(p) + p.distance(b) > a.distance(b) + 1e-6)
-        );
+        for &corner in tops.as_flattened().iter().filter(|&&corner| corner != a && corner != b) {
+            let detour = a.distance(corner) + corner.distance(b) - a.distance(b);
+            assert!(detour > 1e-6, "{corner} is on the edge from {a} to {b}");
+        }
     }
 }
 
@@ -96,7 +88,10 @@ fn faces_merge_and_split_to_fit_the_engine() {
         .iter()
         .filter(|surface| surface.mesh.vertices.iter().all(|vertex| vertex.position.z == 8.0))
         .collect();
-    assert!(tops.len() < 15 && tops.iter().all(|surface| surface.mesh.vertices.len() <= 64));
+    assert!(tops.len() < 15, "{} surfaces", tops.len());
+    for surface in &tops {
+        assert!(surface.mesh.vertices.len() <= 64, "{} vertices", surface.mesh.vertices.len());
+    }
     let area: f64 = tops
         .iter()
         .flat_map(|surface| surface.mesh.all_corners())
@@ -113,19 +108,11 @@ fn walls_are_cut_where_they_enter_fog() {
         .compile();
     let fog =
         |from, direction| built.geometry.surfaces[built.look(from, direction).unwrap().what.surface].fog;
-    assert_eq!(
-        [
-            fog([0., 0., 60.], [1., 0., 0.]),
-            fog([0., 0., 68.], [1., 0., 0.]),
-            fog([0., 0., 9.], [0., 0., -1.])
-        ],
-        [Some(0), None, Some(0)]
-    );
-    assert_eq!(
-        [fog([0., 0., 9.], [0., 0., 1.]), fog([0., 0., 99.], [0., 0., -1.])],
-        [Some(0), None],
-        "its top is drawn both ways"
-    );
+    assert_eq!(fog([0., 0., 60.], [1., 0., 0.]), Some(0), "the wall in the fog");
+    assert_eq!(fog([0., 0., 68.], [1., 0., 0.]), None, "the wall above the fog");
+    assert_eq!(fog([0., 0., 9.], [0., 0., -1.]), Some(0), "the floor");
+    assert_eq!(fog([0., 0., 9.], [0., 0., 1.]), Some(0), "the fog's top, from below");
+    assert_eq!(fog([0., 0., 99.], [0., 0., -1.]), None, "the fog's top, from above");
     assert_eq!(built.to_bsp().fogs[0].visible_side, UP as i32);
 }
 
@@ -159,9 +146,7 @@ fn a_back_shader_faces_the_other_way_even_if_it_inverts() {
                 .map(|hit| built.shader(hit.unwrap())),
             ["test/a", "test/b"]
         );
-        for surface in
-            built.geometry.surfaces.iter().filter(|surface| matches!(surface.shape, Shape::Patch { .. }))
-        {
+        for surface in built.geometry.surfaces.iter() {
             let Shape::Patch { controls, .. } = &surface.shape else { continue };
             let facing = portalscope::geometry::triangle_normal(controls.tessellate().corners(0)).normalize();
             assert!(facing.as_vec3().abs_diff_eq(controls.points[0].normal, 1e-6));
@@ -176,7 +161,8 @@ fn clones_in_a_circle_are_a_problem_and_no_hang() {
         .script(script)
         .brush(detail(block([0., 0., 64.], [64., 64., 128.], "test/a")))
         .compile();
-    assert_eq!((built.only(Code::Syntax).line, triangles_of(&built, 6)), (Some(5), 24));
+    assert_eq!(built.only(Code::Syntax).line, Some(5));
+    assert_eq!(triangles_of(&built, 6), 24);
 }
 
 #[test]
@@ -185,11 +171,8 @@ fn tess_size_and_texture_keywords_apply() {
     let built = Draft::room().script(script).change(DOWN, |brush| brush.replace(WALL, "test/a")).compile();
     let floor = &built.geometry.surfaces[built.look([0., 0., 9.], [0., 0., -1.]).unwrap().what.surface];
     assert_eq!(floor.mesh.triangles.len(), 4 * 4 * 2);
-    assert!(
-        floor
-            .mesh
-            .vertices
-            .iter()
-            .all(|v| v.uv == v.position.truncate() / glam::DVec2::new(256., 512.) && v.color[3] == 127)
-    );
+    for vertex in &floor.mesh.vertices {
+        assert_eq!(vertex.uv, vertex.position.truncate() / glam::DVec2::new(256., 512.));
+        assert_eq!(vertex.color[3], 127);
+    }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::evaluator::{Evaluator, MAX_TRIAL_CLUSTERS, Trial};
+use super::evaluator::{Evaluation, Evaluator, MAX_TRIAL_CLUSTERS};
 use super::removal_order::{Removal, removal_order};
 use super::structure::Structure;
 use crate::compile::bsp;
@@ -39,21 +39,21 @@ const DETAIL_BUDGET: f64 = 0.55;
 /// So many single brushes are tried in parallel. It is fixed, so that advice is the same on any number of threads.
 const SINGLES_AT_ONCE: usize = 8;
 
-struct Search<'a> {
+struct DetailSearch<'a> {
     evaluator: &'a Evaluator<'a>,
     /// The portals and the draw cost of the map as it is.
     first_portals: usize,
     first_draw_cost: f64,
-    best: Trial,
+    best: Evaluation,
     /// The best trial that was not good enough. For a map that is too large for vis, it is better than no advice.
-    fallback: Option<Trial>,
+    fallback: Option<Evaluation>,
 }
 
 /// The best trial that is found, which may be `baseline` itself.
-pub fn search(evaluator: &Evaluator, baseline: Trial) -> Result<Trial, Cancelled> {
-    let survey = bsp::survey(evaluator.level, evaluator.quiet)?;
-    let structure = Structure::new(&survey);
-    let mut search = Search {
+pub fn search(evaluator: &Evaluator, baseline: Evaluation) -> Result<Evaluation, Cancelled> {
+    let first_pass = bsp::first_pass(evaluator.level, evaluator.quiet)?;
+    let structure = Structure::new(&first_pass);
+    let mut search = DetailSearch {
         evaluator,
         first_portals: baseline.partition.portals.len(),
         first_draw_cost: baseline.draw_cost,
@@ -75,9 +75,9 @@ pub fn search(evaluator: &Evaluator, baseline: Trial) -> Result<Trial, Cancelled
     Ok(search.best)
 }
 
-impl Search<'_> {
+impl DetailSearch<'_> {
     /// Whether a trial has fewer portals than the map, draws little more than the map, and beats the best so far.
-    fn is_better(&self, trial: &Trial) -> bool {
+    fn is_better(&self, trial: &Evaluation) -> bool {
         let exponent = if self.first_portals > MANY_PORTALS { DRAW_COST_EXPONENT } else { 0.0 };
         let saved = (self.first_portals as f64 / trial.partition.portals.len().max(1) as f64).ln();
         let allowed = NOISE + exponent * saved;

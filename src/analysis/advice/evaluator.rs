@@ -7,7 +7,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use crate::assets::Level;
-use crate::compile::bsp::{self, Survey};
+use crate::compile::bsp::{self, FirstPass};
 use crate::compile::vis::{self, Graph};
 use crate::formats::map::Changes;
 use crate::geometry::{triangle_middle, triangle_normal};
@@ -53,7 +53,7 @@ pub struct Evaluator<'a> {
 }
 
 /// A guess, compiled.
-pub struct Trial {
+pub struct Evaluation {
     pub changes: Changes,
     pub partition: Arc<Partition>,
     /// How many triangles are drawn from each spawn point.
@@ -63,7 +63,7 @@ pub struct Trial {
     pub draw_cost: f64,
 }
 
-impl Trial {
+impl Evaluation {
     /// Lower is better.
     pub fn score(&self) -> f64 {
         self.draw_cost + self.partition.portals.len() as f64 / PORTALS_PER_PERCENT / 100.0
@@ -94,26 +94,26 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The trials of the guesses that seal and are small enough for vis.
-    pub fn try_all(&self, guesses: Vec<Changes>) -> Result<Vec<Trial>, Cancelled> {
+    pub fn try_all(&self, guesses: Vec<Changes>) -> Result<Vec<Evaluation>, Cancelled> {
         let trials: Result<Vec<_>, _> =
             guesses.into_par_iter().with_max_len(1).map(|guess| self.try_out(guess)).collect();
         Ok(trials?.into_iter().flatten().collect())
     }
 
     /// Compiles one guess. Where the map then leaks, the brushes at the holes stay structural.
-    pub fn try_out(&self, mut changes: Changes) -> Result<Option<Trial>, Cancelled> {
+    pub fn try_out(&self, mut changes: Changes) -> Result<Option<Evaluation>, Cancelled> {
         for _ in 0..MAX_LEAKS {
             let level = self.level.changed(&changes);
-            let survey = bsp::survey(&level, self.quiet)?;
-            let brushes = survey.layout.world().brushes.len();
-            let nodes = survey.space.tree.nodes.len();
+            let first_pass = bsp::first_pass(&level, self.quiet)?;
+            let brushes = first_pass.layout.world().brushes.len();
+            let nodes = first_pass.space.tree.nodes.len();
             self.spend(brushes / BRUSHES_PER_WORK + nodes / NODES_PER_WORK + WORK_PER_TRIAL)?;
-            if survey.seal != Seal::Sealed {
-                let Some(brush) = last_on_the_leak(&survey, &changes) else { break };
+            if first_pass.seal != Seal::Sealed {
+                let Some(brush) = last_on_the_leak(&first_pass, &changes) else { break };
                 changes.detail.remove(&brush);
                 continue;
             }
-            let partition = bsp::partition_alone(survey, self.quiet)?;
+            let partition = bsp::partition_alone(first_pass, self.quiet)?;
             if partition.clusters.len() > MAX_TRIAL_CLUSTERS {
                 break;
             }
@@ -131,7 +131,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The trial of the map as it is. If the map has no PVS, a few rows of one stand in.
-    pub fn baseline(&self, geometry: &Geometry, pvs: Option<&Pvs>) -> Trial {
+    pub fn baseline(&self, geometry: &Geometry, pvs: Option<&Pvs>) -> Evaluation {
         let rows = || {
             let eyes = self.spawns.iter().chain(self.places.iter().step_by(PLACES_PER_ROW));
             vis::rows(&Graph::of(geometry), eyes.filter_map(|&eye| geometry.cluster_at(eye)).collect())
@@ -139,7 +139,7 @@ impl<'a> Evaluator<'a> {
         self.measure(Changes::default(), geometry.partition.clone(), &pvs.cloned().unwrap_or_else(rows))
     }
 
-    fn measure(&self, changes: Changes, partition: Arc<Partition>, pvs: &Pvs) -> Trial {
+    fn measure(&self, changes: Changes, partition: Arc<Partition>, pvs: &Pvs) -> Evaluation {
         let triangles = self.triangles_from_spawns(&partition, pvs);
         let places = clusters_at(&partition, &self.places);
         // The counts start at one, so that the logarithm is finite.
@@ -152,7 +152,7 @@ impl<'a> Evaluator<'a> {
         }
         let total_triangles = triangles.iter().sum::<usize>() as f64 + 1.0;
         let draw_cost = (total_triangles * pairs as f64 / rows as f64).ln() / 2.0;
-        Trial { changes, partition, triangles, draw_cost }
+        Evaluation { changes, partition, triangles, draw_cost }
     }
 
     fn triangles_from_spawns(&self, partition: &Partition, pvs: &Pvs) -> Vec<usize> {
@@ -181,9 +181,9 @@ fn clusters_at(partition: &Partition, points: &[DVec3]) -> Vec<ClusterId> {
 }
 
 /// The changed brush that is nearest to the void, on the way there.
-fn last_on_the_leak(survey: &Survey, changes: &Changes) -> Option<BrushId> {
-    let space = &survey.space;
-    let starts = survey
+fn last_on_the_leak(first_pass: &FirstPass, changes: &Changes) -> Option<BrushId> {
+    let space = &first_pass.space;
+    let starts = first_pass
         .layout
         .occupants
         .iter()
@@ -191,7 +191,7 @@ fn last_on_the_leak(survey: &Survey, changes: &Changes) -> Option<BrushId> {
     let path = Routes::spread(&space.portals, &space.exits, starts, |_, _| Some(1.0))
         .path_to(OUTSIDE, space.tree.bounds.max)?;
     let mut changed = Vec::new();
-    for brush in &survey.layout.world().brushes {
+    for brush in &first_pass.layout.world().brushes {
         if let Some(id) = brush.source.brush()
             && changes.detail.contains_key(&id)
         {
@@ -201,7 +201,7 @@ fn last_on_the_leak(survey: &Survey, changes: &Changes) -> Option<BrushId> {
     // The last leg is out in the void.
     path.windows(2).rev().skip(1).find_map(|leg| {
         let exits = changed.iter().filter_map(|&(id, brush)| {
-            let (_, exit) = brush.span_of(leg[0], leg[1], LEAK_MARGIN)?;
+            let exit = brush.span_of(leg[0], leg[1], LEAK_MARGIN)?.end;
             Some((id, exit))
         });
         exits.max_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(id, _)| id)

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use glam::DVec3;
 
-use super::evaluator::{Evaluator, Trial};
+use super::evaluator::{Evaluation, Evaluator};
 use crate::formats::map::{Changes, Hint};
 use crate::progress::Cancelled;
 
@@ -29,11 +29,11 @@ const GRID: f64 = 8.0;
 const MIN_CUT_DEPTH: f64 = 24.0;
 
 /// Each result is one hint, which helps when the earlier ones are in place.
-pub fn search(evaluator: &Evaluator, mut best: Trial) -> Result<Vec<Changes>, Cancelled> {
-    let total_triangles = |trial: &Trial| trial.triangles.iter().sum::<usize>() as f64;
+pub fn search(evaluator: &Evaluator, mut best: Evaluation) -> Result<Vec<Changes>, Cancelled> {
+    let total_triangles = |trial: &Evaluation| trial.triangles.iter().sum::<usize>() as f64;
     let portals = best.partition.portals.len();
     let max_portals = portals + (portals / PORTALS_PER_ADDED_PORTAL).max(MIN_PORTAL_ALLOWANCE);
-    let helps = |trial: &Trial, best: &Trial| {
+    let helps = |trial: &Evaluation, best: &Evaluation| {
         trial.partition.portals.len() <= max_portals
             && total_triangles(trial) < total_triangles(best) * (1.0 - MIN_GAIN)
             && trial.score() < best.score()
@@ -67,7 +67,7 @@ pub fn search(evaluator: &Evaluator, mut best: Trial) -> Result<Vec<Changes>, Ca
 }
 
 /// Upright planes on eight sides, and level ones above and below, where they cut the viewpoint's cluster.
-fn hints_around(best: &Trial, eye: DVec3, distance: f64) -> Vec<Hint> {
+fn hints_around(best: &Evaluation, eye: DVec3, distance: f64) -> Vec<Hint> {
     let Some(cluster) = best.partition.cluster_at(eye) else { return Vec::new() };
     let corners: Vec<DVec3> =
         best.partition.cluster_faces(cluster).flat_map(|face| face.winding.iter().copied()).collect();

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::compile::bsp::Survey;
+use crate::compile::bsp::FirstPass;
 use crate::geometry::Bounds;
 use crate::problem::BrushId;
 use crate::world::{Brush, Exits, LeafId, Portal, Tree};
@@ -29,14 +29,14 @@ pub struct Structure<'a> {
 }
 
 impl<'a> Structure<'a> {
-    pub fn new(survey: &'a Survey) -> Self {
+    pub fn new(first_pass: &'a FirstPass) -> Self {
         let brushes: Vec<&Brush> =
-            survey.layout.world().brushes.iter().filter(|brush| brush.seals()).collect();
-        let mut tree = survey.space.tree.clone();
+            first_pass.layout.world().brushes.iter().filter(|brush| brush.seals()).collect();
+        let mut tree = first_pass.space.tree.clone();
         for leaf in &mut tree.leaves {
             leaf.opaque = false;
         }
-        let [portals, _] = tree.portals();
+        let portals = tree.portals().portals;
         let leaves_of_brush: Vec<Vec<LeafId>> =
             brushes.par_iter().map(|brush| tree.filled_by(brush)).collect();
         let mut brushes_in_leaf = vec![Vec::new(); tree.leaves.len()];
@@ -46,7 +46,7 @@ impl<'a> Structure<'a> {
             }
         }
         let occupied =
-            survey.layout.occupants.iter().map(|occupant| tree.leaf_at(occupant.probe())).collect();
+            first_pass.layout.occupants.iter().map(|occupant| tree.leaf_at(occupant.probe())).collect();
         let portal_bounds = portals.iter().map(|portal| portal.winding.bounds()).collect();
         let exits = Exits::new(&tree, &portals);
         Self { brushes, tree, portals, portal_bounds, exits, leaves_of_brush, brushes_in_leaf, occupied }

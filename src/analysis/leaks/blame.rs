@@ -81,7 +81,7 @@ fn gap(hole: &Hole, size: &str) -> Problem {
 }
 
 fn unsealing_brush(cells: &Cells, suspect: &Suspect, others: usize, size: &str) -> Problem {
-    let level = cells.survey.level;
+    let level = cells.first_pass.level;
     let brush = suspect.brush;
     let id = brush.source;
     let hole = match others {
@@ -165,7 +165,7 @@ fn covering_patch(cells: &Cells, hole: &Hole, size: &str) -> Option<Problem> {
     let distance = hole.area.sqrt().max(MIN_PATCH_DISTANCE);
     let near = hole.bounds().grown(distance);
     let mut triangles = Vec::new();
-    for (id, _, patch) in cells.survey.layout.models.iter().flat_map(|model| &model.patches) {
+    for (id, _, patch) in cells.first_pass.layout.models.iter().flat_map(|model| &model.patches) {
         if patch.bounds().overlaps(&near) {
             triangles.extend(patch.tessellate().all_corners().map(|corners| (corners, *id)));
         }
@@ -199,8 +199,8 @@ fn filling_volume(cells: &Cells, hole: &Hole, size: &str) -> Option<Problem> {
     };
     // A volume that is far deeper than the hole is wide fills the room, and is not meant as its wall.
     let is_thin = |brush: &Brush| brush.bounds.size().min_element() < hole.area.sqrt() / 2.0;
-    let brush = cells.survey.layout.world().brushes.iter().find(|brush| {
-        brush.class(&cells.survey.level.bsp_input.materials) == BrushClass::Vines
+    let brush = cells.first_pass.layout.world().brushes.iter().find(|brush| {
+        brush.class(&cells.first_pass.level.bsp_input.materials) == BrushClass::Vines
             && filled_area(brush) >= MIN_COVERED_SHARE * hole.area
             && is_thin(brush)
     })?;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::min_cut::{Network, UNCUTTABLE};
-use crate::compile::bsp::{Occupant, Space, Survey};
+use crate::compile::bsp::{DividedSpace, FirstPass, Occupant};
 use crate::game::Parms;
 use crate::geometry::SIX_WAYS;
 use crate::progress::{Cancelled, Progress};
@@ -53,8 +53,8 @@ pub struct RoomLeaf {
 }
 
 pub struct Cells<'a> {
-    pub survey: &'a Survey<'a>,
-    pub space: Space,
+    pub first_pass: &'a FirstPass<'a>,
+    pub space: DividedSpace,
     pub suspects: Vec<Suspect<'a>>,
     /// The suspects that fill each leaf.
     filled_by: Vec<SmallVec<[u32; 2]>>,
@@ -64,14 +64,16 @@ pub struct Cells<'a> {
     exposed: Vec<bool>,
 }
 
-pub fn suspects<'a>(survey: &'a Survey<'a>) -> Vec<Suspect<'a>> {
-    let level = survey.level;
+pub fn suspects<'a>(first_pass: &'a FirstPass<'a>) -> Vec<Suspect<'a>> {
+    let level = first_pass.level;
     let is_wall_side = |side: &BrushSide| {
         let parms = level.material(side.shader).shader.parms;
         parms.contains(Parms::SOLID) && !parms.contains(Parms::TRANS | Parms::NODRAW)
     };
     let mut suspects = Vec::new();
-    for model in survey.layout.models.iter().filter(|model| !level.entity(model.entity).class.is_trigger()) {
+    for model in
+        first_pass.layout.models.iter().filter(|model| !level.entity(model.entity).class.is_trigger())
+    {
         let in_entity = model.entity > 0;
         for brush in &model.brushes {
             if (in_entity || !brush.seals()) && brush.sides.iter().any(is_wall_side) {
@@ -85,13 +87,13 @@ pub fn suspects<'a>(survey: &'a Survey<'a>) -> Vec<Suspect<'a>> {
 impl<'a> Cells<'a> {
     /// `extra_splitters` cut space as the suspects do, and fill none of it.
     pub fn new(
-        survey: &'a Survey<'a>,
+        first_pass: &'a FirstPass<'a>,
         mut suspects: Vec<Suspect<'a>>,
         extra_splitters: &[BrushSide],
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
         let splitters = suspects.iter().flat_map(|suspect| &suspect.brush.sides).chain(extra_splitters);
-        let space = survey.space.refined(splitters, progress)?;
+        let space = first_pass.space.refined(splitters, progress)?;
 
         let mut filled_by = vec![SmallVec::new(); space.tree.leaves.len()];
         let filled: Vec<Vec<LeafId>> =
@@ -121,7 +123,7 @@ impl<'a> Cells<'a> {
             let mut filling = filled_by[leaf as usize].iter().map(|&suspect| &suspects[suspect as usize]);
             filling.any(|suspect| suspect.outermost && (suspect.is_thin() || is_wide(portal)))
         });
-        Ok(Self { survey, space, suspects, filled_by, void, exposed })
+        Ok(Self { first_pass, space, suspects, filled_by, void, exposed })
     }
 
     pub fn suspects_in(&self, leaf: LeafId) -> &[u32] {
@@ -134,7 +136,7 @@ impl<'a> Cells<'a> {
     }
 
     pub fn entities(&self) -> impl Iterator<Item = EntityInLeaf> {
-        let occupants = self.survey.layout.occupants.iter();
+        let occupants = self.first_pass.layout.occupants.iter();
         occupants.filter_map(|&occupant| {
             Some(EntityInLeaf { occupant, leaf: occupant.open_leaf(&self.space.tree)? })
         })

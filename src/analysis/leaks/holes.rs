@@ -1,6 +1,7 @@
 //! Gathers the portals of the cut into holes, one for each thing that the mapper must mend.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use glam::DVec3;
 
@@ -82,7 +83,7 @@ impl Hole {
         }
         let near = self.bounds().grown(SAME_WALL_DISTANCE);
         let rim: BTreeSet<_> = self.rim.iter().take(MAX_RIM_SIDES).map(|side| side.brush()).collect();
-        let brushes = cells.survey.layout.world().brushes.iter();
+        let brushes = cells.first_pass.layout.world().brushes.iter();
         let sides =
             brushes.filter(|brush| rim.contains(&brush.source.brush())).flat_map(|brush| &brush.sides);
         let across_gap = |side: &BrushSide| {
@@ -142,7 +143,7 @@ fn group(cells: &Cells, cuts: &[CutPortal]) -> Vec<Vec<usize>> {
 
 fn cut_portals(cells: &Cells, inside: &[bool]) -> Vec<CutPortal> {
     let walls: Vec<&Brush> =
-        cells.survey.layout.world().brushes.iter().filter(|brush| brush.seals()).collect();
+        cells.first_pass.layout.world().brushes.iter().filter(|brush| brush.seals()).collect();
     let boxes = BoxTree::new(walls.iter().map(|brush| brush.bounds));
     let mut cuts = Vec::new();
     for portal in cells.space.portals.iter().filter(|portal| portal.is_open(&cells.space.tree)) {
@@ -164,7 +165,7 @@ fn cut_portals(cells: &Cells, inside: &[bool]) -> Vec<CutPortal> {
 
 /// The side of a wall that faces into the hole along one edge of a portal, if the edge touches the wall.
 fn rim_side(wall: &Brush, portal: &Portal, from: DVec3, to: DVec3) -> Option<RimSide> {
-    let (start, end) = wall.span_of(from, to, 2.0 * tolerance::ON_PLANE)?;
+    let Range { start, end } = wall.span_of(from, to, 2.0 * tolerance::ON_PLANE)?;
     let in_hole =
         from.lerp(to, (start + end) / 2.0).move_towards(portal.winding.center(), 2.0 * TOUCH_DISTANCE);
     let side = wall

@@ -20,7 +20,7 @@ use glam::DVec3;
 use self::cells::{Cells, EntityInLeaf};
 use self::holes::Hole;
 use self::rooms::{Rooms, SortedEntities};
-use crate::compile::bsp::{self, Compiled, Mending, Survey};
+use crate::compile::bsp::{self, Compiled, FirstPass, LeakRepair};
 use crate::problem::{Cause, Code, Problem, Source};
 use crate::progress::{Cancelled, Progress};
 use crate::world::{BrushSide, LeafId, OUTSIDE, Portal, Routes, Seal};
@@ -46,14 +46,14 @@ struct Diagnosis<'a> {
 
 impl<'a> Diagnosis<'a> {
     fn new(
-        survey: &'a Survey,
+        first_pass: &'a FirstPass,
         extra_splitters: &[BrushSide],
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        let mut cells = Cells::new(survey, cells::suspects(survey), extra_splitters, progress)?;
+        let mut cells = Cells::new(first_pass, cells::suspects(first_pass), extra_splitters, progress)?;
         if !cells.leaks() {
             // The finer tree has lost a crack among portals too small to keep.
-            cells = Cells::new(survey, Vec::new(), &[], progress)?;
+            cells = Cells::new(first_pass, Vec::new(), &[], progress)?;
         }
         let rooms = Rooms::new(&cells);
         let SortedEntities { strays, residents } = rooms.sort_entities();
@@ -119,7 +119,7 @@ impl<'a> Diagnosis<'a> {
     fn stray_problem(&self, stray: &EntityInLeaf, unlisted: usize, from_void: &Routes) -> Problem {
         let entity = stray.occupant.entity;
         let origin = stray.occupant.origin;
-        let class = &self.cells.survey.level.entity(entity).classname;
+        let class = &self.cells.first_pass.level.entity(entity).classname;
         let more = if unlisted > 0 { format!(", and so are {unlisted} more") } else { String::new() };
         let problem =
             Problem::error(Code::Leak, format!("{class} (entity {entity}) is out in the void{more}"))
@@ -149,24 +149,24 @@ impl<'a> Diagnosis<'a> {
 }
 
 /// The rest of the BSP stage. A map that leaks has its holes explained and plugged first.
-pub fn finish(survey: Survey, progress: &Progress) -> Result<Compiled, Cancelled> {
-    let (leaks, mending) =
-        if survey.seal == Seal::Leaks { explain(&survey, progress)? } else { Default::default() };
-    let compiled = bsp::finish(survey, &mending, progress)?;
+pub fn finish(first_pass: FirstPass, progress: &Progress) -> Result<Compiled, Cancelled> {
+    let (leaks, repair) =
+        if first_pass.seal == Seal::Leaks { explain(&first_pass, progress)? } else { Default::default() };
+    let compiled = bsp::finish(first_pass, &repair, progress)?;
     Ok(Compiled { problems: [leaks, compiled.problems].concat(), ..compiled })
 }
 
-fn explain(survey: &Survey, progress: &Progress) -> Result<(Vec<Problem>, Mending), Cancelled> {
-    let mut diagnosis = Diagnosis::new(survey, &[], progress)?;
+fn explain(first_pass: &FirstPass, progress: &Progress) -> Result<(Vec<Problem>, LeakRepair), Cancelled> {
+    let mut diagnosis = Diagnosis::new(first_pass, &[], progress)?;
     let extra_splitters: Vec<BrushSide> =
         diagnosis.holes.iter().flat_map(|hole| hole.extra_splitters(&diagnosis.cells)).collect();
     if !extra_splitters.is_empty() {
-        diagnosis = Diagnosis::new(survey, &extra_splitters, progress)?;
+        diagnosis = Diagnosis::new(first_pass, &extra_splitters, progress)?;
     }
     let problems = diagnosis.problems();
-    let mending = Mending {
+    let repair = LeakRepair {
         plugs: diagnosis.holes.into_iter().flat_map(|hole| hole.outline).collect(),
         strays: diagnosis.strays.iter().map(|stray| stray.occupant.entity).collect(),
     };
-    Ok((problems, mending))
+    Ok((problems, repair))
 }

@@ -58,7 +58,7 @@ struct WallPiece {
 /// By leaf. Leaves that the void does not reach have no areas.
 fn wall_areas(cells: &Cells) -> Vec<WallAreas> {
     let tree = &cells.space.tree;
-    let sealing = cells.survey.layout.world().brushes.par_iter().filter(|brush| brush.seals());
+    let sealing = cells.first_pass.layout.world().brushes.par_iter().filter(|brush| brush.seals());
     let batches = sealing.flat_map_iter(|brush| &brush.sides).fold(Vec::new, |mut pieces, side| {
         let facing = Some(side.plane.normal);
         tree.carve(tree.root, side.winding.clone(), facing, tolerance::ON_PLANE, |leaf, piece| {
@@ -71,7 +71,7 @@ fn wall_areas(cells: &Cells) -> Vec<WallAreas> {
     let mut walls = vec![WallAreas::default(); cells.void.len()];
     for piece in batches.collect::<Vec<_>>().into_iter().flatten() {
         let areas = &mut walls[piece.leaf as usize];
-        let material = cells.survey.level.material(piece.shader);
+        let material = cells.first_pass.level.material(piece.shader);
         if material.is(Parms::SKY) {
             areas.sky += piece.area;
         } else if material.is(Parms::NODRAW) {
@@ -111,7 +111,7 @@ impl<'a> Rooms<'a> {
         let most_are_exposed = exposed * 2 > cells.entities().count();
         let is_stray = |entity: &EntityInLeaf| {
             let walls = cells.walls_around(entity.occupant.probe()).count();
-            if most_are_exposed || cells.survey.level.entity(entity.occupant.entity).class.is_spawn() {
+            if most_are_exposed || cells.first_pass.level.entity(entity.occupant.entity).class.is_spawn() {
                 walls < WALLS_NEEDED_IF_LIKELY_INSIDE
             } else {
                 let is_lone = exposed <= MAX_LONE_ENTITIES && self.drawn_excess(entity.leaf) <= 0.0;

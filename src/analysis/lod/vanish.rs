@@ -27,7 +27,7 @@ struct ContainerId<'a> {
 
 /// One container of one instance.
 #[derive(Clone, Copy)]
-struct PlacedContainer<'a> {
+struct InstanceContainer<'a> {
     id: ContainerId<'a>,
     instance: &'a Instance,
     container: &'a Container,
@@ -36,7 +36,7 @@ struct PlacedContainer<'a> {
 /// A container that is seen from beyond the end of its last level.
 #[derive(Clone, Copy)]
 struct Vanishing<'a> {
-    placed: PlacedContainer<'a>,
+    placed: InstanceContainer<'a>,
     last_level: usize,
     at: DVec3,
     eye: DVec3,
@@ -74,12 +74,12 @@ pub fn check(geometry: &Geometry, progress: &Progress) -> Result<Vec<Problem>, C
     Ok(groups.iter().map(|group| furthest(group).problem(group.len())).collect())
 }
 
-fn placed_containers(geometry: &Geometry) -> Vec<PlacedContainer<'_>> {
+fn placed_containers(geometry: &Geometry) -> Vec<InstanceContainer<'_>> {
     let mut containers = Vec::new();
     for instance in &geometry.instances {
         for (index, container) in instance.asset.containers.iter().enumerate() {
             let id = ContainerId { model_path: &instance.asset.path, index };
-            containers.push(PlacedContainer { id, instance, container });
+            containers.push(InstanceContainer { id, instance, container });
         }
     }
     containers
@@ -101,9 +101,9 @@ fn seen_beyond<'a>(
     geometry: &Geometry,
     scenery: &PosedScenery,
     viewpoints: &[DVec3],
-    placed: PlacedContainer<'a>,
+    placed: InstanceContainer<'a>,
 ) -> Option<Vanishing<'a>> {
-    let PlacedContainer { instance, container, .. } = placed;
+    let InstanceContainer { instance, container, .. } = placed;
     let levels = &container.block.levels;
     let last_level = (0..levels.len())
         .filter(|&level| !container.members[level].is_empty())
@@ -145,7 +145,7 @@ impl Vanishing<'_> {
     }
 
     fn problem(self, count: usize) -> Problem {
-        let PlacedContainer { instance, container, .. } = self.placed;
+        let InstanceContainer { instance, container, .. } = self.placed;
         let level = &container.block.levels[self.last_level];
         let others = if count > 1 { format!(", as do {} more like it", count - 1) } else { String::new() };
         let message = format!(

@@ -123,7 +123,7 @@ fn obstacles(geometry: &Geometry, blocking: Parms, player: Bounds) -> Vec<Obstac
             geometry.brushes[model.brushes.clone()].par_iter().filter(|brush| blocks(brush.contents));
         obstacles.par_extend(brushes.map(|brush| {
             let slanted = brush.bevelled().into_iter().skip(AXIAL_PLANES);
-            let planes = slanted.map(|(plane, _)| plane.moved(model.origin));
+            let planes = slanted.map(|side| side.plane.moved(model.origin));
             Obstacle::new(brush.bounds.moved(model.origin), planes, player)
         }));
         let patches = geometry.surfaces[model.surfaces.clone()]

@@ -134,17 +134,17 @@ fn slice_height(start: Option<DVec3>, map: Bounds) -> f64 {
 }
 
 impl Replay {
-    /// Vis is not run again if a `known` world has the same portals.
+    /// Vis is not run again if the `known` geometry has the same portals.
     pub fn record(
         level: Arc<Level>,
         known: Option<(&Geometry, &Arc<Pvs>)>,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        let survey = bsp::recorded_survey(&level, progress)?;
+        let first_pass = bsp::recorded_first_pass(&level, progress)?;
         let mut structure = Vec::new();
         let mut detail = Vec::new();
         for (brush, visible_parts) in
-            survey.layout.world().brushes.iter().cloned().zip(survey.visible_parts())
+            first_pass.layout.world().brushes.iter().cloned().zip(first_pass.visible_parts())
         {
             if !brush.is_detail() {
                 structure.push(ShownBrush { brush, visible_parts });
@@ -153,10 +153,10 @@ impl Replay {
             }
         }
         let mut entities: Vec<DVec3> =
-            survey.layout.occupants.iter().map(|occupant| occupant.probe()).collect();
-        let first_space = survey.space.clone();
-        let first_seal = survey.seal;
-        let Compiled { geometry, problems, recorded, .. } = leaks::finish(survey, progress)?;
+            first_pass.layout.occupants.iter().map(|occupant| occupant.probe()).collect();
+        let first_space = first_pass.space.clone();
+        let first_seal = first_pass.seal;
+        let Compiled { geometry, problems, recorded, .. } = leaks::finish(first_pass, progress)?;
         let first_leak = problems.into_iter().find(|problem| problem.code == Code::Leak);
         let leak = first_leak.map(|problem| problem.path).unwrap_or_default();
 

@@ -4,7 +4,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::{MAX_STEPS_PER_PHASE, Step, StepKind, runs};
-use crate::compile::bsp::Space;
+use crate::compile::bsp::DividedSpace;
 use crate::geometry::{Plane, Winding, tolerance};
 use crate::world::{Child, CutKind, Leaf, LeafId, NodeId, OUTSIDE, Portal, Seal};
 
@@ -12,7 +12,7 @@ use crate::world::{Child, CutKind, Leaf, LeafId, NodeId, OUTSIDE, Portal, Seal};
 const NEVER: usize = usize::MAX;
 
 pub struct TreePass {
-    pub space: Space,
+    pub space: DividedSpace,
     pub seal: Seal,
     /// By node, the part of its plane that is in its cell.
     pub cuts: Vec<Option<Winding>>,
@@ -51,7 +51,7 @@ pub enum LeafState {
 impl TreePass {
     /// Adds the pass's steps to `steps`. `number` is 0 for the first pass.
     pub(super) fn new(
-        space: Space,
+        space: DividedSpace,
         seal: Seal,
         entities: &[DVec3],
         number: usize,
@@ -183,7 +183,7 @@ impl TreePass {
 }
 
 /// By leaf, before any step.
-fn blank_histories(space: &Space) -> Vec<History> {
+fn blank_histories(space: &DividedSpace) -> Vec<History> {
     let blank =
         |leaf: &Leaf| History { parent: None, is_in_brush: leaf.opaque, filled_at: NEVER, flooded_at: NEVER };
     let mut histories: Vec<History> = space.tree.leaves.iter().map(blank).collect();
@@ -209,7 +209,7 @@ enum CutRank {
     Rest,
 }
 
-fn split_order(space: &Space) -> Vec<NodeId> {
+fn split_order(space: &DividedSpace) -> Vec<NodeId> {
     let tree = &space.tree;
     let mut has_air = vec![false; tree.nodes.len()];
     for (id, node) in tree.nodes.iter().enumerate().rev() {
@@ -235,7 +235,7 @@ fn split_order(space: &Space) -> Vec<NodeId> {
     order.into_iter().map(|(_, node)| node).collect()
 }
 
-fn waves(space: &Space, entities: &[DVec3]) -> Vec<Vec<LeafId>> {
+fn waves(space: &DividedSpace, entities: &[DVec3]) -> Vec<Vec<LeafId>> {
     let mut is_flooded = vec![false; space.tree.leaves.len()];
     let mut candidates: Vec<LeafId> = entities.iter().map(|&at| space.tree.leaf_at(at)).collect();
     let mut waves = Vec::new();

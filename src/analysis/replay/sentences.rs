@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::{Phase, Replay, ShownBrush, Step, StepKind, TreePass};
-use crate::compile::bsp::{Candidate, POINTS, PRIORITY};
+use crate::compile::bsp::{HINT_PRIORITY, SCORE_UNIT, SplitCandidate};
 use crate::problem::{Source, counted, grouped, sentence};
-use crate::world::{Cost, CutKind, NodeId, Seal, Tallier};
+use crate::world::{Cost, CostCounter, CutKind, NodeId, Seal};
 
 impl Phase {
     pub const ALL: [Self; 8] = [
@@ -180,8 +180,8 @@ impl Replay {
     /// The clusters and the triangles that are drawn from the first spawn point.
     pub fn drawn_from_start(&self) -> Option<Cost> {
         let cluster = self.geometry.cluster_at(self.start?)?;
-        let tallier = Tallier::new(&self.geometry);
-        Some(tallier.cost(cluster, self.pvs.as_ref()?.seen_from(cluster), &mut tallier.scratch()))
+        let counter = CostCounter::new(&self.geometry);
+        Some(counter.cost(cluster, self.pvs.as_ref()?.seen_from(cluster), &mut counter.scratch()))
     }
 
     fn pvs_sentence(&self) -> String {
@@ -201,18 +201,18 @@ impl Replay {
 
 fn split(pass: &TreePass, id: NodeId) -> String {
     let node = pass.space.tree.node(id);
-    let Some((best, rivals)) = pass.space.ballots[id as usize].0.split_first() else {
+    let Some((best, rivals)) = pass.space.split_scores[id as usize].candidates.split_first() else {
         return format!(
             "Block cut at {}. The grid that _blocksize sets is cut first, whatever the map looks like.",
             node.plane
         );
     };
     let owner = best.cut.source.brush().map_or(best.cut.source, Source::Brush);
-    let Candidate { plane, score, coplanar, crossed, .. } = *best;
+    let SplitCandidate { plane, score, coplanar, crossed, .. } = *best;
     let (what, extra) = match best.cut.kind {
-        CutKind::Hint => ("the hint face", format!(", +{PRIORITY} for being a hint")),
+        CutKind::Hint => ("the hint face", format!(", +{HINT_PRIORITY} for being a hint")),
         CutKind::Areaportal | CutKind::Antiportal => {
-            ("the portal face", format!(", -{PRIORITY} so that it waits until last"))
+            ("the portal face", format!(", -{HINT_PRIORITY} so that it waits until last"))
         }
         CutKind::Structural | CutKind::Sky | CutKind::Block => ("a face", String::new()),
     };
@@ -220,14 +220,14 @@ fn split(pass: &TreePass, id: NodeId) -> String {
         Some(2) => "Level cut",
         _ => "Cut",
     };
-    let mut sum = format!("+{} for {} in the plane", POINTS * coplanar as i64, counted(coplanar, "face"));
+    let mut sum = format!("+{} for {} in the plane", SCORE_UNIT * coplanar as i64, counted(coplanar, "face"));
     if crossed > 0 {
-        sum += &format!(", -{} for slicing {}", POINTS * crossed as i64, counted(crossed, "face"));
+        sum += &format!(", -{} for slicing {}", SCORE_UNIT * crossed as i64, counted(crossed, "face"));
     }
     if plane.axis().is_some() {
-        sum += &format!(", +{POINTS} for lying along an axis");
+        sum += &format!(", +{SCORE_UNIT} for lying along an axis");
     }
-    let describe = |rival: &Candidate| format!("{} with {}", rival.plane, rival.score);
+    let describe = |rival: &SplitCandidate| format!("{} with {}", rival.plane, rival.score);
     match rivals {
         [] => format!("{way} at {plane}, along {what} of {owner}: the only plane left in this cell."),
         [second, ..] => format!(

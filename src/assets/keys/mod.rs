@@ -66,7 +66,7 @@ impl MapKeys {
             if let Some(lines) = lines {
                 problems.extend(reader.number_problems(id, lines)?);
             }
-            let entity = vocabulary::Entity { id, keys: &keys, has_surfaces, lines };
+            let entity = vocabulary::CheckedEntity { id, keys: &keys, has_surfaces, lines };
             vocabulary::report_unread(&entity, reader, unsupported);
             entities.push(keys);
         }

@@ -107,7 +107,7 @@ const MODEL_SPAWNFLAGS: u32 = 0x1ffe;
 /// Keys that start with these are notes that editors and compilers leave.
 const NOTE_PREFIXES: &[&str] = &["_tb_", "_q3map2_", "_generator", "_comment", "_description", "_note"];
 
-pub(super) struct Entity<'a> {
+pub(super) struct CheckedEntity<'a> {
     pub id: EntityId,
     pub keys: &'a GameKeys,
     pub has_surfaces: bool,
@@ -115,7 +115,7 @@ pub(super) struct Entity<'a> {
 }
 
 /// Reports what a compiler would act on in an entity, and what nothing has read.
-pub(super) fn report_unread(entity: &Entity, reader: &KeyReader, unsupported: &mut Unsupported) {
+pub(super) fn report_unread(entity: &CheckedEntity, reader: &KeyReader, unsupported: &mut Unsupported) {
     let mut report = |word: Word, key: Option<usize>| {
         let line = entity.lines.zip(key).map(|(lines, key)| lines.keys[key]);
         unsupported.add_in_map(word, Source::Entity(entity.id), line);
@@ -148,7 +148,7 @@ pub(super) fn report_unread(entity: &Entity, reader: &KeyReader, unsupported: &m
     }
 }
 
-impl Entity<'_> {
+impl CheckedEntity<'_> {
     fn word_for(&self, key: &UnreadKey) -> Option<Word> {
         let lists = [
             (WORLD_KEYS, self.id == 0),

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::tree::Rule;
-use super::{Flood, Mending, finish, survey_by};
+use super::tree::SplitRule;
+use super::{Flood, LeakRepair, finish, first_pass_by};
 use crate::assets::Level;
 use crate::compile::vis::{self, Graph};
 use crate::progress::{Cancelled, Progress};
@@ -60,12 +60,12 @@ pub fn best_tree(
         if block_size.is_some_and(|size| size > 0.0 && open_volume / size.powi(3) > max_clusters as f64) {
             continue;
         }
-        let rule = |asked| Rule {
+        let rule = |asked| SplitRule {
             block_size: block_size.map_or(asked, DVec3::splat),
             area_weight,
             is_recorded: false,
         };
-        let compiled = finish(survey_by(level, rule, progress)?, &Mending::default(), progress)?;
+        let compiled = finish(first_pass_by(level, rule, progress)?, &LeakRepair::default(), progress)?;
         best.floods.extend(compiled.floods);
         let geometry = compiled.geometry;
 

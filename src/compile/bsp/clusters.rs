@@ -1,18 +1,29 @@
 //! Numbers the open leaves as clusters, and groups them into areas.
 
+use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 use super::layout::Layout;
-use super::space::{Space, splitting_sides};
+use super::space::{DividedSpace, splitting_sides};
 use crate::assets::BspInput;
 use crate::geometry::{Plane, PlaneKey, tolerance};
 use crate::problem::{Code, Problem};
 use crate::world::{BrushSide, CutKind, LeafId, OUTSIDE, Partition, Portal, PortalKind, Routes, Seal, Tree};
 
-/// Its leaves list no brushes or surfaces yet.
+/// The path round a useless areaportal starts and ends this far from the portal, in world units.
+const PATH_OFFSET: f64 = 0.5;
+
+/// A brush side that divides areas, and the portals that it overlaps.
+struct AreaportalFace<'a> {
+    side: &'a BrushSide,
+    /// Indices into the space's portals.
+    portals: Vec<usize>,
+}
+
+/// The partition's leaves list no brushes or surfaces yet.
 pub fn partition(
     input: &BspInput,
-    mut space: Space,
+    mut space: DividedSpace,
     layout: &Layout,
     seal: Seal,
     problems: &mut Vec<Problem>,
@@ -22,15 +33,13 @@ pub fn partition(
     for (cluster, &leaf) in (0..).zip(&clusters) {
         space.tree.leaf_mut(leaf).cluster = Some(cluster);
     }
-    let areaportals = mark_dividers(input, layout, &mut space);
+    let areaportals = mark_area_dividers(input, layout, &mut space);
     let areas = flood_areas(&mut space, &clusters);
     if seal.has_inside() {
-        problems.extend(
-            areaportals.iter().filter_map(|(side, portals)| useless_areaportal(&space, side, portals)),
-        );
+        problems.extend(areaportals.iter().filter_map(|face| useless_areaportal(&space, face)));
     }
 
-    let Space { mut tree, mut portals, mut slivers, .. } = space;
+    let DividedSpace { mut tree, mut portals, mut slivers, .. } = space;
     let cluster_sides = |tree: &Tree, portal: &Portal| {
         portal.leaves.iter().filter(|&&leaf| tree.leaf(leaf).cluster.is_some()).count()
     };
@@ -47,26 +56,27 @@ pub fn partition(
 }
 
 /// Marks the portals that areaportal and antiportal faces overlap, whatever made their planes.
-/// Returns each areaportal face with the indices of its portals.
-fn mark_dividers<'a>(
+fn mark_area_dividers<'a>(
     input: &BspInput,
     layout: &'a Layout,
-    space: &mut Space,
-) -> Vec<(&'a BrushSide, Vec<usize>)> {
+    space: &mut DividedSpace,
+) -> Vec<AreaportalFace<'a>> {
     let mut dividers = Vec::new();
-    for brush in &layout.models[0].brushes {
-        dividers.extend(splitting_sides(input, brush).filter_map(|(side, kind)| match kind {
-            CutKind::Areaportal => Some((&brush.sides[side], PortalKind::Areaportal)),
-            CutKind::Antiportal => Some((&brush.sides[side], PortalKind::Antiportal)),
-            _ => None,
-        }));
+    for brush in &layout.world().brushes {
+        for (side, cut_kind) in splitting_sides(input, brush) {
+            match cut_kind {
+                CutKind::Areaportal => dividers.push((&brush.sides[side], PortalKind::Areaportal)),
+                CutKind::Antiportal => dividers.push((&brush.sides[side], PortalKind::Antiportal)),
+                _ => {}
+            }
+        }
     }
     let key = |plane: Plane| plane.positive().key();
     let mut on_plane: FxHashMap<PlaneKey, Vec<usize>> =
         dividers.iter().map(|(side, _)| (key(side.plane), Vec::new())).collect();
     for (index, portal) in space.portals.iter().enumerate() {
         let between_clusters = portal.leaves.iter().all(|&leaf| space.tree.leaf(leaf).cluster.is_some());
-        if let Some(portals) = on_plane.get_mut(&key(portal.plane)).filter(|_| between_clusters) {
+        if between_clusters && let Some(portals) = on_plane.get_mut(&key(portal.plane)) {
             portals.push(index);
         }
     }
@@ -78,15 +88,18 @@ fn mark_dividers<'a>(
             space.portals[index].winding.clone().behind_all(edges.clone(), tolerance::ON_PLANE).is_some()
         };
         let covered: Vec<usize> = on_plane[&key(side.plane)].iter().copied().filter(overlaps).collect();
-        covered.iter().for_each(|&index| space.portals[index].kind = kind);
+        for &index in &covered {
+            space.portals[index].kind = kind;
+        }
         if kind == PortalKind::Areaportal {
-            areaportals.push((side, covered));
+            areaportals.push(AreaportalFace { side, portals: covered });
         }
     }
     areaportals
 }
 
-fn flood_areas(space: &mut Space, clusters: &[LeafId]) -> usize {
+/// Gives each cluster an area, and returns the number of areas.
+fn flood_areas(space: &mut DividedSpace, clusters: &[LeafId]) -> usize {
     let mut areas = 0;
     for &start in clusters {
         if space.tree.leaf(start).area.is_some() {
@@ -96,14 +109,12 @@ fn flood_areas(space: &mut Space, clusters: &[LeafId]) -> usize {
         while let Some(leaf) = waiting.pop() {
             if space.tree.leaf(leaf).area.is_none() && space.tree.leaf(leaf).cluster.is_some() {
                 space.tree.leaf_mut(leaf).area = Some(areas);
-                waiting.extend(
-                    space
-                        .exits
-                        .of(leaf)
-                        .map(|portal| &space.portals[portal])
-                        .filter(|portal| !portal.divides_areas())
-                        .map(|portal| portal.beyond(leaf)),
-                );
+                for index in space.exits.of(leaf) {
+                    let portal = &space.portals[index];
+                    if !portal.divides_areas() {
+                        waiting.push(portal.beyond(leaf));
+                    }
+                }
             }
         }
         areas += 1;
@@ -111,7 +122,8 @@ fn flood_areas(space: &mut Space, clusters: &[LeafId]) -> usize {
     areas as usize
 }
 
-fn useless_areaportal(space: &Space, side: &BrushSide, portals: &[usize]) -> Option<Problem> {
+fn useless_areaportal(space: &DividedSpace, face: &AreaportalFace) -> Option<Problem> {
+    let AreaportalFace { side, portals } = face;
     let areas = |&portal: &usize| space.portals[portal].leaves.map(|leaf| space.tree.leaf(leaf).area);
     let problem = if portals.is_empty() {
         Problem::warning(Code::Areaportal, "This areaportal is not in open space, so it does nothing")
@@ -119,11 +131,7 @@ fn useless_areaportal(space: &Space, side: &BrushSide, portals: &[usize]) -> Opt
     } else if portals.iter().map(areas).all(|[front, back]| front == back) {
         let problem =
             Problem::warning(Code::Areaportal, "This areaportal separates nothing: there is a way round it");
-        let (portal, toll) =
-            (&space.portals[portals[0]], |portal: &Portal, _| (!portal.divides_areas()).then_some(1.0));
-        let [from, to] = [0.5, -0.5].map(|off| portal.winding.center() + portal.plane.normal * off);
-        let path = Routes::spread(&space.portals, &space.exits, [(portal.leaves[0], from)], toll)
-            .path_to(portal.leaves[1], to);
+        let path = path_around(space, &space.portals[portals[0]]);
         Problem {
             path: path.unwrap_or_default(),
             ..problem.fix("Make it fill its doorway, and shut the way that the path shows.")
@@ -132,4 +140,14 @@ fn useless_areaportal(space: &Space, side: &BrushSide, portals: &[usize]) -> Opt
         return None;
     };
     Some(problem.blame(side.source).at(side.winding.center()))
+}
+
+/// A path from the front of a portal to its back that stays in one area.
+fn path_around(space: &DividedSpace, portal: &Portal) -> Option<Vec<DVec3>> {
+    let [front, back] = portal.leaves;
+    let center = portal.winding.center();
+    let offset = portal.plane.normal * PATH_OFFSET;
+    let cost_factor = |portal: &Portal, _| (!portal.divides_areas()).then_some(1.0);
+    let routes = Routes::spread(&space.portals, &space.exits, [(front, center + offset)], cost_factor);
+    routes.path_to(back, center - offset)
 }

@@ -2,7 +2,7 @@
 
 use super::layout::Layout;
 use super::occupants::Occupant;
-use super::space::Space;
+use super::space::DividedSpace;
 use crate::problem::{Code, Problem, Source};
 use crate::world::{OUTSIDE, Seal, Tree};
 
@@ -17,7 +17,7 @@ pub struct Flood {
 }
 
 impl Flood {
-    fn new(space: &Space, occupants: &[Occupant]) -> Self {
+    fn new(space: &DividedSpace, occupants: &[Occupant]) -> Self {
         let mut regions = vec![None; space.tree.leaves.len()];
         let mut region_count = 0;
         for start in occupants.iter().filter_map(|occupant| occupant.open_leaf(&space.tree)) {
@@ -48,7 +48,7 @@ impl Flood {
 
 /// If the map is sealed, the leaves that no entity reaches become opaque. The flood is added to `floods`.
 pub fn fill_outside(
-    space: &mut Space,
+    space: &mut DividedSpace,
     layout: &Layout,
     floods: &mut Vec<Flood>,
     problems: &mut Vec<Problem>,

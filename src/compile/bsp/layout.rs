@@ -6,8 +6,8 @@ use glam::DVec3;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Mending;
-use super::brushes::{Outline, plug};
+use super::LeakRepair;
+use super::brushes::{BrushPlanes, plug};
 use super::occupants::Occupant;
 use crate::assets::{BrushEntity, BspInput, PlacedModel};
 use crate::formats::map::{Primitive, ShaderId};
@@ -86,10 +86,10 @@ impl<'a> Layout<'a> {
     }
 
     /// Adds plugs after the world's brushes, and stops strays from flooding.
-    pub(super) fn mend(&mut self, input: &BspInput, mending: &Mending) {
-        let strays: FxHashSet<EntityId> = mending.strays.iter().copied().collect();
+    pub(super) fn repair_leaks(&mut self, input: &BspInput, repair: &LeakRepair) {
+        let strays: FxHashSet<EntityId> = repair.strays.iter().copied().collect();
         self.occupants.retain(|occupant| !strays.contains(&occupant.entity));
-        let plugs = mending.plugs.iter().filter_map(|(plane, winding)| plug(plane, winding, input.caulk));
+        let plugs = repair.plugs.iter().filter_map(|(plane, winding)| plug(plane, winding, input.caulk));
         self.models[0].brushes.extend(plugs);
     }
 }
@@ -150,11 +150,11 @@ fn opaque_first(mut list: VecDeque<Brush>, more: Vec<Brush>) -> Vec<Brush> {
 /// Every brush that makes a solid, in file order.
 fn build_brushes(input: &BspInput, problems: &mut Vec<Problem>) -> Vec<Brush> {
     let mut planes = PlaneSet::default();
-    let mut outlines = Vec::new();
+    let mut unbuilt = Vec::new();
     for entity in &input.entities {
         for (brush, primitive) in (0..).zip(entity.primitives.iter()) {
             if let Primitive::Brush(sides) = primitive {
-                outlines.extend(Outline::new(
+                unbuilt.extend(BrushPlanes::new(
                     BrushId { entity: entity.id, brush },
                     sides,
                     &mut planes,
@@ -163,6 +163,6 @@ fn build_brushes(input: &BspInput, problems: &mut Vec<Problem>) -> Vec<Brush> {
             }
         }
     }
-    let built: Vec<_> = outlines.into_par_iter().map(|outline| outline.build(input)).collect();
+    let built: Vec<_> = unbuilt.into_par_iter().map(|brush| brush.build(input)).collect();
     built.into_iter().filter_map(|brush| brush.map_err(|problem| problems.push(*problem)).ok()).collect()
 }

@@ -1,35 +1,39 @@
-//! Space as the structural brushes divide it: a tree, its opaque leaves, and the ways between the rest.
+//! Space as the structural brushes divide it: a tree, its opaque leaves, and the portals between its leaves.
 
 use glam::{DVec3, DVec4};
 use rayon::prelude::*;
 
 use super::hulls::Hulls;
 use super::layout::Layout;
-use super::tree::{self, Ballot, Rule, Splitter};
+use super::tree::{self, BuiltTree, SplitRule, SplitScores, Splitter};
 use crate::assets::BspInput;
 use crate::game::Parms;
 use crate::geometry::Bounds;
 use crate::progress::{Cancelled, Progress};
-use crate::world::{Brush, BrushSide, Cut, CutKind, Exits, LeafId, OUTSIDE, Portal, Tree};
+use crate::world::{Brush, BrushSide, Cut, CutKind, Exits, LeafId, OUTSIDE, Portal, Tree, TreePortals};
+
+/// An open leaf is a mere crack unless it holds a cube that reaches this many world units from its centre.
+const CRACK_HALF_WIDTH: f64 = 0.5;
 
 #[derive(Clone)]
-pub struct Space {
+pub struct DividedSpace {
     pub tree: Tree,
     pub portals: Vec<Portal>,
+    /// Portals that are too small for q3map2 to keep.
     pub slivers: Vec<Portal>,
     pub exits: Exits,
-    /// By node, if they are recorded.
-    pub ballots: Vec<Ballot>,
+    /// By node, if the rule records them.
+    pub split_scores: Vec<SplitScores>,
     /// The leaves that are opaque only because no entity reaches them.
     pub unreached: Vec<LeafId>,
 }
 
-impl Space {
+impl DividedSpace {
     /// With `hulls`, only the visible parts of sides split.
     pub(super) fn divide(
         input: &BspInput,
         layout: &Layout,
-        rule: Rule,
+        rule: SplitRule,
         hulls: Option<&Hulls>,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
@@ -39,23 +43,23 @@ impl Space {
             for (side, kind) in splitting_sides(input, brush) {
                 let BrushSide { source, plane, ref winding, .. } = brush.sides[side];
                 let winding = hulls.map_or(Some(winding), |hulls| hulls[index][side].as_ref());
-                splitters.extend(winding.map(|winding| Splitter {
-                    winding,
-                    plane,
-                    cut: Cut { kind, source },
-                }));
+                if let Some(winding) = winding {
+                    splitters.push(Splitter { winding, plane, cut: Cut { kind, source } });
+                }
             }
         }
-        let (mut tree, ballots) = tree::build(&splitters, rule, world.bounds, progress)?;
+        let BuiltTree { mut tree, split_scores } = tree::build(&splitters, rule, world.bounds, progress)?;
         let filled: Vec<Vec<LeafId>> = world
             .brushes
             .par_iter()
             .filter(|brush| brush.seals())
             .map(|brush| tree.filled_by(brush))
             .collect();
-        filled.into_iter().flatten().for_each(|leaf| tree.leaf_mut(leaf).opaque = true);
+        for leaf in filled.into_iter().flatten() {
+            tree.leaf_mut(leaf).opaque = true;
+        }
         progress.check()?;
-        Ok(Self { ballots, ..Self::of(tree) })
+        Ok(Self { split_scores, ..Self::of(tree) })
     }
 
     /// The same space, with its open leaves cut further along some more sides.
@@ -69,27 +73,31 @@ impl Space {
             plane: side.plane,
             cut: Cut { kind: CutKind::Structural, source: side.source },
         };
-        tree::refine(self.tree.clone(), &sides.map(splitter).collect::<Vec<_>>(), progress).map(Self::of)
+        let splitters: Vec<Splitter> = sides.map(splitter).collect();
+        tree::refine(self.tree.clone(), &splitters, progress).map(Self::of)
     }
 
     fn of(tree: Tree) -> Self {
-        let [portals, slivers] = tree.portals();
+        let TreePortals { portals, slivers } = tree.portals();
         Self {
             exits: Exits::new(&tree, &portals),
             tree,
             portals,
             slivers,
-            ballots: Vec::new(),
+            split_scores: Vec::new(),
             unreached: Vec::new(),
         }
     }
 
     /// Each open leaf, with a point well inside it.
     pub fn middles(&self) -> impl Iterator<Item = (LeafId, DVec3)> {
+        // For each leaf, the sum of its portals' centres, with their count in `w`.
         let mut sums = vec![DVec4::ZERO; self.tree.leaves.len()];
         for portal in &self.portals {
             let center = portal.winding.center().extend(1.0);
-            portal.leaves.iter().for_each(|&leaf| sums[leaf as usize] += center);
+            for leaf in portal.leaves {
+                sums[leaf as usize] += center;
+            }
         }
         let open = (0..)
             .zip(sums)
@@ -104,7 +112,8 @@ impl Space {
             other.middles().map(|(_, middle)| middle).filter(|&middle| !is_open(&self.tree, middle));
         // A crack too thin to look into is no loss.
         !lost.any(|middle| {
-            Bounds::point(middle).grown(0.5).corners().iter().all(|&corner| is_open(&other.tree, corner))
+            let cube = Bounds::point(middle).grown(CRACK_HALF_WIDTH);
+            cube.corners().iter().all(|&corner| is_open(&other.tree, corner))
         })
     }
 }
@@ -121,13 +130,21 @@ pub fn splitting_sides(input: &BspInput, brush: &Brush) -> impl Iterator<Item = 
         .filter(|&side| is(side, Parms::AREAPORTAL))
         .max_by(|a, b| area(a).total_cmp(&area(b)));
     sides.filter_map(move |side| {
-        let kind = match side {
-            _ if is(side, Parms::SKIP) => return None,
-            _ if is(side, Parms::AREAPORTAL) => (areaportal == Some(side)).then_some(CutKind::Areaportal)?,
-            _ if is(side, Parms::ANTIPORTAL) => CutKind::Antiportal,
-            _ if is(side, Parms::HINT) => CutKind::Hint,
-            _ if is(side, Parms::SKY) => CutKind::Sky,
-            _ => CutKind::Structural,
+        let kind = if is(side, Parms::SKIP) {
+            return None;
+        } else if is(side, Parms::AREAPORTAL) {
+            if areaportal != Some(side) {
+                return None;
+            }
+            CutKind::Areaportal
+        } else if is(side, Parms::ANTIPORTAL) {
+            CutKind::Antiportal
+        } else if is(side, Parms::HINT) {
+            CutKind::Hint
+        } else if is(side, Parms::SKY) {
+            CutKind::Sky
+        } else {
+            CutKind::Structural
         };
         Some((side, kind))
     })

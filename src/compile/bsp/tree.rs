@@ -15,49 +15,77 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::compile::vis::MAX_CLUSTERS;
-
 use crate::geometry::{Bounds, Placement, Plane, Split, Winding, placement, tolerance};
 use crate::problem::{Code, Problem, Source};
 use crate::progress::{Cancelled, Progress};
 use crate::world::{Child, Cut, CutKind, Leaf, LeafId, Node, NodeId, Tree};
 
-/// What a face in a plane, a face that it cuts, and being axial each count for.
-pub const POINTS: i64 = 5;
-/// What a hint gains, and an areaportal loses.
-pub const PRIORITY: i64 = 1000;
+/// A plane's score rises by this for each face in it and for being axial, and falls by it for each face cut.
+pub const SCORE_UNIT: i64 = 5;
+/// The score that a hint gains, and that an areaportal or antiportal loses.
+pub const HINT_PRIORITY: i64 = 1000;
+/// The most score that a plane's area can add. No wall is large enough to outrank a hint.
+const MAX_AREA_SCORE: f64 = 400.0;
+/// How many of a node's best planes are kept when scores are recorded.
+const RECORDED_CANDIDATES: usize = 3;
+/// q3map2's `_blocksize`, in world units.
 const DEFAULT_BLOCK_SIZE: f64 = 1024.0;
 /// Eight times the clusters that vis takes, since most blocks of a map are solid or outside it.
-const MOST_BLOCKS: f64 = 8.0 * MAX_CLUSTERS as f64;
-/// Past that, the size is raised until there are so few that vis is quick even if all are open.
-const BLOCKS_INSTEAD: f64 = 4096.0;
-/// The gap between the outermost faces and the box around the tree.
+const MAX_BLOCKS: f64 = 8.0 * MAX_CLUSTERS as f64;
+/// Past [`MAX_BLOCKS`], the size is raised until there are so few that vis is quick even if all are open.
+const REDUCED_BLOCKS: f64 = 4096.0;
+/// The gap between the outermost faces and the box around the tree, in world units.
 const SIDE_SPACE: f64 = 8.0;
 
 /// How planes are chosen. q3map2's rule gives area no weight.
 #[derive(Clone, Copy, Default)]
-pub struct Rule {
+pub struct SplitRule {
     /// The spacing of the block grid on each axis, or zero where there is none.
     pub block_size: DVec3,
     /// A plane's score goes up by this much for each unit of the side of a square as large as its faces.
     pub area_weight: f64,
-    /// Whether each node's [`Ballot`] is kept.
+    /// Whether each node's [`SplitScores`] are kept.
     pub is_recorded: bool,
 }
 
 /// The best planes for a cell, the winner first. A block cut has none.
 #[derive(Clone, Debug, Default)]
-pub struct Ballot(pub SmallVec<[Candidate; 1]>);
+pub struct SplitScores {
+    pub candidates: SmallVec<[SplitCandidate; 1]>,
+}
 
 #[derive(Clone, Copy, Debug)]
-pub struct Candidate {
+pub struct SplitCandidate {
     pub plane: Plane,
     pub cut: Cut,
     pub score: i64,
-    /// How many faces lie in it, and how many it would cut in two.
+    /// How many faces lie in the plane.
     pub coplanar: usize,
+    /// How many faces the plane would cut in two.
     pub crossed: usize,
-    /// Its face's place in the cell. The first wins a tie.
-    place: usize,
+    /// The index of the plane's best face among the cell's fragments.
+    fragment: usize,
+}
+
+impl SplitCandidate {
+    /// The highest rank wins, so a tie goes to the first fragment.
+    fn rank(&self) -> (i64, Reverse<usize>) {
+        (self.score, Reverse(self.fragment))
+    }
+}
+
+/// A plane's score if it cut no face. These sort as [`SplitCandidate::rank`] does.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct ScoreBound {
+    score: i64,
+    fragment: Reverse<usize>,
+    coplanar: usize,
+}
+
+pub struct BuiltTree {
+    pub tree: Tree,
+    /// By node, if the rule records them.
+    pub split_scores: Vec<SplitScores>,
 }
 
 /// A face that may split space.
@@ -72,7 +100,7 @@ struct Fragment<'a> {
     splitter: &'a Splitter<'a>,
     /// The same for all splitters on a plane, whichever way they face.
     plane_id: u32,
-    /// `None` while it is whole.
+    /// `None` while the splitter is whole.
     piece: Option<Box<Winding>>,
     bounds: Bounds,
 }
@@ -83,8 +111,42 @@ struct Cell<'a> {
     bounds: Bounds,
 }
 
-/// A cell's cut, why it won if that is recorded, and the front and the back.
-type Division<'a> = (Plane, Cut, Option<Box<Ballot>>, [Cell<'a>; 2]);
+/// A cell that has been cut in two.
+struct Division<'a> {
+    plane: Plane,
+    cut: Cut,
+    /// Only if the rule records them.
+    scores: Option<Box<SplitScores>>,
+    front: Cell<'a>,
+    back: Cell<'a>,
+}
+
+/// Where a cell's node or leaf is attached to the tree.
+#[derive(Clone, Copy)]
+enum Slot {
+    Root,
+    /// `side` is 0 for the front and 1 for the back.
+    Under {
+        parent: NodeId,
+        side: usize,
+    },
+}
+
+impl Slot {
+    fn parent(self) -> Option<NodeId> {
+        match self {
+            Self::Root => None,
+            Self::Under { parent, .. } => Some(parent),
+        }
+    }
+
+    fn attach(self, tree: &mut Tree, child: Child) {
+        match self {
+            Self::Root => tree.root = child,
+            Self::Under { parent, side } => tree.nodes[parent as usize].children[side] = child,
+        }
+    }
+}
 
 /// The spacing of the block grid on each axis, or zero where there is none.
 pub fn block_size(given: Option<DVec3>, bounds: Bounds, problems: &mut Vec<Problem>) -> DVec3 {
@@ -96,7 +158,7 @@ pub fn block_size(given: Option<DVec3>, bounds: Bounds, problems: &mut Vec<Probl
             .product::<f64>()
     };
     let mut size = asked;
-    while blocks(asked) > MOST_BLOCKS && blocks(size) > BLOCKS_INSTEAD {
+    while blocks(asked) > MAX_BLOCKS && blocks(size) > REDUCED_BLOCKS {
         size *= 2.0;
     }
     if size != asked {
@@ -117,11 +179,11 @@ pub fn block_size(given: Option<DVec3>, bounds: Bounds, problems: &mut Vec<Probl
 /// `fallback` bounds a tree that has no splitters.
 pub fn build(
     splitters: &[Splitter],
-    rule: Rule,
+    rule: SplitRule,
     fallback: Bounds,
     progress: &Progress,
-) -> Result<(Tree, Vec<Ballot>), Cancelled> {
-    let fragments: Vec<Fragment> = whole(splitters).collect();
+) -> Result<BuiltTree, Cancelled> {
+    let fragments: Vec<Fragment> = uncut_fragments(splitters).collect();
     let bounds = if fragments.is_empty() {
         fallback
     } else {
@@ -134,13 +196,13 @@ pub fn build(
         leaves: vec![outside],
         bounds: bounds.grown(SIDE_SPACE),
     };
-    grow(tree, vec![(None, Cell { fragments, bounds })], rule, progress)
+    grow(tree, vec![(Slot::Root, Cell { fragments, bounds })], rule, progress)
 }
 
-/// Cuts a tree's open leaves further. Those that are cut stay in its list, unused.
+/// Cuts a tree's open leaves further. The leaves that are cut stay in the tree's list, unused.
 pub fn refine(mut tree: Tree, splitters: &[Splitter], progress: &Progress) -> Result<Tree, Cancelled> {
     let mut pieces: Vec<Vec<Fragment>> = tree.leaves.iter().map(|_| Vec::new()).collect();
-    for fragment in whole(splitters) {
+    for fragment in uncut_fragments(splitters) {
         tree.bounds = tree.bounds.union(fragment.bounds.grown(SIDE_SPACE));
         tree.carve(
             tree.root,
@@ -156,25 +218,25 @@ pub fn refine(mut tree: Tree, splitters: &[Splitter], progress: &Progress) -> Re
     }
     let slots = (0..)
         .zip(&tree.nodes)
-        .flat_map(|(id, node)| [0, 1].map(|side| (Some((id, side)), node.children[side])));
-    let cells = slots.chain([(None, tree.root)]).filter_map(|(slot, child)| {
-        let Child::Leaf(leaf) = child else { return None };
+        .flat_map(|(parent, node)| [0, 1].map(|side| (Slot::Under { parent, side }, node.children[side])));
+    let mut cells = Vec::new();
+    for (slot, child) in slots.chain([(Slot::Root, tree.root)]) {
+        let Child::Leaf(leaf) = child else { continue };
         let mut fragments = std::mem::take(&mut pieces[leaf as usize]);
-        // A side that lies on a wall of the leaf has nothing left to cut.
-        let walls: Vec<Plane> = slot
-            .into_iter()
-            .flat_map(|(node, _)| tree.cell_walls(node).chain([tree.node(node).plane]))
-            .collect();
-        fragments.retain(|fragment| {
-            !walls.iter().any(|wall| wall.positive() == fragment.splitter.plane.positive())
-        });
-        (!fragments.is_empty()).then_some((slot, Cell { fragments, bounds: tree.bounds }))
-    });
-    let cells = cells.collect();
-    grow(tree, cells, Rule::default(), progress).map(|(tree, _)| tree)
+        if let Some(parent) = slot.parent() {
+            // A side that lies on a wall of the leaf has nothing left to cut.
+            let walls: Vec<Plane> = tree.cell_walls(parent).chain([tree.node(parent).plane]).collect();
+            let is_wall = |plane: Plane| walls.iter().any(|wall| wall.positive() == plane.positive());
+            fragments.retain(|fragment| !is_wall(fragment.splitter.plane));
+        }
+        if !fragments.is_empty() {
+            cells.push((slot, Cell { fragments, bounds: tree.bounds }));
+        }
+    }
+    Ok(grow(tree, cells, SplitRule::default(), progress)?.tree)
 }
 
-fn whole<'a>(splitters: &'a [Splitter]) -> impl Iterator<Item = Fragment<'a>> {
+fn uncut_fragments<'a>(splitters: &'a [Splitter]) -> impl Iterator<Item = Fragment<'a>> {
     let mut plane_ids = FxHashMap::default();
     splitters.iter().rev().map(move |splitter| {
         let next = plane_ids.len() as u32;
@@ -183,57 +245,52 @@ fn whole<'a>(splitters: &'a [Splitter]) -> impl Iterator<Item = Fragment<'a>> {
     })
 }
 
-/// Divides each cell, which goes in a node's front or back or at the root, until only leaves are left.
+/// Divides each cell, and then its halves, until only leaves are left.
 fn grow(
     mut tree: Tree,
-    mut level: Vec<(Option<(NodeId, usize)>, Cell)>,
-    rule: Rule,
+    mut cells: Vec<(Slot, Cell)>,
+    rule: SplitRule,
     progress: &Progress,
-) -> Result<(Tree, Vec<Ballot>), Cancelled> {
-    let mut ballots = Vec::new();
-    while !level.is_empty() {
-        let divided = level
+) -> Result<BuiltTree, Cancelled> {
+    let mut split_scores = Vec::new();
+    while !cells.is_empty() {
+        let divided: Vec<_> = cells
             .into_par_iter()
-            .map(|(parent, cell)| progress.check().map(|()| (parent, cell.divide(rule))));
-        let divided: Vec<_> = divided.collect();
-        level = Vec::with_capacity(divided.len() * 2);
-        for division in divided {
-            let (parent, division) = division?;
-            let child = match division {
-                Some((plane, cut, ballot, [front, back])) => {
-                    ballots.extend(ballot.map(|ballot| *ballot));
-                    let node = tree.nodes.len() as NodeId;
-                    tree.nodes.push(Node {
-                        plane,
-                        children: [Child::Leaf(0); 2],
-                        parent: parent.map(|(node, _)| node),
-                        cut,
-                    });
-                    level.extend([(Some((node, 0)), front), (Some((node, 1)), back)]);
-                    Child::Node(node)
-                }
-                None => {
-                    tree.leaves.push(Leaf::default());
-                    Child::Leaf(tree.leaves.len() as LeafId - 1)
-                }
+            .map(|(slot, cell)| progress.check().map(|()| (slot, cell.divide(rule))))
+            .collect();
+        cells = Vec::with_capacity(divided.len() * 2);
+        for result in divided {
+            let (slot, division) = result?;
+            let Some(Division { plane, cut, scores, front, back }) = division else {
+                let leaf = tree.leaves.len() as LeafId;
+                tree.leaves.push(Leaf::default());
+                slot.attach(&mut tree, Child::Leaf(leaf));
+                continue;
             };
-            match parent {
-                Some((node, side)) => tree.nodes[node as usize].children[side] = child,
-                None => tree.root = child,
+            if let Some(scores) = scores {
+                split_scores.push(*scores);
             }
+            let node = tree.nodes.len() as NodeId;
+            tree.nodes.push(Node { plane, children: [Child::Leaf(0); 2], parent: slot.parent(), cut });
+            slot.attach(&mut tree, Child::Node(node));
+            cells.push((Slot::Under { parent: node, side: 0 }, front));
+            cells.push((Slot::Under { parent: node, side: 1 }, back));
         }
     }
-    Ok((tree, ballots))
+    Ok(BuiltTree { tree, split_scores })
 }
 
 impl<'a> Cell<'a> {
-    fn divide(self, rule: Rule) -> Option<Division<'a>> {
+    /// `None` if the cell is a leaf.
+    fn divide(self, rule: SplitRule) -> Option<Division<'a>> {
         let block = self.block_cut(rule.block_size);
-        let ballot = if block.is_some() { Ballot::default() } else { self.ballot(rule) };
-        let (plane, cut) = block.or_else(|| ballot.0.first().map(|best| (best.plane, best.cut)))?;
-        let [mut front, mut back] = [(); 2].map(|()| Self { fragments: Vec::new(), bounds: self.bounds });
+        let scores = if block.is_some() { SplitScores::default() } else { self.score_planes(rule) };
+        let (plane, cut) = block.or_else(|| scores.candidates.first().map(|best| (best.plane, best.cut)))?;
+        let mut front = Self { fragments: Vec::new(), bounds: self.bounds };
+        let mut back = Self { fragments: Vec::new(), bounds: self.bounds };
         if let Some(axis) = plane.axis() {
-            (front.bounds.min[axis], back.bounds.max[axis]) = (plane.dist, plane.dist);
+            front.bounds.min[axis] = plane.dist;
+            back.bounds.max[axis] = plane.dist;
         }
         // q3map2's lists reverse at each level, and ties go to the first in the list.
         for fragment in self.fragments.into_iter().rev() {
@@ -252,7 +309,7 @@ impl<'a> Cell<'a> {
                 },
             }
         }
-        Some((plane, cut, rule.is_recorded.then(|| ballot.into()), [front, back]))
+        Some(Division { plane, cut, scores: rule.is_recorded.then(|| Box::new(scores)), front, back })
     }
 
     fn block_cut(&self, size: DVec3) -> Option<(Plane, Cut)> {
@@ -265,42 +322,52 @@ impl<'a> Cell<'a> {
         })
     }
 
-    fn ballot(&self, Rule { area_weight, is_recorded, .. }: Rule) -> Ballot {
-        // The score of each plane's best face if it cut nothing. Few planes then need a real count.
+    /// An upper bound on each plane's score, the lowest first. Few planes then need their cuts counted.
+    fn score_bounds(&self, area_weight: f64) -> Vec<ScoreBound> {
         let mut by_plane: Vec<(u32, usize)> =
-            self.fragments.iter().enumerate().map(|(i, fragment)| (fragment.plane_id, i)).collect();
+            self.fragments.iter().enumerate().map(|(index, fragment)| (fragment.plane_id, index)).collect();
         by_plane.sort_unstable();
-        let hopes = by_plane.chunk_by(|a, b| a.0 == b.0).filter_map(|coplanar| {
-            let (bonus, first) =
-                coplanar.iter().map(|&(_, i)| (self.fragments[i].bonus(), Reverse(i))).max()?;
-            let area = || coplanar.iter().map(|&(_, i)| self.fragments[i].winding().area()).sum::<f64>();
-            // No wall is large enough to outrank a hint.
-            let size = if area_weight > 0.0 { (area().sqrt() * area_weight).min(400.0) as i64 } else { 0 };
-            Some((POINTS * coplanar.len() as i64 + bonus + size, first, coplanar.len()))
-        });
-        let mut hopes: Vec<(i64, Reverse<usize>, usize)> = hopes.collect();
-        hopes.sort_unstable();
+        let mut bounds = Vec::new();
+        for group in by_plane.chunk_by(|a, b| a.0 == b.0) {
+            let indices = group.iter().map(|&(_, index)| index);
+            let best_face =
+                indices.clone().map(|index| (self.fragments[index].bonus(), Reverse(index))).max();
+            let Some((bonus, fragment)) = best_face else { continue };
+            let mut score = SCORE_UNIT * group.len() as i64 + bonus;
+            if area_weight > 0.0 {
+                let area: f64 = indices.map(|index| self.fragments[index].winding().area()).sum();
+                score += (area.sqrt() * area_weight).min(MAX_AREA_SCORE) as i64;
+            }
+            bounds.push(ScoreBound { score, fragment, coplanar: group.len() });
+        }
+        bounds.sort_unstable();
+        bounds
+    }
 
-        let (mut best, places) = (Ballot::default().0, if is_recorded { 3 } else { 1 });
-        let rank = |own: &Candidate| (own.score, Reverse(own.place));
-        'planes: for &(score, Reverse(place), coplanar) in hopes.iter().rev() {
-            let (Splitter { plane, cut, .. }, to_beat) =
-                (self.fragments[place].splitter, best.get(places - 1).map(rank));
-            let mut own =
-                Candidate { plane: plane.positive(), cut: *cut, score, coplanar, crossed: 0, place };
-            if Some(rank(&own)) < to_beat {
+    fn score_planes(&self, rule: SplitRule) -> SplitScores {
+        let wanted = if rule.is_recorded { RECORDED_CANDIDATES } else { 1 };
+        let mut best = SmallVec::<[SplitCandidate; 1]>::new();
+        'planes: for bound in self.score_bounds(rule.area_weight).into_iter().rev() {
+            let ScoreBound { score, fragment: Reverse(fragment), coplanar } = bound;
+            let Splitter { plane, cut, .. } = self.fragments[fragment].splitter;
+            let rank_to_beat = best.get(wanted - 1).map(SplitCandidate::rank);
+            let mut candidate =
+                SplitCandidate { plane: plane.positive(), cut: *cut, score, coplanar, crossed: 0, fragment };
+            if Some(candidate.rank()) < rank_to_beat {
                 break;
             }
-            for _ in self.fragments.iter().filter(|fragment| fragment.placement(plane) == Placement::Across) {
-                (own.score, own.crossed) = (own.score - POINTS, own.crossed + 1);
-                if Some(rank(&own)) < to_beat {
+            for _ in self.fragments.iter().filter(|other| other.placement(plane) == Placement::Across) {
+                candidate.score -= SCORE_UNIT;
+                candidate.crossed += 1;
+                if Some(candidate.rank()) < rank_to_beat {
                     continue 'planes;
                 }
             }
-            best.truncate(places - 1);
-            best.insert(best.partition_point(|other| rank(other) > rank(&own)), own);
+            best.truncate(wanted - 1);
+            let position = best.partition_point(|other| other.rank() > candidate.rank());
+            best.insert(position, candidate);
         }
-        Ballot(best)
+        SplitScores { candidates: best }
     }
 }
 
@@ -315,11 +382,11 @@ impl Fragment<'_> {
 
     fn bonus(&self) -> i64 {
         let priority = match self.splitter.cut.kind {
-            CutKind::Hint => PRIORITY,
-            CutKind::Areaportal | CutKind::Antiportal => -PRIORITY,
+            CutKind::Hint => HINT_PRIORITY,
+            CutKind::Areaportal | CutKind::Antiportal => -HINT_PRIORITY,
             CutKind::Structural | CutKind::Sky | CutKind::Block => 0,
         };
-        priority + if self.splitter.plane.axis().is_some() { POINTS } else { 0 }
+        priority + if self.splitter.plane.axis().is_some() { SCORE_UNIT } else { 0 }
     }
 
     #[inline]

@@ -1,68 +1,83 @@
-//! Light that has been off another surface.
+//! Light that has bounced off another surface.
 //!
-//! A sample looks about at the result of the pass before. It casts few rays, but its neighbours cast
-//! others, and the mean over a block of them is smooth.
+//! Each sample casts rays and reads the previous pass's light where they hit. A sample casts few rays, but
+//! its neighbours cast them in other directions, and the mean over a block of texels is smooth.
 
 use glam::{Vec2, Vec3};
 
-use super::direct::Sample;
-use super::lamp::Facing;
+use super::direct::LightSample;
+use super::lamp::SampleNormal;
 use crate::geometry::GOLDEN_ANGLE;
 use crate::trace::PosedScenery;
 use crate::world::{EncodedLight, Geometry};
 
 /// The texels of a block this wide share out the directions.
-const BLOCK: usize = 4;
-const RAYS_A_TEXEL: usize = 16;
-const DIRECTIONS: usize = BLOCK * BLOCK * RAYS_A_TEXEL;
+const BLOCK_WIDTH: usize = 4;
+const RAYS_PER_TEXEL: usize = 16;
+/// A sample with no neighbours casts every fourth direction.
+const LONE_SAMPLE_STRIDE: usize = 4;
+const DIRECTIONS: usize = BLOCK_WIDTH * BLOCK_WIDTH * RAYS_PER_TEXEL;
 
-pub struct Bouncer<'a> {
+pub struct BounceLight<'a> {
     pub geometry: &'a Geometry,
     /// A texel gives back no more light than it can show.
     pub last_pass: &'a EncodedLight,
     pub scenery: PosedScenery<'a>,
-    /// By material, the share of each colour that it gives back.
+    /// By material, the fraction of each colour that is reflected.
     pub albedos: &'a [Vec3],
-    /// It stands for bounced light already, so it does not bounce.
+    /// Ambient light stands in for bounced light already, so it does not bounce.
     pub ambient: Vec3,
 }
 
-impl Bouncer<'_> {
+impl BounceLight<'_> {
     /// The mean of what is seen along every `stride`th direction.
-    fn gather(&self, sample: &Sample, first: usize, stride: usize) -> Vec3 {
-        let seen = |ray: usize| {
-            // A sunflower's spiral, lifted so that each ray counts for the same.
-            let share = (ray as f32 + 0.5) / DIRECTIONS as f32;
-            let around = Vec2::from_angle(ray as f32 * GOLDEN_ANGLE as f32);
-            let direction = match sample.facing {
-                Facing::Front(normal) | Facing::Both(normal) => {
-                    let ((u, v), aside) = (normal.any_orthonormal_pair(), around * share.sqrt());
-                    Vec3::from(u * aside.x + v * aside.y + normal * (1.0 - share).sqrt())
-                }
-                Facing::Lamp => (around * 2.0 * (share * (1.0 - share)).sqrt()).extend(1.0 - 2.0 * share),
-            };
-            let hit = self.scenery.cast(sample.at.as_dvec3(), direction.as_dvec3(), f64::INFINITY, |_| true);
-            let hit = hit.filter(|hit| hit.from_front)?;
-            let light =
-                self.last_pass.on_triangle(self.geometry, hit.what.surface, hit.what.triangle, hit.at)?;
-            let albedo = self.albedos[self.geometry.surfaces[hit.what.surface].shader.0 as usize];
-            Some((light - self.ambient).max(Vec3::ZERO) * albedo)
-        };
-        (first..DIRECTIONS).step_by(stride).filter_map(seen).sum::<Vec3>() * stride as f32 / DIRECTIONS as f32
+    fn gather(&self, sample: &LightSample, first: usize, stride: usize) -> Vec3 {
+        let rays = (first..DIRECTIONS).step_by(stride);
+        let sum: Vec3 =
+            rays.filter_map(|ray| self.light_along(sample, ray_direction(sample.facing, ray))).sum();
+        sum * stride as f32 / DIRECTIONS as f32
     }
 
-    /// For a sample that has no neighbours to share with.
-    pub fn at(&self, sample: &Sample) -> Vec3 {
-        self.gather(sample, 0, 4)
+    /// The light that is reflected by the first surface that a ray hits.
+    fn light_along(&self, sample: &LightSample, direction: Vec3) -> Option<Vec3> {
+        let hit = self.scenery.cast(sample.at.as_dvec3(), direction.as_dvec3(), f64::INFINITY, |_| true)?;
+        if !hit.from_front {
+            return None;
+        }
+        let light = self.last_pass.on_triangle(self.geometry, hit.what.surface, hit.what.triangle, hit.at)?;
+        let albedo = self.albedos[self.geometry.surfaces[hit.what.surface].shader.0 as usize];
+        Some((light - self.ambient).max(Vec3::ZERO) * albedo)
     }
 
-    pub fn on_chart(&self, samples: &[Option<Sample>], width: usize) -> Vec<Option<Vec3>> {
-        let own = |(index, sample): (usize, &Option<Sample>)| {
-            let turn = index % width % BLOCK * BLOCK + index / width % BLOCK;
-            sample.as_ref().map(|sample| self.gather(sample, turn, BLOCK * BLOCK))
+    /// The bounced light at a sample that has no neighbours to share rays with.
+    pub fn at(&self, sample: &LightSample) -> Vec3 {
+        self.gather(sample, 0, LONE_SAMPLE_STRIDE)
+    }
+
+    pub fn on_chart(&self, samples: &[Option<LightSample>], width: usize) -> Vec<Option<Vec3>> {
+        let gather_texel = |(index, sample): (usize, &Option<LightSample>)| {
+            let first_ray = index % width % BLOCK_WIDTH * BLOCK_WIDTH + index / width % BLOCK_WIDTH;
+            sample.as_ref().map(|sample| self.gather(sample, first_ray, BLOCK_WIDTH * BLOCK_WIDTH))
         };
-        let light: Vec<_> = samples.iter().enumerate().map(own).collect();
-        blurred(&blurred(&light, 1, width), width, samples.len() / width)
+        let light: Vec<_> = samples.iter().enumerate().map(gather_texel).collect();
+        let blurred_rows = blurred(&light, 1, width);
+        blurred(&blurred_rows, width, samples.len() / width)
+    }
+}
+
+/// Rays follow a golden-angle spiral. Off a surface they are cosine-weighted, so that each counts the same.
+fn ray_direction(facing: SampleNormal, ray: usize) -> Vec3 {
+    let fraction = (ray as f32 + 0.5) / DIRECTIONS as f32;
+    let around = Vec2::from_angle(ray as f32 * GOLDEN_ANGLE as f32);
+    match facing {
+        SampleNormal::OneSided(normal) | SampleNormal::TwoSided(normal) => {
+            let (u, v) = normal.any_orthonormal_pair();
+            let on_disc = around * fraction.sqrt();
+            Vec3::from(u * on_disc.x + v * on_disc.y + normal * (1.0 - fraction).sqrt())
+        }
+        SampleNormal::TowardLamp => {
+            (around * 2.0 * (fraction * (1.0 - fraction)).sqrt()).extend(1.0 - 2.0 * fraction)
+        }
     }
 }
 
@@ -73,8 +88,8 @@ fn blurred(light: &[Option<Vec3>], stride: usize, length: usize) -> Vec<Option<V
         let before = (1..=at).map_while(|step| light[index - step * stride]);
         let after = (1..length - at).map_while(|step| light[index + step * stride]);
         // The block slides inward at an edge, so that it still has every direction.
-        let back = BLOCK - 1 - after.clone().take(BLOCK / 2).count();
-        let block = [light[index]?].into_iter().chain(before.take(back)).chain(after).take(BLOCK);
+        let back = BLOCK_WIDTH - 1 - after.clone().take(BLOCK_WIDTH / 2).count();
+        let block = [light[index]?].into_iter().chain(before.take(back)).chain(after).take(BLOCK_WIDTH);
         Some(block.clone().sum::<Vec3>() / block.count() as f32)
     };
     (0..light.len()).map(mean).collect()

@@ -4,9 +4,9 @@ use glam::{DVec3, IVec3, Vec3, Vec3A};
 use rayon::prelude::*;
 
 use super::baker::Baker;
-use super::bounce::Bouncer;
-use super::direct::{Sample, TILE, Tile};
-use super::lamp::Facing;
+use super::bounce::BounceLight;
+use super::direct::{LightSample, TILE, Tile};
+use super::lamp::SampleNormal;
 use crate::geometry::Bounds;
 use crate::progress::{Cancelled, Progress};
 use crate::world::{Geometry, GridShape, Layers, LightGrid};
@@ -46,7 +46,7 @@ impl Baker<'_> {
     pub(super) fn light_grid(
         &self,
         shape: GridShape,
-        bouncer: Option<&Bouncer>,
+        bounce: Option<&BounceLight>,
         progress: &Progress,
     ) -> Result<LightGrid, Cancelled> {
         let starts = |length: i32| (0..length).step_by(TILE_SIDE as usize);
@@ -56,7 +56,7 @@ impl Baker<'_> {
                 corners.extend(starts(shape.size.x).map(|x| IVec3::new(x, y, z)));
             }
         }
-        let light_tile = |corner| progress.check().map(|()| self.light_grid_tile(shape, corner, bouncer));
+        let light_tile = |corner| progress.check().map(|()| self.light_grid_tile(shape, corner, bounce));
         let tiles: Vec<Vec<OpenPoint>> = corners.into_par_iter().map(light_tile).collect::<Result<_, _>>()?;
 
         let list = |value: fn(&OpenPoint) -> Vec3| tiles.iter().flatten().map(value).collect::<Vec<_>>();
@@ -69,12 +69,17 @@ impl Baker<'_> {
     }
 
     /// Lights a level square of points, from its lowest corner.
-    fn light_grid_tile(&self, shape: GridShape, corner: IVec3, bouncer: Option<&Bouncer>) -> Vec<OpenPoint> {
+    fn light_grid_tile(
+        &self,
+        shape: GridShape,
+        corner: IVec3,
+        bounce: Option<&BounceLight>,
+    ) -> Vec<OpenPoint> {
         let end = (corner + TILE_SIDE).min(shape.size);
         let rows = corner.y..end.y;
         let points: Vec<IVec3> =
             rows.flat_map(|y| (corner.x..end.x).map(move |x| IVec3::new(x, y, corner.z))).collect();
-        let samples: Vec<Option<Sample>> =
+        let samples: Vec<Option<LightSample>> =
             points.iter().map(|&point| self.grid_sample(shape, point)).collect();
         let tile = Tile {
             samples: &samples,
@@ -88,7 +93,7 @@ impl Baker<'_> {
         let mut arrivals = Vec::new();
         let mut directions = vec![Vec3A::ZERO; samples.len()];
         self.direct.shine(&tile, |index, lamp, color| {
-            let toward = samples[index].map_or(Vec3A::Z, |sample| lamp.seen_from(sample.at).0);
+            let toward = samples[index].map_or(Vec3A::Z, |sample| lamp.seen_from(sample.at).direction);
             directions[index] += toward * color.length();
             arrivals.push((index, toward, color));
         });
@@ -96,7 +101,7 @@ impl Baker<'_> {
             *direction = direction.normalize_or(Vec3A::Z);
         }
 
-        let bounced = |sample: &Option<Sample>| Some(bouncer?.at(sample.as_ref()?));
+        let bounced = |sample: &Option<LightSample>| Some(bounce?.at(sample.as_ref()?));
         let mut ambient: Vec<Vec3> =
             samples.iter().map(|sample| self.world.ambient + bounced(sample).unwrap_or_default()).collect();
         let mut directed = vec![Vec3::ZERO; samples.len()];
@@ -116,11 +121,11 @@ impl Baker<'_> {
         open.map(point).collect()
     }
 
-    fn grid_sample(&self, shape: GridShape, point: IVec3) -> Option<Sample> {
+    fn grid_sample(&self, shape: GridShape, point: IVec3) -> Option<LightSample> {
         let corners = Bounds::point(DVec3::ZERO).grown(1.0).corners();
         let nudges = NUDGES.into_iter().flat_map(|share| corners.map(|corner| -corner * share));
         let at = shape.start + point.as_dvec3() * shape.cell + OFF_LATTICE;
         let places = [DVec3::ZERO].into_iter().chain(nudges).map(|nudge| at + nudge * shape.cell);
-        self.sampler.first_open(places, Facing::Lamp)
+        self.sampler.first_open(places, SampleNormal::TowardLamp)
     }
 }

@@ -1,25 +1,42 @@
-//! One source of light, and what it gives a place that nothing shades. Units are lightmap bytes.
+//! One source of light, and what it gives a sample that nothing shades. Light is in lightmap bytes.
 
 use std::f32::consts::{PI, TAU};
 
 use glam::{IVec3, Vec3, Vec3A};
 use smallvec::SmallVec;
 
+use super::direct::LightSample;
 use crate::formats::map::ShaderId;
 use crate::problem::Source;
 use crate::world::ClusterId;
 
 /// Less light than this from one lamp is dropped, as by `q3map2 -fast`. Maps are tuned to that.
-pub const FAINTEST: f32 = 1.0;
-/// Nothing is taken to be nearer to a bulb than this.
-const NEAREST: f32 = 16.0;
-/// Beyond this many of its radii, a panel is as good as a point.
-const NEAR: f32 = 3.0;
+pub const MIN_AMOUNT: f32 = 1.0;
+/// A point light counts as at least this many world units from any sample, as in q3map2.
+const MIN_POINT_DISTANCE: f32 = 16.0;
+/// Keeps a sample that is right on a lamp from dividing by zero.
+const MIN_DISTANCE: f32 = 1e-3;
+/// Beyond this many of its radii, an area light is as good as a point.
+const NEAR_RADII: f32 = 3.0;
+/// Stands in for the light of a sample that is near an area light, until its form factor is worked out.
+const NEEDS_FORM_FACTOR: f32 = -1.0;
 /// A group of lamps is at most this many radians across.
-const GROUPED: f32 = 0.4;
+const MAX_GROUP_ANGLE: f32 = 0.4;
+/// Keeping only these bits of an `f32` rounds it down to a power of two.
+const EXPONENT_BITS: u32 = 0x7f80_0000;
+/// A spotlight fades out over this many world units at the edge of its cone.
 const SPOT_FADE: f32 = 32.0;
-/// A sample nearer than this to a panel's plane is moved out, or the panel's edge would draw a black line.
-const PANEL_CLEARANCE: f32 = 8.0;
+/// An area light reaches at least this many world units, however faint it is.
+const MIN_AREA_LIGHT_REACH: f32 = 100.0;
+/// A sample within this many world units of an area light's plane is moved out, or the light's edge would
+/// draw a black line.
+const AREA_LIGHT_CLEARANCE: f32 = 8.0;
+/// A sample whose height over an area light's plane is less, in world units, is behind the light.
+pub const BEHIND_AREA_LIGHT: f32 = -1.0;
+/// An area light skips the surface that it is set in: samples under this height, in world units, whose
+/// normals have more than [`COPLANAR_COSINE`] with the light's.
+const COPLANAR_HEIGHT: f32 = 3.0;
+const COPLANAR_COSINE: f32 = 0.9;
 
 #[derive(Clone, Debug)]
 pub struct Lamp {
@@ -28,106 +45,135 @@ pub struct Lamp {
     pub cluster: Option<ClusterId>,
     pub color: Vec3,
     pub strength: f32,
-    pub kind: Kind,
+    pub kind: LampKind,
     pub source: Source,
-    /// Unless it is an entity.
+    /// `None` for a light entity.
     pub shader: Option<ShaderId>,
     pub lights_surfaces: bool,
     pub lights_grid: bool,
 }
 
 #[derive(Clone, Debug)]
-pub enum Kind {
-    /// `cone` is its axis, and its radius one unit along that.
-    Bulb {
+pub enum LampKind {
+    /// Falls off with the square of distance. It is a spotlight if it has a cone.
+    Point {
         by_angle: bool,
-        cone: Option<(Vec3A, f32)>,
+        cone: Option<Cone>,
     },
     Linear {
         fade: f32,
     },
-    Panel(Panel),
-    /// That of a sky shader shines only through that sky.
+    Area(AreaLight),
+    /// A sky shader's sun shines only through that sky.
     Sun(Option<ShaderId>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Cone {
+    pub axis: Vec3A,
+    /// The cone's radius at one unit along its axis.
+    pub spread: f32,
+}
+
+/// The way from a point to a lamp.
+pub struct ToLamp {
+    /// Of unit length.
+    pub direction: Vec3A,
+    /// `None` for a sun.
+    pub distance: Option<f32>,
+}
+
+/// Faint lamps with equal keys share one shadow.
+#[derive(PartialEq, Eq, Hash)]
+pub struct GroupKey {
+    cluster: Option<ClusterId>,
+    shader: Option<ShaderId>,
+    cell_size_bits: u32,
+    cell: IVec3,
 }
 
 /// A polygon that glows.
 #[derive(Clone, Debug)]
-pub struct Panel {
+pub struct AreaLight {
     /// Clockwise from the front.
     pub corners: SmallVec<[Vec3A; 4]>,
     pub normal: Vec3A,
     pub area: f32,
-    /// Of a sphere about its middle.
+    /// The radius of a sphere around the polygon.
     pub radius: f32,
     pub is_two_sided: bool,
 }
 
-/// Which way a place looks.
+/// The directions from which a sample takes light.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Facing {
-    Front(Vec3A),
-    Both(Vec3A),
+pub enum SampleNormal {
+    OneSided(Vec3A),
+    TwoSided(Vec3A),
     /// A point of the grid faces each lamp in turn.
-    Lamp,
+    TowardLamp,
 }
 
-/// A tile's samples, a coordinate to a list, so that a lamp is worked out for several at once.
-pub struct Places {
+/// A tile's samples, with an array for each coordinate, so that SIMD can light several at once.
+pub struct SampleArrays {
     at: [Vec<f32>; 3],
     normal: [Vec<f32>; 3],
-    /// 1 for a place in the open, and 0 for one that is buried.
+    /// 1 for a sample in the open, and 0 for one that is buried.
     open: Vec<f32>,
-    facing: Facing,
+    facing: SampleNormal,
 }
 
-impl Places {
-    /// All face in the same manner as `facing`.
-    pub fn new(places: impl Iterator<Item = Option<(Vec3A, Facing)>> + Clone, facing: Facing) -> Self {
-        let normal = |facing| match facing {
-            Facing::Front(normal) | Facing::Both(normal) => normal,
-            Facing::Lamp => Vec3A::ZERO,
+/// How a lamp lies from one sample.
+#[derive(Clone, Copy)]
+struct Incidence {
+    to_lamp: Vec3,
+    distance: f32,
+    /// The sample's normal.
+    normal: Vec3,
+    /// Of the angle between `normal` and `to_lamp`.
+    cosine: f32,
+}
+
+impl SampleArrays {
+    /// Every sample must have the same variant as `facing`.
+    pub fn new(samples: &[Option<LightSample>], facing: SampleNormal) -> Self {
+        let normal = |sample: &LightSample| match sample.facing {
+            SampleNormal::OneSided(normal) | SampleNormal::TwoSided(normal) => normal,
+            SampleNormal::TowardLamp => Vec3A::ZERO,
         };
-        let list = |value: &dyn Fn(Vec3A, Facing) -> f32| {
-            places.clone().map(|place| place.map_or(0.0, |(at, facing)| value(at, facing))).collect()
+        let array = |value: &dyn Fn(&LightSample) -> f32| {
+            samples.iter().map(|sample| sample.as_ref().map_or(0.0, value)).collect()
         };
         Self {
-            at: [0, 1, 2].map(|axis| list(&|at, _| at[axis])),
-            normal: [0, 1, 2].map(|axis| list(&|_, facing| normal(facing)[axis])),
-            open: list(&|_, _| 1.0),
+            at: [0, 1, 2].map(|axis| array(&|sample| sample.at[axis])),
+            normal: [0, 1, 2].map(|axis| array(&|sample| normal(sample)[axis])),
+            open: array(&|_| 1.0),
             facing,
         }
     }
 
-    /// `amount` gets the way to the lamp and its length, the place's normal, and the cosine between the two.
+    /// Sets each sample's amount of light. The loop has no branches, so that it vectorises.
     #[inline(always)]
-    fn each(
-        &self,
-        amounts: &mut [f32],
-        to_lamp: impl Fn(Vec3) -> Vec3,
-        amount: impl Fn(Vec3, f32, Vec3, f32) -> f32,
-    ) {
+    fn fill(&self, amounts: &mut [f32], to_lamp: impl Fn(Vec3) -> Vec3, amount: impl Fn(Incidence) -> f32) {
         let count = amounts.len();
-        let (at, normal) = (
-            self.at.each_ref().map(|list| &list[..count]),
-            self.normal.each_ref().map(|list| &list[..count]),
-        );
-        let (open, back) =
-            (&self.open[..count], if matches!(self.facing, Facing::Both(_)) { -1.0 } else { 0.0 });
-        let least = f32::from(self.facing == Facing::Lamp);
+        let at = self.at.each_ref().map(|array| &array[..count]);
+        let normals = self.normal.each_ref().map(|array| &array[..count]);
+        let open = &self.open[..count];
+        let back_factor = if matches!(self.facing, SampleNormal::TwoSided(_)) { -1.0 } else { 0.0 };
+        // A point of the grid has a zero normal, and takes full light from every direction.
+        let grid_cosine = f32::from(self.facing == SampleNormal::TowardLamp);
         for index in 0..count {
-            let way = to_lamp(Vec3::new(at[0][index], at[1][index], at[2][index]));
-            let (normal, distance) =
-                (Vec3::new(normal[0][index], normal[1][index], normal[2][index]), larger(way.length(), 1e-3));
-            let cosine = normal.dot(way) / distance;
-            let cosine = larger(cosine, back * cosine) + least;
-            let amount = amount(way, distance, normal, cosine) * open[index];
+            let to_lamp = to_lamp(Vec3::new(at[0][index], at[1][index], at[2][index]));
+            let normal = Vec3::new(normals[0][index], normals[1][index], normals[2][index]);
+            let distance = larger(to_lamp.length(), MIN_DISTANCE);
+            let cosine = normal.dot(to_lamp) / distance;
+            let cosine = larger(cosine, back_factor * cosine) + grid_cosine;
+            let amount = amount(Incidence { to_lamp, distance, normal, cosine }) * open[index];
             amounts[index] = if cosine > 0.0 { amount } else { 0.0 };
         }
     }
 }
 
-/// Unlike `max`, it is one instruction.
+/// Unlike `f32::max`, this is one instruction.
 #[inline(always)]
 fn larger(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
@@ -135,104 +181,129 @@ fn larger(a: f32, b: f32) -> f32 {
 
 #[inline(always)]
 fn unless_faint(amount: f32) -> f32 {
-    if amount.abs() > FAINTEST { amount } else { 0.0 }
+    if amount.abs() > MIN_AMOUNT { amount } else { 0.0 }
 }
 
 impl Lamp {
-    /// Beyond this distance it gives nothing. A sun has no such limit.
+    /// The distance beyond which the lamp gives nothing. A sun has no such limit.
     pub fn reach(&self) -> Option<f32> {
         match self.kind {
-            Kind::Bulb { .. } => Some((self.strength.abs() / FAINTEST).sqrt()),
-            Kind::Linear { fade } => Some(self.strength.abs() / fade),
-            Kind::Panel(Panel { area, .. }) => Some((self.strength * area / PI / FAINTEST).sqrt().max(100.0)),
-            Kind::Sun(_) => None,
+            LampKind::Point { .. } => Some((self.strength.abs() / MIN_AMOUNT).sqrt()),
+            LampKind::Linear { fade } => Some(self.strength.abs() / fade),
+            LampKind::Area(AreaLight { area, .. }) => {
+                Some((self.strength * area / PI / MIN_AMOUNT).sqrt().max(MIN_AREA_LIGHT_REACH))
+            }
+            LampKind::Sun(_) => None,
         }
     }
 
-    /// The same for panels of one cluster, or suns of one sky, that are close together as seen from a place.
-    pub fn group(&self, place: Vec3A) -> Option<(Option<ClusterId>, Option<ShaderId>, u32, IVec3)> {
-        let cell = match self.kind {
-            Kind::Sun(_) => GROUPED,
-            // The power of two below.
-            Kind::Panel(_) => f32::from_bits((self.at.distance(place) * GROUPED).to_bits() & 0x7f80_0000),
-            Kind::Bulb { .. } | Kind::Linear { .. } => return None,
+    /// The same for area lights of one cluster, or suns of one sky, that are close together as seen from a point.
+    pub fn group(&self, point: Vec3A) -> Option<GroupKey> {
+        let cell_size = match self.kind {
+            LampKind::Sun(_) => MAX_GROUP_ANGLE,
+            LampKind::Area(_) => {
+                f32::from_bits((self.at.distance(point) * MAX_GROUP_ANGLE).to_bits() & EXPONENT_BITS)
+            }
+            LampKind::Point { .. } | LampKind::Linear { .. } => return None,
         };
-        Some((self.cluster, self.shader, cell.to_bits(), (self.at / cell).round().as_ivec3()))
+        let cell = (self.at / cell_size).round().as_ivec3();
+        Some(GroupKey {
+            cluster: self.cluster,
+            shader: self.shader,
+            cell_size_bits: cell_size.to_bits(),
+            cell,
+        })
     }
 
-    /// The unit direction to it, and the distance unless it is a sun.
     #[inline(always)]
-    pub fn seen_from(&self, place: Vec3A) -> (Vec3A, Option<f32>) {
-        if matches!(self.kind, Kind::Sun(_)) {
-            return (self.at, None);
+    pub fn seen_from(&self, point: Vec3A) -> ToLamp {
+        if matches!(self.kind, LampKind::Sun(_)) {
+            return ToLamp { direction: self.at, distance: None };
         }
-        let distance = self.at.distance(place).max(1e-3);
-        ((self.at - place) / distance, Some(distance))
+        let distance = self.at.distance(point).max(MIN_DISTANCE);
+        ToLamp { direction: (self.at - point) / distance, distance: Some(distance) }
     }
 
+    /// Sets `amounts` to the light that each sample would get if nothing cast a shadow.
     #[inline(always)]
-    pub fn give(&self, places: &Places, amounts: &mut [f32]) {
-        let (at, strength) = (Vec3::from(self.at), self.strength);
-        let to_lamp = |place: Vec3| at - place;
+    pub fn unshadowed_light(&self, samples: &SampleArrays, amounts: &mut [f32]) {
+        let at = Vec3::from(self.at);
+        let strength = self.strength;
+        let to_lamp = |point: Vec3| at - point;
         match self.kind {
-            Kind::Sun(_) => places.each(amounts, |_| at, |_, _, _, cosine| strength * cosine),
-            Kind::Linear { fade } => places.each(amounts, to_lamp, |_, distance, _, _| {
-                larger(strength.abs() - larger(distance, NEAREST) * fade, 0.0).copysign(strength)
+            LampKind::Sun(_) => samples.fill(amounts, |_| at, |ray| strength * ray.cosine),
+            LampKind::Linear { fade } => samples.fill(amounts, to_lamp, |ray| {
+                larger(strength.abs() - larger(ray.distance, MIN_POINT_DISTANCE) * fade, 0.0)
+                    .copysign(strength)
             }),
-            Kind::Bulb { by_angle, cone: None } => places.each(amounts, to_lamp, |_, distance, _, cosine| {
-                unless_faint(
-                    strength / larger(distance, NEAREST).powi(2) * if by_angle { cosine } else { 1.0 },
-                )
+            LampKind::Point { by_angle, cone: None } => samples.fill(amounts, to_lamp, |ray| {
+                let cosine = if by_angle { ray.cosine } else { 1.0 };
+                unless_faint(strength / larger(ray.distance, MIN_POINT_DISTANCE).powi(2) * cosine)
             }),
-            Kind::Bulb { cone: Some((axis, spread)), .. } => {
-                places.each(amounts, to_lamp, |way, distance, _, cosine| {
-                    let along = -way.dot(axis.into());
-                    let aside = larger(distance * distance - along * along, 0.0).sqrt();
-                    let within = ((spread * along - aside) / SPOT_FADE).clamp(0.0, 1.0);
-                    unless_faint(strength / larger(distance, NEAREST).powi(2) * cosine * within)
+            LampKind::Point { cone: Some(Cone { axis, spread }), .. } => {
+                samples.fill(amounts, to_lamp, |ray| {
+                    let along_axis = -ray.to_lamp.dot(axis.into());
+                    let off_axis = larger(ray.distance * ray.distance - along_axis * along_axis, 0.0).sqrt();
+                    let in_cone = ((spread * along_axis - off_axis) / SPOT_FADE).clamp(0.0, 1.0);
+                    unless_faint(
+                        strength / larger(ray.distance, MIN_POINT_DISTANCE).powi(2) * ray.cosine * in_cone,
+                    )
                 })
             }
-            Kind::Panel(ref panel) => {
-                let (front, reach) = (Vec3::from(panel.normal), self.reach().unwrap_or(0.0));
-                let own_height = panel.normal.dot(self.at - panel.corners[0]);
-                // From afar it is a point. Nearer places are marked, and done one by one.
-                places.each(amounts, to_lamp, |way, distance, normal, cosine| {
-                    let height = own_height - front.dot(way);
-                    let is_alongside = (height < 3.0) & (normal.dot(front) > 0.9);
-                    let is_dark = is_alongside | (height < -1.0) & !panel.is_two_sided | (distance >= reach);
-                    let afar = strength * panel.area / PI * cosine * larger(height.abs(), PANEL_CLEARANCE)
-                        / distance.powi(3);
-                    let amount = if distance < NEAR * panel.radius { -1.0 } else { unless_faint(afar) };
-                    if is_dark { 0.0 } else { amount }
-                });
-                for (index, amount) in amounts.iter_mut().enumerate().filter(|(_, amount)| **amount < 0.0) {
-                    let [place, normal] = [&places.at, &places.normal]
-                        .map(|lists| Vec3A::from(lists.each_ref().map(|list| list[index])));
-                    let normal = if places.facing == Facing::Lamp { self.seen_from(place).0 } else { normal };
-                    *amount = unless_faint(strength * panel.form_factor(place, normal));
-                }
-            }
+            LampKind::Area(ref area_light) => self.light_from_area(area_light, samples, amounts),
+        }
+    }
+
+    /// From afar an area light is a point. Nearer samples are marked, and then done one by one.
+    #[inline(always)]
+    fn light_from_area(&self, area_light: &AreaLight, samples: &SampleArrays, amounts: &mut [f32]) {
+        let at = Vec3::from(self.at);
+        let strength = self.strength;
+        let front = Vec3::from(area_light.normal);
+        let reach = self.reach().unwrap_or(0.0);
+        let lamp_height = area_light.normal.dot(self.at - area_light.corners[0]);
+        let to_lamp = |point: Vec3| at - point;
+        samples.fill(amounts, to_lamp, |ray| {
+            let height = lamp_height - front.dot(ray.to_lamp);
+            let is_coplanar = (height < COPLANAR_HEIGHT) & (ray.normal.dot(front) > COPLANAR_COSINE);
+            let is_behind = (height < BEHIND_AREA_LIGHT) & !area_light.is_two_sided;
+            let is_dark = is_coplanar | is_behind | (ray.distance >= reach);
+            let as_point =
+                strength * area_light.area / PI * ray.cosine * larger(height.abs(), AREA_LIGHT_CLEARANCE)
+                    / ray.distance.powi(3);
+            let is_near = ray.distance < NEAR_RADII * area_light.radius;
+            let amount = if is_near { NEEDS_FORM_FACTOR } else { unless_faint(as_point) };
+            if is_dark { 0.0 } else { amount }
+        });
+        for (index, amount) in amounts.iter_mut().enumerate().filter(|(_, amount)| **amount < 0.0) {
+            let vector = |arrays: &[Vec<f32>; 3]| Vec3A::from(arrays.each_ref().map(|array| array[index]));
+            let point = vector(&samples.at);
+            let is_grid = samples.facing == SampleNormal::TowardLamp;
+            let normal = if is_grid { self.seen_from(point).direction } else { vector(&samples.normal) };
+            *amount = unless_faint(strength * area_light.form_factor(point, normal));
         }
     }
 }
 
-impl Panel {
-    /// The share of a place's view that it fills.
-    fn form_factor(&self, place: Vec3A, normal: Vec3A) -> f32 {
-        let height = self.normal.dot(place - self.corners[0]);
-        let place =
-            place + self.normal * if height.abs() < PANEL_CLEARANCE { PANEL_CLEARANCE - height } else { 0.0 };
-        let toward = |corner: &Vec3A| (corner - place).normalize_or_zero();
-        let first = (0.0, toward(&self.corners[self.corners.len() - 1]));
-        let (sum, _) = self.corners.iter().map(toward).fold(first, |(sum, from), to| {
-            (sum + arc(from.dot(to)) * normal.dot(from.cross(to).normalize_or_zero()), to)
-        });
+impl AreaLight {
+    /// The fraction of a point's view that the polygon fills.
+    fn form_factor(&self, point: Vec3A, normal: Vec3A) -> f32 {
+        let height = self.normal.dot(point - self.corners[0]);
+        let lift = if height.abs() < AREA_LIGHT_CLEARANCE { AREA_LIGHT_CLEARANCE - height } else { 0.0 };
+        let point = point + self.normal * lift;
+        let toward = |corner: &Vec3A| (corner - point).normalize_or_zero();
+        let mut sum = 0.0;
+        let mut from = toward(&self.corners[self.corners.len() - 1]);
+        for to in self.corners.iter().map(toward) {
+            sum += fast_acos(from.dot(to)) * normal.dot(from.cross(to).normalize_or_zero());
+            from = to;
+        }
         (sum / TAU).abs()
     }
 }
 
-/// The arc cosine to four places, and the same on every platform.
-fn arc(cosine: f32) -> f32 {
+/// The arc cosine to four places. A polynomial gives the same result on every platform.
+fn fast_acos(cosine: f32) -> f32 {
     let x = cosine.abs().min(1.0);
     let angle = (1.0 - x).sqrt() * (1.570_728_8 + x * (-0.212_114_4 + x * (0.074_261 - x * 0.018_729_3)));
     if cosine < 0.0 { PI - angle } else { angle }

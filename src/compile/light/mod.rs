@@ -23,11 +23,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::baker::Baker;
-use self::bounce::Bouncer;
+use self::bounce::BounceLight;
 use self::charts::Chart;
 use self::images::LightImages;
 pub use self::input::LightInput;
-pub use self::shares::{Share, shares};
+pub use self::shares::{LightShare, shares};
 use self::surfaces::Receiver;
 use crate::assets::Files;
 use crate::game::Parms;
@@ -81,7 +81,7 @@ pub fn light(
     progress.check()?;
 
     let baker = Baker::new(input, geometry, pvs, files, &images);
-    let pass = Pass { baker: &baker, charts: &charts, normals: &normals, quality, progress };
+    let pass = LightPass { baker: &baker, charts: &charts, normals: &normals, quality, progress };
     let mut lighting = pass.run(None)?;
     if bounces > 0 {
         let reflectors = Scenery::new(geometry, |surface| {
@@ -93,16 +93,16 @@ pub fn light(
         for _ in 0..bounces {
             let last_pass = &EncodedLight::new(&lighting, geometry);
             let scenery = reflectors.at(geometry, Moment::default());
-            let bouncer =
-                Bouncer { geometry, last_pass, scenery, albedos: &albedos, ambient: input.world.ambient };
-            lighting = pass.run(Some(&bouncer))?;
+            let bounce =
+                BounceLight { geometry, last_pass, scenery, albedos: &albedos, ambient: input.world.ambient };
+            lighting = pass.run(Some(&bounce))?;
         }
     }
     Ok(lighting)
 }
 
 /// Lights every surface and the grid once.
-struct Pass<'a> {
+struct LightPass<'a> {
     baker: &'a Baker<'a>,
     /// By surface, like `normals`.
     charts: &'a [Option<Chart>],
@@ -111,13 +111,13 @@ struct Pass<'a> {
     progress: &'a Progress,
 }
 
-impl Pass<'_> {
-    fn run(&self, bouncer: Option<&Bouncer>) -> Result<Lighting, Cancelled> {
-        let (surfaces, grid) = rayon::join(|| self.surfaces(bouncer), || self.grid(bouncer));
+impl LightPass<'_> {
+    fn run(&self, bounce: Option<&BounceLight>) -> Result<Lighting, Cancelled> {
+        let (surfaces, grid) = rayon::join(|| self.surfaces(bounce), || self.grid(bounce));
         Ok(Lighting { surfaces: surfaces?, grid: grid? })
     }
 
-    fn surfaces(&self, bouncer: Option<&Bouncer>) -> Result<Vec<SurfaceLight>, Cancelled> {
+    fn surfaces(&self, bounce: Option<&BounceLight>) -> Result<Vec<SurfaceLight>, Cancelled> {
         let geometry = self.baker.geometry;
         let mut models = vec![None; geometry.surfaces.len()];
         for (index, _, model) in geometry.live_surfaces() {
@@ -131,19 +131,19 @@ impl Pass<'_> {
             let receiver =
                 Receiver { surface, origin: model.origin, smoothed_normals: self.normals[index].as_deref() };
             Ok(match &self.charts[index] {
-                Some(chart) => self.baker.light_texels(&receiver, chart, samples_per_side, bouncer),
+                Some(chart) => self.baker.light_texels(&receiver, chart, samples_per_side, bounce),
                 None => {
                     // An unbaked level of detail stands where the baked one does, and must not be in its shadow.
                     let ignored_model =
                         surface.sources[0].entity().filter(|_| model.unbaked_surfaces.contains(&index));
-                    self.baker.light_vertices(&receiver, ignored_model, bouncer)
+                    self.baker.light_vertices(&receiver, ignored_model, bounce)
                 }
             })
         });
         lit.collect()
     }
 
-    fn grid(&self, bouncer: Option<&Bouncer>) -> Result<LightGrid, Cancelled> {
+    fn grid(&self, bounce: Option<&BounceLight>) -> Result<LightGrid, Cancelled> {
         let shape = grid::fitted_shape(self.baker.geometry, self.baker.world.grid_cell);
         if self.quality.is_rough() {
             return Ok(LightGrid {
@@ -153,6 +153,6 @@ impl Pass<'_> {
                 directed: Default::default(),
             });
         }
-        self.baker.light_grid(shape, bouncer, self.progress)
+        self.baker.light_grid(shape, bounce, self.progress)
     }
 }

@@ -15,7 +15,7 @@ const SAME_NORMAL: f32 = 0.01;
 /// In radians. Faces that meet at exactly the shade angle keep their edge.
 const ANGLE_MARGIN: f32 = 1e-4;
 
-struct Face {
+struct SmoothedFace {
     normal: Vec3,
     shade_angle: f32,
 }
@@ -27,19 +27,19 @@ pub fn smoothed_normals(input: &LightInput, geometry: &Geometry) -> Vec<Option<V
         geometry.surfaces.iter().map(|surface| shade_angle(input, geometry, surface)).collect();
     let cell = |at: DVec3| (at * CELLS_PER_UNIT).round().as_ivec3();
 
-    let mut faces_at: FxHashMap<IVec3, SmallVec<[Face; 4]>> = FxHashMap::default();
+    let mut faces_at: FxHashMap<IVec3, SmallVec<[SmoothedFace; 4]>> = FxHashMap::default();
     for (surface, &angle) in geometry.surfaces.iter().zip(&angles) {
         let Some(shade_angle) = angle else { continue };
         for vertex in surface.vertices() {
             let faces = faces_at.entry(cell(vertex.position)).or_default();
             if !faces.iter().any(|face| face.normal.abs_diff_eq(vertex.normal, SAME_NORMAL)) {
-                faces.push(Face { normal: vertex.normal, shade_angle });
+                faces.push(SmoothedFace { normal: vertex.normal, shade_angle });
             }
         }
     }
 
     let smoothed = |vertex: &Vertex, angle: f32| {
-        let is_near = |face: &&Face| {
+        let is_near = |face: &&SmoothedFace| {
             face.normal.dot(vertex.normal) > (face.shade_angle.min(angle) - ANGLE_MARGIN).cos()
         };
         let near = faces_at[&cell(vertex.position)].iter().filter(is_near);

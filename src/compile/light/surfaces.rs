@@ -4,9 +4,9 @@ use glam::{DVec3, UVec2, Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::baker::Baker;
-use super::bounce::Bouncer;
+use super::bounce::BounceLight;
 use super::charts::Chart;
-use super::direct::{Sample, TILE, Tile};
+use super::direct::{LightSample, TILE, Tile};
 use super::samples::{self, VERTEX_NUDGE};
 use crate::game::Parms;
 use crate::problem::EntityId;
@@ -42,7 +42,7 @@ impl Baker<'_> {
         receiver: &Receiver,
         chart: &Chart,
         samples_per_side: u32,
-        bouncer: Option<&Bouncer>,
+        bounce: Option<&BounceLight>,
     ) -> SurfaceLight {
         let width = chart.size.x as usize;
         let samples = self.sampler.on_chart(receiver, chart, samples_per_side);
@@ -51,8 +51,8 @@ impl Baker<'_> {
         if samples_per_side > 1 {
             light = samples::averaged(&light, width, samples_per_side as usize);
         }
-        if let Some(bouncer) = bouncer {
-            let bounced = bouncer.on_chart(&self.sampler.on_chart(receiver, chart, 1), width);
+        if let Some(bounce) = bounce {
+            let bounced = bounce.on_chart(&self.sampler.on_chart(receiver, chart, 1), width);
             for (direct, bounced) in light.iter_mut().zip(bounced) {
                 *direct = direct.zip(bounced).map(|(direct, bounced)| direct + bounced);
             }
@@ -78,7 +78,7 @@ impl Baker<'_> {
         &self,
         receiver: &Receiver,
         ignored_model: Option<EntityId>,
-        bouncer: Option<&Bouncer>,
+        bounce: Option<&BounceLight>,
     ) -> SurfaceLight {
         let surface = receiver.surface;
         if self.geometry.material(surface.shader).is(Parms::SKY) {
@@ -88,12 +88,12 @@ impl Baker<'_> {
             let normal = receiver.normal(index, vertex.normal);
             self.sampler.off_surface(surface, vertex.position + receiver.origin, normal, VERTEX_NUDGE)
         });
-        let samples: Vec<Option<Sample>> = samples.collect();
+        let samples: Vec<Option<LightSample>> = samples.collect();
         let tiles = samples.chunks(VERTICES_PER_TILE).map(|samples| Tile::scattered(samples, ignored_model));
         let mut light: Vec<Option<Vec3>> = tiles.flat_map(|tile| self.light_tile(&tile)).collect();
-        if let Some(bouncer) = bouncer {
+        if let Some(bounce) = bounce {
             for (light, sample) in light.iter_mut().flatten().zip(samples.iter().flatten()) {
-                *light += bouncer.at(sample);
+                *light += bounce.at(sample);
             }
         }
 
@@ -105,7 +105,12 @@ impl Baker<'_> {
     }
 
     /// The direct light on rows of samples, which are lit a tile at a time.
-    fn light_rectangle(&self, samples: &[Option<Sample>], width: usize, spacing: f32) -> Vec<Option<Vec3>> {
+    fn light_rectangle(
+        &self,
+        samples: &[Option<LightSample>],
+        width: usize,
+        spacing: f32,
+    ) -> Vec<Option<Vec3>> {
         let mut light = vec![None; samples.len()];
         let bands = light.par_chunks_mut(width * TILE).zip(samples.par_chunks(width * TILE));
         bands.for_each(|(light, samples)| {

@@ -58,7 +58,7 @@ pub struct Flow<'a> {
     /// The words of `queue` before this one are empty.
     queue_start: usize,
     /// The beams that come into the cluster being visited.
-    entries: Vec<Entry>,
+    entries: Vec<IncomingBeam>,
     /// The entries that reach only part of an exit, each with a bit for every separator that cuts the exit.
     partial_entries: Vec<(usize, u32)>,
 }
@@ -77,7 +77,7 @@ struct PortalState {
 const UNREACHED: PortalState =
     PortalState { beam: NONE, next_dirty: NONE, dirty: false, full: false, growths: 0 };
 
-struct Entry {
+struct IncomingBeam {
     plane_id: u32,
     planes: [Separators; 2],
 }
@@ -215,7 +215,7 @@ impl<'a> Flow<'a> {
                         Hinges::new(simd, beam, portal.normal).separate(simd, portal, -1.0, source),
                     ]
                 };
-                self.entries.push(Entry { plane_id: portal.plane_id, planes });
+                self.entries.push(IncomingBeam { plane_id: portal.plane_id, planes });
                 state.dirty = false;
                 dirty = state.next_dirty;
             }

@@ -148,7 +148,7 @@ impl Graph {
         Self::through(partition, partition.portals.iter().chain(&partition.slivers))
     }
 
-    /// The graph with only some of a world's portals.
+    /// The graph with only some of a partition's portals.
     pub fn through<'a>(partition: &Partition, portals: impl Iterator<Item = &'a Portal>) -> Self {
         let inputs =
             portals.filter(|portal| portal.kind != PortalKind::Antiportal).map(|portal| InputPortal {

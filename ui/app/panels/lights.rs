@@ -4,7 +4,7 @@ use egui::{Color32, ProgressBar, Ui};
 use glam::DVec3;
 
 use crate::assets::Level;
-use crate::compile::light::{Share, shares};
+use crate::compile::light::{LightShare, shares};
 use crate::pipeline::Snapshot;
 use crate::same::Same;
 use crate::ui::app::job::Job;
@@ -18,7 +18,7 @@ const MIN_BRIGHTNESS: f32 = 1e-3;
 
 #[derive(Default)]
 pub struct LightList {
-    job: Job<(Same<Level>, DVec3), Vec<Share>>,
+    job: Job<(Same<Level>, DVec3), Vec<LightShare>>,
 }
 
 impl LightList {
@@ -53,7 +53,7 @@ impl LightList {
     }
 }
 
-fn light_row(ui: &mut Ui, light: &Share, actions: &mut Vec<Action>) {
+fn light_row(ui: &mut Ui, light: &LightShare, actions: &mut Vec<Action>) {
     let color = light.color.abs();
     let fill = color / color.max_element().max(MIN_BRIGHTNESS) * BAR_BRIGHTNESS;
     let bar = ProgressBar::new(light.share.abs())

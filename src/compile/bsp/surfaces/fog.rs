@@ -1,6 +1,6 @@
 //! Fog volumes, and the surfaces inside them.
 
-use super::faces::Face;
+use super::faces::DrawFace;
 use crate::assets::BspInput;
 use crate::compile::bsp::hulls::Hulls;
 use crate::game::Parms;
@@ -8,52 +8,60 @@ use crate::geometry::{Placement, Winding, placement, tolerance};
 use crate::world::{Brush, Fog, Surface};
 
 pub fn volumes(input: &BspInput, brushes: &[Brush], hulls: &Hulls) -> Vec<Fog> {
-    let foggy =
-        brushes.iter().enumerate().filter(|(_, brush)| input.material(brush.contents).shader.fog.is_some());
-    let volume = |(index, brush): (usize, &Brush)| {
-        let open = brush
-            .sides
-            .iter()
-            .zip(&hulls[index])
-            .filter(|(side, hull)| hull.is_some() && !input.material(side.shader).is(Parms::NODRAW));
+    let mut fogs = Vec::new();
+    for (index, brush) in brushes.iter().enumerate() {
+        if input.material(brush.contents).shader.fog.is_none() {
+            continue;
+        }
+        let sides = brush.sides.iter().zip(&hulls[index]);
+        let drawn =
+            sides.filter(|(side, hull)| hull.is_some() && !input.material(side.shader).is(Parms::NODRAW));
         // Axial sides are in the engine's order, so the top wins.
-        let visible = open.max_by_key(|(side, _)| side.plane.axis().is_some());
-        Fog { shader: brush.contents, brush: Some(index), visible_side: visible.map(|(side, _)| side.plane) }
-    };
-    foggy.map(volume).collect()
+        let visible_side = drawn.map(|(side, _)| side.plane).max_by_key(|plane| plane.axis().is_some());
+        fogs.push(Fog { shader: brush.contents, brush: Some(index), visible_side });
+    }
+    fogs
+}
+
+/// Each fog's number and brush.
+fn fog_brushes<'a>(fogs: &[Fog], brushes: &'a [Brush]) -> impl Iterator<Item = (u32, &'a Brush)> {
+    (0..).zip(fogs.iter().filter_map(|fog| brushes.get(fog.brush?)))
+}
+
+/// Whether a face lies on a brush's boundary and faces out of the brush.
+fn faces_out_of(face: &DrawFace, brush: &Brush) -> bool {
+    brush.planes().any(|wall| {
+        wall.normal.dot(face.plane.normal) > 0.0
+            && placement(&face.winding, &wall, tolerance::ON_PLANE) == Placement::On
+    })
 }
 
 /// Cuts faces where they enter fog, and marks the parts inside.
 pub fn cut_faces<'a>(
     input: &BspInput,
-    mut faces: Vec<Face<'a>>,
+    mut faces: Vec<DrawFace<'a>>,
     fogs: &[Fog],
     brushes: &[Brush],
-) -> Vec<Face<'a>> {
-    for (fog, brush) in (0..).zip(fogs.iter().filter_map(|fog| brushes.get(fog.brush?))) {
+) -> Vec<DrawFace<'a>> {
+    for (fog, brush) in fog_brushes(fogs, brushes) {
         let mut outside = Vec::new();
         for face in &mut faces {
-            // A face on the fog's boundary is inside it only if it faces in.
-            let faces_out = || {
-                brush.planes().any(|wall| {
-                    wall.normal.dot(face.plane.normal) > 0.0
-                        && placement(&face.winding, &wall, tolerance::ON_PLANE) == Placement::On
-                })
-            };
-            let near = brush.bounds.grown(tolerance::ON_PLANE).overlaps(&face.winding.bounds());
-            if !near || input.material(face.side.shader).is(Parms::NO_FOG) || faces_out() {
+            let material = input.material(face.side.shader);
+            let is_near = brush.bounds.grown(tolerance::ON_PLANE).overlaps(&face.winding.bounds());
+            if !is_near || material.is(Parms::NO_FOG) || faces_out_of(face, brush) {
                 continue;
             }
             let mut pieces: Vec<Winding> = Vec::new();
-            if let Some(inside) =
-                face.winding.clone().subtract(brush.planes(), tolerance::ON_PLANE, |piece| pieces.push(piece))
-            {
-                if !input.material(face.side.shader).is(Parms::NO_CLIP) {
-                    outside.extend(pieces.into_iter().map(|winding| Face { winding, ..*face }));
-                    face.winding = inside;
-                }
-                face.fog = Some(fog);
+            let inside = face
+                .winding
+                .clone()
+                .subtract(brush.planes(), tolerance::ON_PLANE, |piece| pieces.push(piece));
+            let Some(inside) = inside else { continue };
+            if !material.is(Parms::NO_CLIP) {
+                outside.extend(pieces.into_iter().map(|winding| DrawFace { winding, ..*face }));
+                face.winding = inside;
             }
+            face.fog = Some(fog);
         }
         faces.append(&mut outside);
     }
@@ -62,7 +70,7 @@ pub fn cut_faces<'a>(
 
 /// Patches and models are not cut. The engine works out how deep in the fog each vertex is.
 pub fn assign_whole(input: &BspInput, surfaces: &mut [Surface], fogs: &[Fog], brushes: &[Brush]) {
-    for (fog, brush) in (0..).zip(fogs.iter().filter_map(|fog| brushes.get(fog.brush?))) {
+    for (fog, brush) in fog_brushes(fogs, brushes) {
         let enters =
             |corners| Winding::from_iter(corners).behind_all(brush.planes(), tolerance::ON_PLANE).is_some();
         for surface in surfaces.iter_mut().filter(|surface| !input.material(surface.shader).is(Parms::NO_FOG))

@@ -11,12 +11,17 @@ use crate::world::{Brush, Child, LeafId, Shape, Surface, Tree};
 
 type Leaves = SmallVec<[LeafId; 8]>;
 
+/// A moving surface's box is grown by this many world units, so that a flat surface has a volume.
+const MOTION_MARGIN: f64 = 1.0;
+
 /// The game collides only with what it finds through leaves, opaque ones too.
 pub fn list_brushes(tree: &mut Tree, brushes: &[Brush]) {
     let touched: Vec<Leaves> =
         brushes.par_iter().map(|brush| touched_by_solid(tree, brush.solid())).collect();
     for (brush, leaves) in (0..).zip(touched) {
-        leaves.into_iter().for_each(|leaf| tree.leaf_mut(leaf).brushes.push(brush));
+        for leaf in leaves {
+            tree.leaf_mut(leaf).brushes.push(brush);
+        }
     }
 }
 
@@ -27,7 +32,9 @@ pub fn list_surfaces(input: &BspInput, tree: &mut Tree, surfaces: &mut Vec<Surfa
     let mut kept = touched.iter().map(|leaves| keep_all || !leaves.is_empty());
     surfaces.retain(|_| kept.next() == Some(true));
     for (surface, leaves) in (0..).zip(touched.into_iter().filter(|leaves| keep_all || !leaves.is_empty())) {
-        leaves.into_iter().for_each(|leaf| tree.leaf_mut(leaf).surfaces.push(surface));
+        for leaf in leaves {
+            tree.leaf_mut(leaf).surfaces.push(surface);
+        }
     }
 }
 
@@ -40,8 +47,8 @@ fn touched_by_solid(tree: &Tree, solid: Polytope) -> Leaves {
 fn clusters_touched(input: &BspInput, tree: &Tree, surface: &Surface) -> Leaves {
     let bounds = surface.mesh.bounds();
     let mut leaves = Leaves::new();
-    match (sweep(input, surface, bounds), tree.enclosing(bounds)) {
-        (Some(sweep), _) => leaves = touched_by_solid(tree, Polytope::new(&sweep, [])),
+    match (swept_bounds(input, surface, bounds), tree.enclosing(bounds)) {
+        (Some(swept_bounds), _) => leaves = touched_by_solid(tree, Polytope::new(&swept_bounds, [])),
         (None, Child::Leaf(leaf)) => leaves.push(leaf),
         (None, from) => {
             let facing = match surface.shape {
@@ -63,17 +70,18 @@ fn clusters_touched(input: &BspInput, tree: &Tree, surface: &Surface) -> Leaves 
 }
 
 /// The space that a surface can be drawn in, if its shader moves it.
-fn sweep(input: &BspInput, surface: &Surface, bounds: Bounds) -> Option<Bounds> {
+fn swept_bounds(input: &BspInput, surface: &Surface, bounds: Bounds) -> Option<Bounds> {
     let material = input.material(surface.shader);
-    let turning = material
-        .is(Parms::AUTOSPRITE)
-        .then(|| Bounds::point(bounds.center()).grown(bounds.size().length() / 2.0));
-    material.shader.deforms.iter().fold(turning, |sweep, deform| match deform {
-        Deform::Move { by, wave } => {
-            let ends = [wave.base - wave.amplitude, wave.base + wave.amplitude]
-                .map(|amount| (*by * amount).as_dvec3());
-            Some(ends.into_iter().map(|offset| sweep.unwrap_or(bounds.grown(1.0)).moved(offset)).collect())
+    let mut swept = None;
+    if material.is(Parms::AUTOSPRITE) {
+        swept = Some(Bounds::point(bounds.center()).grown(bounds.size().length() / 2.0));
+    }
+    for deform in &material.shader.deforms {
+        if let Deform::Move { by, wave } = deform {
+            let start = swept.unwrap_or(bounds.grown(MOTION_MARGIN));
+            let extremes = [wave.base - wave.amplitude, wave.base + wave.amplitude];
+            swept = Some(extremes.into_iter().map(|amount| start.moved((*by * amount).as_dvec3())).collect());
         }
-        _ => sweep,
-    })
+    }
+    swept
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::faces::Face;
+use super::faces::DrawFace;
 use super::shading::finish_uvs;
 use crate::assets::BspInput;
 use crate::formats::bsp::page_size;
@@ -15,10 +15,43 @@ use crate::world::{Shape, Surface};
 
 /// The usual width of a lightmap texel, in world units.
 const USUAL_SAMPLE_SIZE: f64 = 16.0;
+/// Vertices at one position are welded if their texture coordinates differ by no more than this.
+const UV_TOLERANCE: f64 = 1e-5;
 
-pub fn into_surfaces(input: &BspInput, faces: &[Face]) -> Vec<Surface> {
+/// Finds the faces of a group that have a corner at a position.
+struct CornerIndex {
+    /// Each corner's key and the index of its face, sorted.
+    corners: Vec<([u64; 3], usize)>,
+}
+
+impl CornerIndex {
+    fn new(faces: &[&DrawFace]) -> Self {
+        let mut corners = Vec::new();
+        // A lone face has no neighbours to find.
+        if faces.len() > 1 {
+            for (index, face) in faces.iter().enumerate() {
+                corners.extend(face.winding.iter().map(|&corner| (Self::key(corner), index)));
+            }
+            corners.sort_unstable();
+        }
+        Self { corners }
+    }
+
+    /// Adding zero gives -0 the bits of 0.
+    fn key(corner: DVec3) -> [u64; 3] {
+        (corner + 0.0).to_array().map(f64::to_bits)
+    }
+
+    fn faces_at(&self, corner: DVec3) -> impl Iterator<Item = usize> {
+        let wanted = Self::key(corner);
+        let first = self.corners.partition_point(|&(key, _)| key < wanted);
+        self.corners[first..].iter().take_while(move |&&(key, _)| key == wanted).map(|&(_, face)| face)
+    }
+}
+
+pub fn into_surfaces(input: &BspInput, faces: &[DrawFace]) -> Vec<Surface> {
     let mut numbers = FxHashMap::default();
-    let mut groups: Vec<SmallVec<[&Face; 2]>> = Vec::new();
+    let mut groups: Vec<SmallVec<[&DrawFace; 2]>> = Vec::new();
     for (index, face) in faces.iter().enumerate() {
         // The engine needs each sprite's four vertices to itself.
         let alone = input.material(face.side.shader).is(Parms::AUTOSPRITE).then_some(index);
@@ -32,21 +65,11 @@ pub fn into_surfaces(input: &BspInput, faces: &[Face]) -> Vec<Surface> {
     groups.par_iter().flat_map_iter(|group| merge_group(input, group)).collect()
 }
 
-fn merge_group(input: &BspInput, faces: &[&Face]) -> Vec<Surface> {
+fn merge_group(input: &BspInput, faces: &[&DrawFace]) -> Vec<Surface> {
     let max_vertices = input.game.limits.vertices_per_lightmapped_surface;
     // A surface grows no larger than one lightmap page covers.
     let max_size = f64::from(page_size(input.game.format) - 1) * USUAL_SAMPLE_SIZE;
-    let place = |corner: &DVec3| (*corner + 0.0).to_array().map(f64::to_bits);
-    let mut corners = Vec::new();
-    if faces.len() > 1 {
-        corners.extend(
-            faces
-                .iter()
-                .enumerate()
-                .flat_map(|(i, face)| face.winding.iter().map(move |corner| (place(corner), i))),
-        );
-        corners.sort_unstable();
-    }
+    let corners = CornerIndex::new(faces);
 
     let mut surfaces = Vec::new();
     let mut taken: SmallVec<[bool; 32]> = smallvec::smallvec![false; faces.len()];
@@ -54,35 +77,30 @@ fn merge_group(input: &BspInput, faces: &[&Face]) -> Vec<Surface> {
         if taken[seed] {
             continue;
         }
-        let Face { side, plane, fog, .. } = *faces[seed];
-        let mut surface = Surface {
-            shader: side.shader,
-            fog,
-
-            shape: Shape::Planar(plane),
-            mesh: Mesh::default(),
-            sources: Vec::new(),
-        };
+        let DrawFace { side, plane, fog, .. } = *faces[seed];
+        let shape = Shape::Planar(plane);
+        let mut surface =
+            Surface { shader: side.shader, fog, shape, mesh: Mesh::default(), sources: Vec::new() };
         let mut bounds = Bounds::EMPTY;
-        let (mut waiting, mut next): (SmallVec<[usize; 32]>, _) = (smallvec::smallvec![seed], 0);
-        while let Some(&index) = waiting.get(next) {
+        let mut queue: SmallVec<[usize; 32]> = smallvec::smallvec![seed];
+        let mut next = 0;
+        while let Some(&index) = queue.get(next) {
             next += 1;
-            let face = faces[index];
-            let grown = || bounds.union(face.winding.bounds());
-            let fits = || {
-                surface.mesh.vertices.len() + face.winding.len() <= max_vertices
-                    && grown().size().max_element() <= max_size
-            };
-            if taken[index] || index != seed && !fits() {
+            if taken[index] {
                 continue;
             }
-            (taken[index], bounds) = (true, grown());
+            let face = faces[index];
+            let grown = bounds.union(face.winding.bounds());
+            let fits = surface.mesh.vertices.len() + face.winding.len() <= max_vertices
+                && grown.size().max_element() <= max_size;
+            if index != seed && !fits {
+                continue;
+            }
+            taken[index] = true;
+            bounds = grown;
             add_face(input, &mut surface, face);
-            for corner in face.winding.iter().map(place) {
-                let sharing = corners[corners.partition_point(|other| other.0 < corner)..]
-                    .iter()
-                    .take_while(|other| other.0 == corner);
-                waiting.extend(sharing.map(|other| other.1).filter(|&other| !taken[other]));
+            for &corner in face.winding.iter() {
+                queue.extend(corners.faces_at(corner).filter(|&other| !taken[other]));
             }
         }
         split_to_fit(surface, max_vertices, input.game.limits.triangles_per_surface, &mut surfaces);
@@ -90,7 +108,7 @@ fn merge_group(input: &BspInput, faces: &[&Face]) -> Vec<Surface> {
     surfaces
 }
 
-fn add_face(input: &BspInput, surface: &mut Surface, face: &Face) {
+fn add_face(input: &BspInput, surface: &mut Surface, face: &DrawFace) {
     let material = input.material(face.side.shader);
     let axes = input
         .side(face.side.source)
@@ -103,15 +121,16 @@ fn add_face(input: &BspInput, surface: &mut Surface, face: &Face) {
 
     let mesh = &mut surface.mesh;
     let earlier = mesh.vertices.len();
-    let numbers: SmallVec<[u32; 16]> = (vertices.iter())
-        .map(|vertex| {
-            let same = |old: &Vertex| old.position == vertex.position && old.uv.abs_diff_eq(vertex.uv, 1e-5);
-            mesh.vertices[..earlier].iter().position(same).unwrap_or_else(|| {
-                mesh.vertices.push(*vertex);
-                mesh.vertices.len() - 1
-            }) as u32
-        })
-        .collect();
+    let mut numbers = SmallVec::<[u32; 16]>::new();
+    for vertex in vertices {
+        let is_same =
+            |old: &Vertex| old.position == vertex.position && old.uv.abs_diff_eq(vertex.uv, UV_TOLERANCE);
+        let number = mesh.vertices[..earlier].iter().position(is_same).unwrap_or(mesh.vertices.len());
+        if number == mesh.vertices.len() {
+            mesh.vertices.push(vertex);
+        }
+        numbers.push(number as u32);
+    }
     let triangles = triangulate(&face.winding, face.plane.normal);
     mesh.triangles.extend(triangles.iter().map(|triangle| triangle.map(|corner| numbers[corner as usize])));
     surface.sources.resize(mesh.triangles.len(), face.side.source);
@@ -125,11 +144,15 @@ pub fn split_to_fit(
     list: &mut Vec<Surface>,
 ) {
     if surface.mesh.vertices.len() <= max_vertices && surface.mesh.triangles.len() <= max_triangles {
-        list.extend((!surface.mesh.triangles.is_empty()).then_some(surface));
+        if !surface.mesh.triangles.is_empty() {
+            list.push(surface);
+        }
         return;
     }
-    let (mesh, sources) = (std::mem::take(&mut surface.mesh), std::mem::take(&mut surface.sources));
-    let (mut part, mut numbers) = (surface.clone(), FxHashMap::default());
+    let mesh = std::mem::take(&mut surface.mesh);
+    let sources = std::mem::take(&mut surface.sources);
+    let mut part = surface.clone();
+    let mut numbers = FxHashMap::default();
     for (triangle, source) in mesh.triangles.iter().zip(sources) {
         if part.mesh.vertices.len() + 3 > max_vertices || part.mesh.triangles.len() == max_triangles {
             list.push(std::mem::replace(&mut part, surface.clone()));
@@ -144,5 +167,7 @@ pub fn split_to_fit(
         part.mesh.triangles.push(renumbered);
         part.sources.push(source);
     }
-    list.extend((!part.mesh.triangles.is_empty()).then_some(part));
+    if !part.mesh.triangles.is_empty() {
+        list.push(part);
+    }
 }

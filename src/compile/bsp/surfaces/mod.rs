@@ -83,11 +83,11 @@ impl<'a> BuiltModel<'a> {
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
         let patches_and_models = || {
-            let (mut surfaces, clip_brushes) = models::bake(input, &parts.placed);
-            surfaces.splice(..0, patches::surfaces(input, &parts.patches));
-            (surfaces, clip_brushes)
+            let mut baked = models::bake(input, &parts.placed);
+            baked.surfaces.splice(..0, patches::surfaces(input, &parts.patches));
+            baked
         };
-        let (planar, (mut curved, clip_brushes)) =
+        let (planar, models::BakedModels { surfaces: mut curved, clip_brushes }) =
             rayon::join(|| brush_surfaces(input, &parts, hulls, fogs, progress), patches_and_models);
 
         let mut surfaces = planar?;

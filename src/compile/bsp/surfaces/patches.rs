@@ -23,12 +23,15 @@ pub fn surfaces(input: &BspInput, patches: &[(BrushId, ShaderId, &Patch)]) -> Ve
 
 /// For each patch, the bounds of all that are joined to it through shared control points.
 fn lod_groups(patches: &[(BrushId, ShaderId, &Patch)]) -> Vec<Bounds> {
-    let points =
-        patches.iter().map(|(_, _, patch)| patch.points.iter().map(|own| own.position.round().as_ivec3()));
+    let points = patches
+        .iter()
+        .map(|(_, _, patch)| patch.points.iter().map(|point| point.position.round().as_ivec3()));
     let mut bounds = vec![Bounds::EMPTY; patches.len()];
     for members in Groups::sharing(points) {
         let whole: Bounds = members.iter().map(|&patch| patches[patch].2.bounds()).collect();
-        members.into_iter().for_each(|patch| bounds[patch] = whole);
+        for patch in members {
+            bounds[patch] = whole;
+        }
     }
     bounds
 }

@@ -11,16 +11,19 @@ use crate::world::{Brush, Shape, Surface};
 /// Applies `q3map_tcGen` and `q3map_tcMod`, then drops whole repeats so that precision is kept.
 pub fn finish_uvs(material: &Material, vertices: &mut [Vertex]) {
     let shader = &material.shader;
-    let (mut low, mut high) = (DVec2::INFINITY, DVec2::NEG_INFINITY);
+    let mut low = DVec2::INFINITY;
+    let mut high = DVec2::NEG_INFINITY;
     for vertex in &mut *vertices {
-        vertex.uv = shader
-            .texture_transform
-            .transform_point2(shader.texture_axes.map_or(vertex.uv, |axes| axes.at(vertex.position)));
-        (low, high) = (low.min(vertex.uv), high.max(vertex.uv));
+        let uv = shader.texture_axes.map_or(vertex.uv, |axes| axes.at(vertex.position));
+        vertex.uv = shader.texture_transform.transform_point2(uv);
+        low = low.min(vertex.uv);
+        high = high.max(vertex.uv);
     }
     if !material.is(Parms::GLOBAL_TEXTURE) {
         let repeats = ((low + high) / 2.0).floor();
-        vertices.iter_mut().for_each(|vertex| vertex.uv -= repeats);
+        for vertex in vertices {
+            vertex.uv -= repeats;
+        }
     }
 }
 
@@ -90,7 +93,9 @@ pub fn invert_and_offset(input: &BspInput, surface: &mut Surface) {
     }
     let offset = material.shader.offset;
     if offset != 0.0 {
-        surface.vertices_mut().for_each(|vertex| vertex.position += vertex.normal.as_dvec3() * offset);
+        for vertex in surface.vertices_mut() {
+            vertex.position += vertex.normal.as_dvec3() * offset;
+        }
         if let Shape::Planar(plane) = &mut surface.shape {
             *plane = plane.pushed(offset);
         }

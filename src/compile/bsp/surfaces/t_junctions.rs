@@ -7,7 +7,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use super::faces::Face;
+use super::faces::DrawFace;
 use crate::assets::BspInput;
 use crate::formats::map::ShaderId;
 use crate::game::Parms;
@@ -15,9 +15,17 @@ use crate::geometry::{BoxTree, Patch, Winding, tolerance};
 use crate::problem::BrushId;
 
 /// Edges whose directions have at least this cosine run along each other.
-const PARALLEL: f64 = 0.95;
+const MIN_PARALLEL_COSINE: f64 = 0.95;
 
-pub fn repair(input: &BspInput, faces: &mut [Face], patches: &[(BrushId, ShaderId, &Patch)]) {
+/// A corner of a face or of a patch's border, with the corners on either side of it.
+#[derive(Clone, Copy)]
+struct Corner {
+    before: DVec3,
+    at: DVec3,
+    after: DVec3,
+}
+
+pub fn repair(input: &BspInput, faces: &mut [DrawFace], patches: &[(BrushId, ShaderId, &Patch)]) {
     let takes_part = |shader| !input.material(shader).is(Parms::NO_T_JUNCTIONS | Parms::NODRAW);
     let borders = patches
         .iter()
@@ -33,19 +41,10 @@ pub fn repair(input: &BspInput, faces: &mut [Face], patches: &[(BrushId, ShaderI
     let boxes = BoxTree::new(outlines.iter().map(|outline| outline.bounds()));
 
     let repaired = faces.par_iter().map(|face| {
-        let near = face.winding.bounds().grown(tolerance::T_JUNCTION);
-        // Each nearby corner, between the corners before and after it.
-        let mut corners: SmallVec<[[DVec3; 3]; 24]> = SmallVec::new();
-        if takes_part(face.side.shader) {
-            boxes.overlapping(near, |other| {
-                let (outline, count) = (outlines[other], outlines[other].len());
-                let foreign =
-                    (0..count).filter(|&i| near.contains(outline[i]) && !face.winding.contains(&outline[i]));
-                corners.extend(
-                    foreign.map(|i| [outline[(i + count - 1) % count], outline[i], outline[(i + 1) % count]]),
-                );
-            });
+        if !takes_part(face.side.shader) {
+            return None;
         }
+        let corners = corners_near(&face.winding, &outlines, &boxes);
         (!corners.is_empty()).then(|| with_junctions(&face.winding, &corners))
     });
     let repaired: Vec<Option<Winding>> = repaired.collect();
@@ -56,20 +55,42 @@ pub fn repair(input: &BspInput, faces: &mut [Face], patches: &[(BrushId, ShaderI
     }
 }
 
-fn with_junctions(winding: &Winding, corners: &[[DVec3; 3]]) -> Winding {
+/// The corners of `outlines` that are in a winding's box, and are not corners of the winding.
+fn corners_near(winding: &Winding, outlines: &[&Winding], boxes: &BoxTree) -> SmallVec<[Corner; 24]> {
+    let near = winding.bounds().grown(tolerance::T_JUNCTION);
+    let mut corners = SmallVec::new();
+    boxes.overlapping(near, |other| {
+        let outline = outlines[other];
+        let count = outline.len();
+        for (index, &at) in outline.iter().enumerate() {
+            if near.contains(at) && !winding.contains(&at) {
+                let before = outline[(index + count - 1) % count];
+                let after = outline[(index + 1) % count];
+                corners.push(Corner { before, at, after });
+            }
+        }
+    });
+    corners
+}
+
+fn with_junctions(winding: &Winding, corners: &[Corner]) -> Winding {
     let mut points: SmallVec<[DVec3; 16]> = SmallVec::new();
     for (from, to) in winding.edges() {
         let (direction, length) = (to - from).normalize_and_length();
-        let on_edge = corners.iter().filter_map(|&[before, corner, after]| {
-            let along = direction.dot(corner - from);
-            let between = along > tolerance::ON_PLANE && along < length - tolerance::ON_PLANE;
+        // Each junction, after its distance along the edge.
+        let mut on_edge: SmallVec<[(f64, DVec3); 8]> = SmallVec::new();
+        for &Corner { before, at, after } in corners {
+            let along = direction.dot(at - from);
+            let is_on_edge = along > tolerance::ON_PLANE
+                && along < length - tolerance::ON_PLANE
+                && at.distance_squared(from + direction * along) <= tolerance::T_JUNCTION.powi(2);
             // A corner that only touches the edge opens no gap.
             let runs_along =
-                |other: DVec3| direction.dot(other - corner).abs() > PARALLEL * other.distance(corner);
-            let close = || corner.distance_squared(from + direction * along) <= tolerance::T_JUNCTION.powi(2);
-            (between && close() && (runs_along(before) || runs_along(after))).then_some((along, corner))
-        });
-        let mut on_edge: SmallVec<[(f64, DVec3); 8]> = on_edge.collect();
+                |other: DVec3| direction.dot(other - at).abs() > MIN_PARALLEL_COSINE * other.distance(at);
+            if is_on_edge && (runs_along(before) || runs_along(after)) {
+                on_edge.push((along, at));
+            }
+        }
         on_edge.sort_by(|a, b| a.0.total_cmp(&b.0));
         on_edge.dedup_by(|later, earlier| later.0 - earlier.0 < tolerance::ON_PLANE);
         points.push(from);
