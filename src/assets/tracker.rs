@@ -31,12 +31,14 @@ struct SeenFile {
     stat: Option<Stat>,
     /// Of the bytes that were read, while the stamp is too recent to be trusted.
     digest: Option<u64>,
+    /// A file that another program has locked can become readable with no change to its stamp.
+    failed_to_open: bool,
 }
 
 #[derive(Clone)]
 struct SeenFolder {
     listing: Arc<Listing>,
-    /// The stamp that `listing` is known to hold for.
+    /// The stamp that `listing` is known to hold for. A folder that could not be listed has none.
     stamp: Option<Stamp>,
     /// The names that were looked for, and the endings that were listed. No other name matters.
     names: FxHashSet<String>,
@@ -77,7 +79,8 @@ impl FileTracker {
             return seen.stat;
         }
         let stat = self.file_system.stat(path).ok();
-        lock(&self.files).entry(path.to_owned()).or_insert(SeenFile { stat, digest: None }).stat
+        let seen = SeenFile { stat, digest: None, failed_to_open: false };
+        lock(&self.files).entry(path.to_owned()).or_insert(seen).stat
     }
 
     pub(super) fn is_folder(&self, path: &Path) -> bool {
@@ -98,21 +101,33 @@ impl FileTracker {
         // The stamp is taken first, so a write during the read shows as a change.
         let stat = self.stat(path);
         let size = stat.map_or(0, |stat| stat.stamp.size);
-        let bytes = read_limited(self.file_system.open(path)?, size, max_bytes)?;
-        let is_whole = (bytes.len() as u64) < max_bytes;
-        if is_whole && stat.is_some_and(|stat| stat.is_recent) {
-            let digest = digest(&bytes);
-            if let Some(seen) = lock(&self.files).get_mut(path) {
-                seen.digest.get_or_insert(digest);
-            }
+        let file = self.file_system.open(path).inspect_err(|_| self.note_failure_to_open(path))?;
+        if !stat.is_some_and(|stat| stat.is_recent) {
+            return read_limited(file, size, max_bytes);
         }
+        // Only the bytes can show the next change, so all of them are read.
+        let mut bytes = read_limited(file, size, u64::MAX)?;
+        let digest = digest(&bytes);
+        self.update_file(path, |seen| seen.digest = seen.digest.or(Some(digest)));
+        bytes.truncate(usize::try_from(max_bytes).unwrap_or(usize::MAX));
         Ok(bytes)
+    }
+
+    fn update_file(&self, path: &Path, update: impl FnOnce(&mut SeenFile)) {
+        if let Some(seen) = lock(&self.files).get_mut(path) {
+            update(seen);
+        }
+    }
+
+    fn note_failure_to_open(&self, path: &Path) {
+        self.update_file(path, |seen| seen.failed_to_open = true);
     }
 
     /// An archive, and its size.
     pub(super) fn open_random(&self, path: &Path) -> io::Result<(RandomAccess, u64)> {
         let size = self.stat(path).map_or(0, |stat| stat.stamp.size);
-        Ok((self.file_system.open_random(path)?, size))
+        let archive = self.file_system.open_random(path).inspect_err(|_| self.note_failure_to_open(path))?;
+        Ok((archive, size))
     }
 
     pub(super) fn version(&self, path: &Path) -> Version {
@@ -149,9 +164,11 @@ impl FileTracker {
         if let Some(seen) = folders.get_mut(folder) {
             return ask(seen);
         }
+        let stamp = self.settled_stamp(folder);
+        let listing = self.listing(folder);
         let seen = SeenFolder {
-            stamp: self.settled_stamp(folder),
-            listing: self.listing(folder).into(),
+            stamp: stamp.filter(|_| listing.is_some()),
+            listing: listing.unwrap_or_default().into(),
             names: FxHashSet::default(),
             endings: FxHashSet::default(),
         };
@@ -162,14 +179,12 @@ impl FileTracker {
         self.file_system.stat(path).ok().filter(|stat| !stat.is_recent).map(|stat| stat.stamp)
     }
 
-    fn listing(&self, folder: &Path) -> Listing {
-        let mut paths = self.file_system.list(folder).unwrap_or_default();
+    fn listing(&self, folder: &Path) -> Option<Listing> {
+        let mut paths = self.file_system.list(folder).ok()?;
         // Of names that differ only in case, the same one must win on every run.
         paths.sort();
-        paths
-            .into_iter()
-            .filter_map(|path| Some((name_key(&path.file_name()?.to_string_lossy()), path)))
-            .collect()
+        let with_key = |path: PathBuf| Some((name_key(&path.file_name()?.to_string_lossy()), path));
+        Some(paths.into_iter().filter_map(with_key).collect())
     }
 
     /// The folders whose events are worth listening to.
@@ -186,13 +201,16 @@ impl FileTracker {
         if identity(now) != identity(seen.stat) {
             return true;
         }
+        if seen.failed_to_open {
+            return self.file_system.open(path).is_ok();
+        }
         let (Some(now), Some(old_digest)) = (now, seen.digest) else { return false };
         let bytes = self.file_system.open(path).and_then(|file| read_limited(file, now.stamp.size, u64::MAX));
         if bytes.ok().as_deref().map(digest) != Some(old_digest) {
             return true;
         }
         if !now.is_recent {
-            lock(&self.files).insert(path.to_owned(), SeenFile { stat: Some(now), digest: None });
+            self.update_file(path, |seen| *seen = SeenFile { stat: Some(now), digest: None, ..*seen });
         }
         false
     }
@@ -210,6 +228,8 @@ impl FileTracker {
             return false;
         }
         let listing = self.listing(folder);
+        let stamp = stamp.filter(|_| listing.is_some());
+        let listing = listing.unwrap_or_default();
         self.with_folder(folder, |seen| {
             let name_differs = |name: &String| listing.get(name) != seen.listing.get(name);
             let list_differs =

@@ -19,7 +19,7 @@ use crate::world::Seal;
 
 /// How often the disk is asked whether anything has changed, if the operating system says nothing.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
-/// On a slow mount it is asked less often, so that asking takes at most one part in this many of the time.
+/// Asking takes at most one part in this many of the time, on a slow mount or in a folder that is full of events.
 const POLL_DUTY: u32 = 20;
 const MAX_POLL_INTERVAL: Duration = Duration::from_secs(2);
 /// A save is taken to be complete once its folder has been left alone for this long.
@@ -68,7 +68,7 @@ enum Message {
 }
 
 impl Worker {
-    /// `on_event` runs on the compile's thread, and so may take its time.
+    /// `on_event` runs on the worker's threads, and so may take its time.
     pub fn start(task: Task, on_event: impl FnMut(Event) + Send + 'static) -> Self {
         let (messages, inbox) = channel();
         let driver = Arc::new(super::driver());
@@ -82,6 +82,7 @@ impl Worker {
                 watch: Watch::new(move || _ = for_watch.send(Message::FolderEvent)),
                 listener: Arc::new(Mutex::new(Listener { on_event: Box::new(on_event), is_running: false })),
                 progress: Arc::default(),
+                earliest_poll: Instant::now(),
                 messages,
             };
             supervisor.run(&inbox);
@@ -146,6 +147,8 @@ struct Supervisor {
     listener: Arc<Mutex<Listener>>,
     /// Of the latest compile.
     progress: Arc<Progress>,
+    /// Until then, a folder's event leads to a look at the map alone.
+    earliest_poll: Instant,
     messages: Sender<Message>,
 }
 
@@ -169,9 +172,16 @@ impl Supervisor {
                 self.take_in(message, &mut requests);
             }
 
-            let poll_start = Instant::now();
-            let has_changed = !requests.quit && self.has_changed();
-            poll_interval = (poll_start.elapsed() * POLL_DUTY).clamp(POLL_INTERVAL, MAX_POLL_INTERVAL);
+            // The map is the likeliest to have changed, and its verdict is what the user waits for.
+            let mut has_changed = self.has_map_changed();
+            poll_interval = self.earliest_poll.saturating_duration_since(Instant::now());
+            if !has_changed && (poll_interval.is_zero() || requests.compile) {
+                let poll_start = Instant::now();
+                has_changed = self.sources.tracker.has_changed();
+                let rest = (poll_start.elapsed() * POLL_DUTY).min(MAX_POLL_INTERVAL);
+                self.earliest_poll = Instant::now() + rest;
+                poll_interval = rest.max(POLL_INTERVAL);
+            }
             if has_changed {
                 self.progress.cancel();
                 self.wait_for_quiet(inbox, &mut requests);
@@ -202,6 +212,7 @@ impl Supervisor {
             Message::Reload => requests.reload = true,
             Message::Cancel => {
                 requests.compile = false;
+                requests.reload = false;
                 self.cancel();
             }
             Message::Quit => requests.quit = true,
@@ -210,10 +221,8 @@ impl Supervisor {
         }
     }
 
-    fn has_changed(&self) -> bool {
-        let tracker = &self.sources.tracker;
-        // The map is the likeliest to have changed, and its verdict is what the user waits for.
-        self.sources.map.path().is_some_and(|map| tracker.has_file_changed(map)) || tracker.has_changed()
+    fn has_map_changed(&self) -> bool {
+        self.sources.map.path().is_some_and(|map| self.sources.tracker.has_file_changed(map))
     }
 
     fn wait_for_quiet(&mut self, inbox: &Receiver<Message>, requests: &mut Requests) {

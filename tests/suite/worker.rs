@@ -1,17 +1,24 @@
 //! The background worker: it notices every change, and compiles no more than the change needs.
 
 use std::fs;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use portalscope::assets::MapFile;
+use image::ImageFormat;
+use portalscope::assets::{
+    FileSystem, FileTracker, MapFile, MemoryFileSystem, RandomAccess, Sources, Stamp, Stat,
+};
 use portalscope::compile::light::Quality;
+use portalscope::game::Game;
 use portalscope::host::{Event, Task, Worker};
 use portalscope::pipeline::{Recipe, Snapshot};
 use portalscope::problem::{Code, Error};
 
+use crate::assets::{picture, pk3};
 use crate::draft::*;
 
 /// A worker, and what it sends.
@@ -270,4 +277,137 @@ fn files_that_the_map_does_not_use_start_no_compile() {
     std::thread::sleep(Duration::from_millis(600));
     watched.worker.set_recipe(unlit());
     assert!(Arc::ptr_eq(&first.level, &watched.result_of(&draft).level));
+}
+
+#[test]
+fn a_shader_that_opens_a_leak_is_seen_in_a_folder_that_is_never_quiet() {
+    let draft = Draft::room().change(UP, |brush| brush.replace(WALL, "a")).script("textures/a { }");
+    let log = draft.folder.path().join("maps/download.log");
+    let watched = Watched::start(draft.save());
+    assert!(watched.result_of(&draft).geometry.is_sealed());
+
+    let is_done = Arc::new(AtomicBool::new(false));
+    let writer = std::thread::spawn({
+        let is_done = is_done.clone();
+        move || {
+            while !is_done.load(Relaxed) && fs::write(&log, "more").is_ok() {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+        }
+    });
+    let _draft = draft.script("textures/a { surfaceparm trans }");
+    watched.result(Snapshot::is_unsealed);
+    is_done.store(true, Relaxed);
+    writer.join().unwrap();
+}
+
+#[test]
+fn the_last_of_many_requests_is_the_one_that_stays() {
+    let draft = Draft::two_rooms().point("light", [-100., 0., 64.]);
+    let watched = Watched::start(draft.save());
+    for _ in 0..20 {
+        watched.worker.set_recipe(lit());
+        watched.worker.reload();
+        watched.worker.cancel();
+    }
+    watched.worker.set_recipe(bsp_only());
+    watched.result(|snapshot| snapshot.pvs.is_none());
+    assert!(matches!(watched.next(), Event::Finished));
+}
+
+#[test]
+fn a_save_after_a_cancel_is_compiled() {
+    let draft = Draft::room();
+    let watched = Watched::start(draft.save());
+    watched.worker.cancel();
+    while !matches!(watched.next(), Event::Stopped(_) | Event::Finished) {}
+    let draft = draft.change(UP, detail);
+    draft.save();
+    assert!(watched.result_of(&draft).is_unsealed());
+}
+
+/// Files with faults that a stamp does not show.
+#[derive(Default)]
+struct AwkwardFiles {
+    memory: MemoryFileSystem,
+    /// It cannot be opened or listed, as when another program holds it on Windows.
+    locked: Mutex<Option<PathBuf>>,
+    /// Whether every write falls within one step of the file system's clock.
+    has_coarse_times: bool,
+}
+
+impl AwkwardFiles {
+    fn check_lock(&self, path: &Path) -> io::Result<()> {
+        let is_locked = self.locked.lock().unwrap().as_deref() == Some(path);
+        if is_locked { Err(io::ErrorKind::ResourceBusy.into()) } else { Ok(()) }
+    }
+}
+
+impl FileSystem for AwkwardFiles {
+    fn stat(&self, path: &Path) -> io::Result<Stat> {
+        let stat = self.memory.stat(path)?;
+        let coarse = Stat { stamp: Stamp { revision: 0, ..stat.stamp }, is_recent: true, ..stat };
+        Ok(if self.has_coarse_times { coarse } else { stat })
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        self.check_lock(folder)?;
+        self.memory.list(folder)
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read>> {
+        self.check_lock(path)?;
+        self.memory.open(path)
+    }
+
+    fn open_random(&self, path: &Path) -> io::Result<RandomAccess> {
+        self.check_lock(path)?;
+        self.memory.open_random(path)
+    }
+
+    fn absolute(&self, path: &Path) -> PathBuf {
+        self.memory.absolute(path)
+    }
+
+    fn canonical(&self, path: &Path) -> Option<PathBuf> {
+        self.memory.canonical(path)
+    }
+}
+
+/// The tracker of an attempt to load a room from some files.
+fn tracker_after_loading(files: &Arc<AwkwardFiles>) -> Arc<FileTracker> {
+    let map = PathBuf::from("/game/maps/test.map");
+    files.memory.write(&map, Draft::room().text());
+    let tracker = FileTracker::new(files.clone());
+    let sources = Sources { map: MapFile::Disk(map), game_folders: Vec::new(), tracker };
+    sources.load(&Game::quake3()).ok();
+    sources.tracker
+}
+
+#[test]
+fn a_file_or_folder_that_was_locked_is_read_again_once_it_is_free() {
+    for locked in ["/game/maps/test.map", "/game/scripts/a.shader", "/game/pak0.pk3", "/game/scripts"] {
+        let files = Arc::new(AwkwardFiles { locked: Some(locked.into()).into(), ..AwkwardFiles::default() });
+        files.memory.write("/game/scripts/a.shader", "textures/test/wall { surfaceparm trans }");
+        files.memory.write("/game/pak0.pk3", pk3(&[("readme.txt", b"Hello")]));
+        let tracker = tracker_after_loading(&files);
+        assert!(!tracker.has_changed(), "{locked} is still locked");
+        *files.locked.lock().unwrap() = None;
+        assert!(tracker.has_changed(), "{locked} is free");
+    }
+}
+
+#[test]
+fn a_second_save_with_the_same_stamp_is_seen_even_if_only_the_start_was_read() {
+    let files = Arc::new(AwkwardFiles { has_coarse_times: true, ..AwkwardFiles::default() });
+    let save = |width, height| {
+        let mut image = picture(width, height, [9; 3], ImageFormat::Tga);
+        image.resize(1 << 20, 0);
+        files.memory.write("/game/textures/test/wall.tga", image);
+    };
+    save(32, 64);
+    let tracker = tracker_after_loading(&files);
+    assert!(!tracker.has_changed());
+    save(64, 32);
+    assert!(tracker.has_changed());
 }
