@@ -9,6 +9,8 @@ use tempfile::NamedTempFile;
 use crate::problem::Error;
 
 const BUFFER_BYTES: usize = 1 << 16;
+/// A longer chain of links is taken for a circle, as Linux does.
+const MAX_LINKS: usize = 40;
 
 /// A file that is written in full beside its place. Dropping it leaves the old file as it was.
 pub(super) struct Staged {
@@ -21,10 +23,15 @@ pub(super) struct Staged {
 /// Replaces a file whatever it holds, which is right for an edit that keeps the file's other lines.
 /// Anything that is made from scratch is an [`Output`](super::Output).
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    stage_file(path, bytes)?.commit()
+}
+
+/// All of [`write_file`] but its last step.
+pub(super) fn stage_file(path: &Path, bytes: &[u8]) -> Result<Staged, Error> {
     create_folder_of(path)?;
     let staged = Staged::new(path, resolved(path), |out| out.write_all(bytes))?;
     staged.sync()?;
-    staged.commit()
+    Ok(staged)
 }
 
 pub(super) fn create_folder_of(path: &Path) -> Result<(), Error> {
@@ -33,7 +40,17 @@ pub(super) fn create_folder_of(path: &Path) -> Result<(), Error> {
 
 /// Where a path leads. A link stays a link, and what it leads to is replaced.
 pub(super) fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
+    if let Ok(target) = path.canonicalize() {
+        return target;
+    }
+    // There is no such file yet, though links may lead to its place.
+    let mut target = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    for _ in 0..MAX_LINKS {
+        let Ok(next) = fs::read_link(&target) else { break };
+        target.pop();
+        target.push(next);
+    }
+    target
 }
 
 /// Fails as writing would, where that can be told beforehand. Returns the target's folder.

@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::atomic::{create_folder_of, write_file};
+use super::atomic::{create_folder_of, stage_file, write_file};
 use super::disk::disk;
 use super::output::{Output, OutputKind, Overwrite};
 use crate::assets::{Container, Level, ModelAsset, read_intended};
@@ -61,16 +61,16 @@ pub fn write_shadow_kit(
     let list_name = kit.level.game().folders.shader_list();
     let list_path = game_folder.join(&list_name);
     let list = read_if_there(&list_path)?;
-    for file in staged {
-        file.commit()?;
-    }
 
     // q3map2 reads only listed scripts. With no list at all it reads every one, so none is started.
     let has_list = list.is_some() || kit.level.files.find(&list_name).is_some();
     let old_list = list.as_ref().map_or(&[][..], |list| &list.bytes);
     if let Some(new_list) = kit.added_to_shader_list(old_list).filter(|_| has_list) {
-        write_file(&list_path, &new_list)?;
+        staged.push(stage_file(&list_path, &new_list)?);
         written.push(list_path);
+    }
+    for file in staged {
+        file.commit()?;
     }
     Ok(written)
 }
