@@ -20,7 +20,7 @@ struct SideIndex {
 
 /// How a brush covers a side of another brush.
 #[derive(Clone, Copy)]
-enum Cover {
+enum SideCover {
     /// The side is inside the brush, or against it.
     Buried,
     /// This side of the covering brush is drawn in the same place.
@@ -72,15 +72,15 @@ pub fn whole(brushes: &[Brush]) -> Hulls {
 /// and drawn, or it matches such a side exactly. Like q3map2, this does no other CSG.
 pub fn drop_covered(input: &BspInput, brushes: &[Brush], hulls: &mut Hulls) {
     let boxes = BoxTree::new(brushes.iter().map(|brush| brush.bounds));
-    let covers: Vec<(SideIndex, Cover)> = (0..brushes.len())
+    let covers: Vec<(SideIndex, SideCover)> = (0..brushes.len())
         .into_par_iter()
         .flat_map_iter(|brush| covered_sides(input, brushes, hulls, &boxes, brush))
         .collect();
     for (covered, cover) in covers {
         // Of two faces that hide each other, one must stay.
         let is_still_covered = match cover {
-            Cover::Buried => true,
-            Cover::Duplicate(by) => hulls[by.brush][by.side].is_some(),
+            SideCover::Buried => true,
+            SideCover::Duplicate(by) => hulls[by.brush][by.side].is_some(),
         };
         if is_still_covered {
             hulls[covered.brush][covered.side] = None;
@@ -95,14 +95,14 @@ fn covered_sides(
     hulls: &Hulls,
     boxes: &BoxTree,
     brush: usize,
-) -> Vec<(SideIndex, Cover)> {
+) -> Vec<(SideIndex, SideCover)> {
     let exempt = Parms::NODRAW | Parms::AUTOSPRITE | Parms::POLYGON_OFFSET;
     let sides = &brushes[brush].sides;
     let mut undecided: SmallVec<[(usize, Bounds); 8]> = (0..sides.len())
         .filter(|&side| hulls[brush][side].is_some() && !input.material(sides[side].shader).is(exempt))
         .map(|side| (side, sides[side].winding.bounds()))
         .collect();
-    let mut covers: Vec<(SideIndex, Cover)> = Vec::new();
+    let mut covers: Vec<(SideIndex, SideCover)> = Vec::new();
     if undecided.is_empty() {
         return covers;
     }
@@ -115,8 +115,8 @@ fn covered_sides(
             let Some(cover) = cover(input, &sides[side], brushes, other) else { return true };
             // A later face is still there when this side's turn comes, so no other cover matters.
             let is_decided = match cover {
-                Cover::Buried => true,
-                Cover::Duplicate(by) => by.brush > brush && hulls[by.brush][by.side].is_some(),
+                SideCover::Buried => true,
+                SideCover::Duplicate(by) => by.brush > brush && hulls[by.brush][by.side].is_some(),
             };
             if is_decided {
                 covers.retain(|(covered, _)| covered.side != side);
@@ -129,7 +129,7 @@ fn covered_sides(
 }
 
 /// `None` if the brush at index `brush` does not cover the side.
-fn cover(input: &BspInput, side: &BrushSide, brushes: &[Brush], brush: usize) -> Option<Cover> {
+fn cover(input: &BspInput, side: &BrushSide, brushes: &[Brush], brush: usize) -> Option<SideCover> {
     const SEE_THROUGH: Parms = Parms::TRANS.union(Parms::NODRAW);
     let is_see_through = brushes[brush].parms.intersects(SEE_THROUGH);
     let mut coplanar = None;
@@ -141,12 +141,12 @@ fn cover(input: &BspInput, side: &BrushSide, brushes: &[Brush], brush: usize) ->
         }
     }
     let Some((index, wall)) = coplanar else {
-        return (!is_see_through).then_some(Cover::Buried);
+        return (!is_see_through).then_some(SideCover::Buried);
     };
-    let duplicate = Cover::Duplicate(SideIndex { brush, side: index });
+    let duplicate = SideCover::Duplicate(SideIndex { brush, side: index });
     if !is_see_through {
         let faces_same_way = wall.plane.normal.dot(side.plane.normal) > 0.0;
-        return Some(if faces_same_way { duplicate } else { Cover::Buried });
+        return Some(if faces_same_way { duplicate } else { SideCover::Buried });
     }
     let is_shared =
         |corner: &DVec3| side.winding.iter().any(|other| other.abs_diff_eq(*corner, tolerance::ON_PLANE));

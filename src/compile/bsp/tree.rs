@@ -123,7 +123,7 @@ struct Division<'a> {
 
 /// Where a cell's node or leaf is attached to the tree.
 #[derive(Clone, Copy)]
-enum Slot {
+enum ChildSlot {
     Root,
     /// `side` is 0 for the front and 1 for the back.
     Under {
@@ -132,7 +132,7 @@ enum Slot {
     },
 }
 
-impl Slot {
+impl ChildSlot {
     fn parent(self) -> Option<NodeId> {
         match self {
             Self::Root => None,
@@ -196,7 +196,7 @@ pub fn build(
         leaves: vec![outside],
         bounds: bounds.grown(SIDE_SPACE),
     };
-    grow(tree, vec![(Slot::Root, Cell { fragments, bounds })], rule, progress)
+    grow(tree, vec![(ChildSlot::Root, Cell { fragments, bounds })], rule, progress)
 }
 
 /// Cuts a tree's open leaves further. The leaves that are cut stay in the tree's list, unused.
@@ -216,11 +216,11 @@ pub fn refine(mut tree: Tree, splitters: &[Splitter], progress: &Progress) -> Re
             },
         );
     }
-    let slots = (0..)
-        .zip(&tree.nodes)
-        .flat_map(|(parent, node)| [0, 1].map(|side| (Slot::Under { parent, side }, node.children[side])));
+    let slots = (0..).zip(&tree.nodes).flat_map(|(parent, node)| {
+        [0, 1].map(|side| (ChildSlot::Under { parent, side }, node.children[side]))
+    });
     let mut cells = Vec::new();
-    for (slot, child) in slots.chain([(Slot::Root, tree.root)]) {
+    for (slot, child) in slots.chain([(ChildSlot::Root, tree.root)]) {
         let Child::Leaf(leaf) = child else { continue };
         let mut fragments = std::mem::take(&mut pieces[leaf as usize]);
         if let Some(parent) = slot.parent() {
@@ -248,7 +248,7 @@ fn uncut_fragments<'a>(splitters: &'a [Splitter]) -> impl Iterator<Item = Fragme
 /// Divides each cell, and then its halves, until only leaves are left.
 fn grow(
     mut tree: Tree,
-    mut cells: Vec<(Slot, Cell)>,
+    mut cells: Vec<(ChildSlot, Cell)>,
     rule: SplitRule,
     progress: &Progress,
 ) -> Result<BuiltTree, Cancelled> {
@@ -273,8 +273,8 @@ fn grow(
             let node = tree.nodes.len() as NodeId;
             tree.nodes.push(Node { plane, children: [Child::Leaf(0); 2], parent: slot.parent(), cut });
             slot.attach(&mut tree, Child::Node(node));
-            cells.push((Slot::Under { parent: node, side: 0 }, front));
-            cells.push((Slot::Under { parent: node, side: 1 }, back));
+            cells.push((ChildSlot::Under { parent: node, side: 0 }, front));
+            cells.push((ChildSlot::Under { parent: node, side: 1 }, back));
         }
     }
     Ok(BuiltTree { tree, split_scores })

@@ -19,7 +19,7 @@ const MIN_PARALLEL_COSINE: f64 = 0.95;
 
 /// A corner of a face or of a patch's border, with the corners on either side of it.
 #[derive(Clone, Copy)]
-struct Corner {
+struct OutlineCorner {
     before: DVec3,
     at: DVec3,
     after: DVec3,
@@ -56,7 +56,7 @@ pub fn repair(input: &BspInput, faces: &mut [DrawFace], patches: &[(BrushId, Sha
 }
 
 /// The corners of `outlines` that are in a winding's box, and are not corners of the winding.
-fn corners_near(winding: &Winding, outlines: &[&Winding], boxes: &BoxTree) -> SmallVec<[Corner; 24]> {
+fn corners_near(winding: &Winding, outlines: &[&Winding], boxes: &BoxTree) -> SmallVec<[OutlineCorner; 24]> {
     let near = winding.bounds().grown(tolerance::T_JUNCTION);
     let mut corners = SmallVec::new();
     boxes.overlapping(near, |other| {
@@ -66,20 +66,20 @@ fn corners_near(winding: &Winding, outlines: &[&Winding], boxes: &BoxTree) -> Sm
             if near.contains(at) && !winding.contains(&at) {
                 let before = outline[(index + count - 1) % count];
                 let after = outline[(index + 1) % count];
-                corners.push(Corner { before, at, after });
+                corners.push(OutlineCorner { before, at, after });
             }
         }
     });
     corners
 }
 
-fn with_junctions(winding: &Winding, corners: &[Corner]) -> Winding {
+fn with_junctions(winding: &Winding, corners: &[OutlineCorner]) -> Winding {
     let mut points: SmallVec<[DVec3; 16]> = SmallVec::new();
     for (from, to) in winding.edges() {
         let (direction, length) = (to - from).normalize_and_length();
         // Each junction, after its distance along the edge.
         let mut on_edge: SmallVec<[(f64, DVec3); 8]> = SmallVec::new();
-        for &Corner { before, at, after } in corners {
+        for &OutlineCorner { before, at, after } in corners {
             let along = direction.dot(at - from);
             let is_on_edge = along > tolerance::ON_PLANE
                 && along < length - tolerance::ON_PLANE
