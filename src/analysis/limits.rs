@@ -53,7 +53,8 @@ pub fn gauges(level: &Level, geometry: &Geometry, light: Option<&EncodedLight>) 
     let limits = &geometry.game.limits;
     let engine = |name, count, most, fix| Gauge { name, count, most, set_by: Limiter::Engine, fix };
     let q3map2 = |name, count, most, fix| Gauge { name, count, most, set_by: Limiter::Q3map2, fix };
-    let entities = game_entities(level, geometry).count();
+    let entities =
+        game_entities(level, geometry).filter(|(entity, _)| entity.keys.class.stays_alive()).count();
     let lightmaps = light.map_or(0, |light| light.pages.len());
     vec![
         engine(

@@ -14,6 +14,8 @@ pub enum Class {
     GridLight,
     /// An order to the compiler that the game never sees, such as `_decal`.
     Directive,
+    /// A place for a light or a model to aim at, which the game frees as soon as it is spawned.
+    Null,
     /// Players start here.
     Spawn,
     TeleportDestination,
@@ -63,6 +65,11 @@ impl Class {
     /// Whether players appear here.
     pub fn is_spawn(self) -> bool {
         matches!(self, Self::Spawn | Self::TeleportDestination)
+    }
+
+    /// Whether it goes on taking up one of the game's slots for entities once the map has started.
+    pub fn stays_alive(self) -> bool {
+        !matches!(self, Self::Null | Self::Light | Self::GridLight)
     }
 
     pub fn is_light(self) -> bool {

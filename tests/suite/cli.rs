@@ -197,3 +197,10 @@ fn check_prints_every_note_only_when_asked() {
     assert_eq!(printed("check maps/test.map --only entity"), 5);
     assert!(run(&draft, "check maps/test.map").out.contains("and 2 more notes"));
 }
+
+#[test]
+fn entities_that_the_game_frees_do_not_count_against_its_limit() {
+    let with_many = |class| (0..1100).fold(Draft::room(), |draft, _| draft.point(class, [0., 0., 64.]));
+    assert_eq!(run(&with_many("info_null"), "compile maps/test.map").status, 0);
+    assert_eq!(run(&with_many("info_notnull"), "compile maps/test.map").status, 1);
+}
