@@ -18,7 +18,7 @@ pub use compiled::{Written, check_bsp_output, write_compiled};
 pub use disk::{disk, map_at, sources};
 pub use edits::{save_changes, save_containers, set_intended, write_shadow_kit};
 pub use output::{Output, OutputKind, Overwrite, write_png, write_text};
-pub use threads::{catch_panic, spawn, start_pool};
+pub use threads::{spawn, start_pool};
 pub use worker::{Event, Task, Worker};
 
 use crate::pipeline::Driver;

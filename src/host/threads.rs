@@ -1,7 +1,6 @@
-//! Threads, and panics on them.
+//! Threads.
 
 use std::num::NonZeroUsize;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::problem::{Code, Error, Problem};
 
@@ -25,13 +24,4 @@ pub fn start_pool(threads: Option<NonZeroUsize>, with_this_thread: bool) -> Resu
 /// Runs work on a thread that nobody waits for.
 pub fn spawn(work: impl FnOnce() + Send + 'static) {
     std::thread::spawn(work);
-}
-
-/// Makes a panic cost one piece of work, and not the program. The error is the panic's message.
-pub fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
-        let literal = payload.downcast_ref::<&str>().copied();
-        let formatted = payload.downcast_ref::<String>().map(String::as_str);
-        literal.or(formatted).unwrap_or("a panic with no message").to_owned()
-    })
 }

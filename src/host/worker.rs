@@ -9,11 +9,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::disk::{disk, sources};
-use super::threads::{catch_panic, spawn};
+use super::threads::spawn;
 use super::watch::Watch;
 use crate::assets::{MapFile, Sources};
 use crate::pipeline::{Driver, Recipe, Snapshot, Update};
-use crate::problem::Error;
+use crate::problem::{Error, catch_panic};
 use crate::progress::Progress;
 use crate::world::Seal;
 

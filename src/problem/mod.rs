@@ -2,6 +2,7 @@
 
 mod code;
 mod error;
+mod panic;
 mod source;
 mod text_file;
 mod wording;
@@ -13,6 +14,7 @@ use serde::Serialize;
 
 pub use code::Code;
 pub use error::Error;
+pub use panic::catch_panic;
 pub use source::{BrushId, BrushLines, EntityId, EntityLines, Source, SourceLines};
 pub use text_file::{TextFile, ends_line, line_ending, lines_of, with_lines};
 pub use wording::{coordinates, counted, grouped, sentence, size_of_opening};

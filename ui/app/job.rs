@@ -4,6 +4,7 @@ use std::sync::mpsc::{Receiver, channel};
 
 use super::fault;
 use crate::host;
+use crate::problem::catch_panic;
 
 /// One job runs at a time, so dragging a slider skips the values that there is no time for.
 ///
@@ -43,7 +44,7 @@ impl<Question: PartialEq, Answer: Send + 'static> Job<Question, Answer> {
         let (sender, receiver) = channel();
         let ctx = ctx.clone();
         host::spawn(move || {
-            let outcome = host::catch_panic(work);
+            let outcome = catch_panic(work);
             if let Err(message) = &outcome {
                 fault::report(&ctx, message);
             }

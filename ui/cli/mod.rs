@@ -26,7 +26,7 @@ use clap::{Parser, Subcommand};
 use self::options::Options;
 use crate::host;
 use crate::pipeline::{Snapshot, TreeRule};
-use crate::problem::{Code, Error, Problem};
+use crate::problem::{Code, Error, Problem, catch_panic};
 
 /// The exit status when the input or the call is unusable, or an output cannot be written.
 const UNUSABLE: u8 = 2;
@@ -95,7 +95,7 @@ impl Verdict {
 pub fn run() -> ExitCode {
     let wants_json = std::env::args_os().any(|argument| argument == "--json");
     let outcome = match Cli::try_parse() {
-        Ok(cli) => host::catch_panic(|| cli.run()).unwrap_or_else(|message| Err(Error::Internal(message))),
+        Ok(cli) => catch_panic(|| cli.run()).unwrap_or_else(|message| Err(Error::Internal(message))),
         // Help and the version are output like any other.
         Err(help) if !help.use_stderr() => report::to_stdout(help.print()).map(|()| Verdict::Fine),
         Err(error) if wants_json => Err(Problem::error(Code::Syntax, error.to_string()).into()),
