@@ -41,7 +41,7 @@ pub(super) fn brush_entities(map: &Map, keys: &[GameKeys]) -> Vec<BrushEntity> {
     let entities = with_primitives.map(|(id, entity)| BrushEntity {
         id,
         class: keys[id as usize].class,
-        targetname: keys[id as usize].targetname.clone(),
+        targetname: keys[id as usize].name_for_models.clone(),
         primitives: entity.primitives.clone(),
     });
     entities.collect()

@@ -14,7 +14,7 @@ use crate::formats::intended::Intended;
 use crate::formats::map::{self, Entity, Keys, Map, Parsed};
 use crate::formats::model;
 use crate::game::{Game, has_extension};
-use crate::problem::{Error, Fallible, Problem, Source, SourceLines, TextFile};
+use crate::problem::{Code, Error, Fallible, Problem, Source, SourceLines, TextFile};
 
 /// The files that a level is read from.
 #[derive(Clone)]
@@ -55,6 +55,7 @@ impl Sources {
 
     fn load_map(&self, path: &Path, game: &Arc<Game>) -> Result<Level, Error> {
         let file = self.tracker.read(path)?;
+        refuse_other_formats(path, &file)?;
         let mut level = Level::new(file, parse, |problems| self.open_files(path, game, problems))?;
         match read_intended(path, &self.tracker) {
             Ok(intended) => level.intended = intended,
@@ -104,6 +105,16 @@ impl Sources {
         }
         Some(path.strip_prefix(home).ok()?.to_owned())
     }
+}
+
+/// Editors give their backups all kinds of extension, so any file that starts as a map does is taken for one.
+fn refuse_other_formats(path: &Path, file: &TextFile) -> Fallible<()> {
+    let is_map = ["map", "bsp"].iter().any(|known| has_extension(path, known))
+        || bsp::identify(&file.bytes).is_some()
+        || map::starts_as_map(&file.bytes);
+    let Some(extension) = path.extension().filter(|_| !is_map) else { return Ok(()) };
+    let message = format!("This is no map, and `.{}` is not a supported model format", extension.display());
+    Err(Problem::error(Code::Unsupported, message).fix(model::EXPORT_ADVICE).in_file(file).into())
 }
 
 /// Opens a map that is among the game's files.

@@ -13,9 +13,7 @@ use super::lod_containers::{Container, containers};
 use super::materials::{Material, Materials};
 use crate::formats::lod::LodFile;
 use crate::formats::map::ShaderId;
-#[cfg(feature = "fbx")]
-use crate::formats::model::fbx;
-use crate::formats::model::{Model, ModelFolder, ase, gltf, md3, obj};
+use crate::formats::model::{self, Model, Skin};
 use crate::formats::{name_key, without_extension};
 use crate::problem::{Code, EntityId, Fallible, Problem, Severity, Source, TextFile};
 
@@ -58,29 +56,49 @@ pub(super) struct LoadedModel {
     problems: Vec<Problem>,
 }
 
-/// Reads each model that the map names, once. They are keyed by path.
-pub(super) fn load_models(users: &[(EntityId, ModelKeys)], files: &Files) -> FxHashMap<String, LoadedModel> {
-    let paths: FxHashMap<String, &str> =
-        users.iter().map(|(_, keys)| (name_key(&keys.path), &*keys.path)).collect();
-    let load = |(key, path): (String, &str)| {
+/// What decides the meshes and shaders that are read for an entity.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Variant {
+    path: String,
+    frame: u32,
+    skin: Option<String>,
+}
+
+impl Variant {
+    fn of(keys: &ModelKeys) -> Self {
+        Self { path: name_key(&keys.path), frame: keys.frame, skin: keys.skin.as_deref().map(name_key) }
+    }
+}
+
+/// Reads each model that the map names, once for each frame and skin.
+pub(super) fn load_models(users: &[(EntityId, ModelKeys)], files: &Files) -> FxHashMap<Variant, LoadedModel> {
+    let variants: FxHashMap<Variant, &ModelKeys> =
+        users.iter().map(|(_, keys)| (Variant::of(keys), keys)).collect();
+    let load = |(variant, keys): (Variant, &ModelKeys)| {
         let mut loaded = LoadedModel { asset: None, problems: Vec::new() };
-        match load_asset(path, files, &mut loaded.problems) {
+        match load_asset(keys, files, &mut loaded.problems) {
             Ok(asset) => loaded.asset = Some(asset.into()),
             Err(problem) => loaded.problems.push(*problem),
         }
-        (key, loaded)
+        (variant, loaded)
     };
-    paths.into_par_iter().map(load).collect()
+    variants.into_par_iter().map(load).collect()
 }
 
-fn load_asset(path: &str, files: &Files, problems: &mut Vec<Problem>) -> Fallible<ModelAsset> {
+fn load_asset(keys: &ModelKeys, files: &Files, problems: &mut Vec<Problem>) -> Fallible<ModelAsset> {
+    let path = keys.path.as_str();
     let Some(found) = files.find(path) else {
         let problem =
             Problem::warning(Code::MissingAsset, format!("The model `{path}` is missing")).about(path);
         return Err(problem.fix("Check the `model` key, or add the game folder that has it.").into());
     };
     let file = found.read()?;
-    let model = parse_model(path, &file, files)?;
+    let read = |name: &str| files.find(name)?.read_start(u64::MAX).ok();
+    let mut model =
+        model::parse(path, &file.bytes, keys.frame, &read).map_err(|problem| match problem.code {
+            Code::Unsupported => *problem,
+            _ => Problem { severity: Severity::Error, ..problem.in_file(&file) },
+        })?;
 
     let lod_names = [without_extension(path), path].map(|stem| format!("{stem}.{}", LodFile::EXTENSION));
     let lod_found = lod_names.iter().find_map(|name| files.find(name));
@@ -95,35 +113,27 @@ fn load_asset(path: &str, files: &Files, problems: &mut Vec<Problem>) -> Fallibl
     });
     let containers = containers(&model, &file.name, lod_file.as_ref(), problems);
     let is_baked = baked_nodes(&model, &containers);
+    if let Some(skin) = &keys.skin {
+        problems.extend(apply_skin(&mut model, &Skin::path(path, skin), files).err().map(|problem| *problem));
+    }
     Ok(ModelAsset { path: path.into(), lod_on_disk, model, lod_file, containers, is_baked })
 }
 
-fn parse_model(path: &str, file: &TextFile, files: &Files) -> Fallible<Model> {
-    let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
-    let place = ModelFolder { path: folder, read: &|name| files.find(name)?.read_start(u64::MAX).ok() };
-    let extension = &path[without_extension(path).len()..];
-    let model = match name_key(extension).as_str() {
-        ".ase" => ase::parse(&file.bytes, folder),
-        ".md3" => md3::parse(&file.bytes, folder),
-        ".obj" => obj::parse(&file.bytes, &place),
-        #[cfg(feature = "fbx")]
-        ".fbx" => fbx::parse(&file.bytes, &place),
-        #[cfg(not(feature = "fbx"))]
-        ".fbx" => {
-            let message = format!("The model `{path}` is left out: this build does not read FBX");
-            let problem = Problem::warning(Code::Unsupported, message).about(path);
-            return Err(problem
-                .fix("Export it as glTF, or build Portalscope with the `fbx` feature.")
-                .into());
-        }
-        ".gltf" | ".glb" => gltf::parse(&file.bytes, &place),
-        _ => {
-            let message = format!("The model `{path}` is left out: its format is not supported");
-            let problem = Problem::warning(Code::Unsupported, message).about(path);
-            return Err(problem.fix("Export it as ASE, MD3, OBJ, FBX or glTF.").into());
-        }
+fn apply_skin(model: &mut Model, path: &str, files: &Files) -> Fallible<()> {
+    let warning = |message: String| Problem::warning(Code::MissingAsset, message).about(path);
+    let Some(found) = files.find(path) else {
+        let problem = warning(format!("The skin `{path}` is missing"));
+        return Err(problem.fix("Check the `_skin` key, or add the game folder that has it.").into());
     };
-    model.map_err(|problem| Problem { severity: Severity::Error, ..problem.in_file(file) }.into())
+    Skin::parse(&found.read()?.bytes).apply_by_shader(model);
+    if model.parts().next().is_none() {
+        let problem =
+            warning(format!("The skin `{path}` names none of its model's shaders, so the model is left out"));
+        return Err(problem
+            .fix("Start each line with a shader of the model, and not with a surface's name.")
+            .into());
+    }
+    Ok(())
 }
 
 fn baked_nodes(model: &Model, containers: &[Container]) -> Vec<bool> {
@@ -139,13 +149,13 @@ fn baked_nodes(model: &Model, containers: &[Container]) -> Vec<bool> {
 
 pub(super) fn place_models(
     users: Vec<(EntityId, ModelKeys)>,
-    mut models: FxHashMap<String, LoadedModel>,
+    mut models: FxHashMap<Variant, LoadedModel>,
     materials: &mut Materials,
     problems: &mut Vec<Problem>,
 ) -> Vec<PlacedModel> {
     let mut placed = Vec::new();
     for (entity, keys) in users {
-        let Some(loaded) = models.get_mut(&name_key(&keys.path)) else { continue };
+        let Some(loaded) = models.get_mut(&Variant::of(&keys)) else { continue };
         // Only the first entity that uses a model reports its problems.
         for problem in loaded.problems.drain(..) {
             let at = keys.world_from_model.transform_point3(problem.at.unwrap_or_default());

@@ -22,7 +22,7 @@ pub use mesh::{Mesh, Vertex, triangle_middle, triangle_normal};
 pub use patch::Patch;
 pub use plane::{Plane, PlaneKey, PlaneSet};
 pub use polytope::Polytope;
-pub use triangulate::triangulate;
+pub use triangulate::{polygon_normal, triangulate, triangulate_outline};
 pub use winding::{Placement, Split, Winding, nearest_on_segment, placement, rim};
 
 /// The engine's world reaches this far from the origin along each axis.

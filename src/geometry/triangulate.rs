@@ -1,4 +1,4 @@
-//! Triangles for a convex polygon that has extra points along its edges.
+//! Triangles for polygons: the compiler's convex faces, and the outlines of any shape that models have.
 
 use glam::DVec3;
 
@@ -13,7 +13,7 @@ struct EarRank {
     compactness: f64,
 }
 
-/// Uses every point, as T-junction repair needs, and makes no triangle of three points in a line.
+/// For a convex polygon. Uses every point, as T-junction repair needs, and makes no triangle of three points in a line.
 ///
 /// Corners are cut off one at a time, the most compact first, but never along a line that passes
 /// through another point.
@@ -53,4 +53,30 @@ pub fn triangulate(points: &[DVec3], normal: DVec3) -> Vec<[u32; 3]> {
         ring.remove(i);
     }
     triangles
+}
+
+fn fan(corners: usize) -> impl Iterator<Item = [u32; 3]> {
+    (2..corners as u32).map(|corner| [0, corner - 1, corner])
+}
+
+/// As [`triangle_normal`], for a polygon that need not be convex or flat.
+pub fn polygon_normal(points: &[DVec3]) -> DVec3 {
+    fan(points.len()).map(|triangle| triangle_normal(triangle.map(|point| points[point as usize]))).sum()
+}
+
+/// For a polygon that may be concave. The triangles run the same way round as it does.
+pub fn triangulate_outline(points: &[DVec3]) -> Vec<[u32; 3]> {
+    let normal = polygon_normal(points).normalize_or_zero();
+    let is_reversed =
+        |triangle: [u32; 3]| triangle_normal(triangle.map(|point| points[point as usize])).dot(normal) < 0.0;
+    // A fan splits a bent quad along the diagonal that modelling programs show.
+    if !fan(points.len()).any(is_reversed) {
+        return fan(points.len()).collect();
+    }
+    let (across, up) = normal.any_orthonormal_pair();
+    let flattened = points.iter().map(|point| [point.dot(across), point.dot(up)]);
+    let mut corners: Vec<u32> = Vec::new();
+    earcut::Earcut::new().earcut(flattened, &[], &mut corners);
+    let turned = |&[a, b, c]: &[u32; 3]| if is_reversed([a, b, c]) { [a, c, b] } else { [a, b, c] };
+    corners.as_chunks().0.iter().map(turned).collect()
 }

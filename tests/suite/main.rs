@@ -13,6 +13,7 @@ mod leaks;
 mod light;
 mod lod;
 mod map_text;
+mod model_formats;
 mod models;
 mod movers;
 mod outputs;

@@ -128,6 +128,110 @@ fn a_model_rides_the_brush_entity_that_it_targets() {
 }
 
 #[test]
+fn an_underscore_gives_a_target_and_a_name_that_the_game_does_not_see() {
+    let lift = |draft: Draft, keys: &[(&str, &str)]| {
+        draft.entity("func_plat", keys, &[block([0.; 3], [8.; 3], "common/clip")]).compile()
+    };
+    let built = lift(placed(&[("target", "other"), ("_target", "lift")]), &[("_targetname", "lift")]);
+    assert_eq!(built.codes(), []);
+    assert_eq!(built.geometry.models[1].surfaces.len(), 1);
+    let renamed = lift(placed(&[("target", "lift")]), &[("targetname", "lift"), ("_targetname", "other")]);
+    assert_eq!(renamed.geometry.models[1].surfaces.len(), 0);
+    assert_eq!(height_at(&placed(&[("target", "")]).compile(), 4., 4.), 24., "an empty target is none");
+}
+
+fn shaders_of(built: &Built, model: usize) -> Vec<&str> {
+    built.level.bsp_input.models[model]
+        .shaders
+        .iter()
+        .map(|&id| built.geometry.material(id).name.as_str())
+        .collect()
+}
+
+#[test]
+fn the_longest_remap_wins() {
+    let cases = [
+        (["test/wall;textures/a", "wall;textures/b"], "textures/a"),
+        (["wall;textures/a", "test/wall;textures/b"], "textures/b"),
+        (["wall;textures/a", "WALL;textures/b"], "textures/a"),
+        (["wall;textures/a", "*;textures/b"], "textures/a"),
+        (["*;textures/a", "*;textures/b"], "textures/b"),
+        ([";textures/a", "wall;"], "textures/test/wall"),
+    ];
+    for ([first, second], shader) in cases {
+        let built = placed(&[("_remap1", first), ("_remap2", second)]).compile();
+        assert_eq!(shaders_of(&built, 0), [shader], "{first} and {second}");
+    }
+}
+
+fn with_md3(draft: Draft, name: &str, keys: &[(&str, &str)]) -> Draft {
+    draft.entity("misc_model", &[keys, &[("model", name), ("origin", "0 0 8")]].concat(), &[])
+}
+
+#[test]
+fn an_md3_wears_its_default_skin() {
+    for name in ["models/a.md3", "models/a_1.md3"] {
+        let draft = Draft::room()
+            .file(name, md3_bytes())
+            .file("models/a_default.skin", "tag_head,\r\nTop,textures/test/glass.tga\r\n");
+        assert_eq!(shaders_of(&with_md3(draft, name, &[]).compile(), 0), ["textures/test/glass"], "{name}");
+    }
+}
+
+#[test]
+fn each_entity_has_its_own_skin_which_its_remaps_follow() {
+    let mut draft = Draft::room()
+        .file("models/a.md3", md3_bytes())
+        .file("models/a_red.skin", "textures/test/wall,textures/red.tga\n")
+        .file("models/a.md3_2.skin", "replace textures/test/WALL textures/two\n");
+    let keys: [&[_]; 4] =
+        [&[], &[("_skin", "red")], &[("skin", "2")], &[("_skin", "red"), ("_remap", "red;textures/pink")]];
+    for keys in keys {
+        draft = with_md3(draft, "models/a.md3", keys);
+    }
+    let built = draft.compile();
+    let shaders = [0, 1, 2, 3].map(|model| shaders_of(&built, model)[0]);
+    assert_eq!(shaders, ["textures/test/wall", "textures/red", "textures/two", "textures/pink"]);
+}
+
+#[test]
+fn a_skin_that_is_missing_or_leaves_all_out_is_reported() {
+    for (skin, height) in [("lost", 24.), ("other", 0.)] {
+        let built = placed(&[("_skin", skin)]).file("models/a_other.skin", "textures/x,textures/y").compile();
+        assert_eq!(built.only(Code::MissingAsset).subject, Some(format!("models/a_{skin}.skin")));
+        assert_eq!(height_at(&built, 4., 4.), height, "{skin}");
+    }
+}
+
+#[test]
+fn a_key_chooses_the_frame_of_an_md3() {
+    let mut bytes = md3_bytes();
+    bytes.extend(bytemuck::cast_slice(&[[0i16, 0, 2048, 0], [0, 2048, 2048, 0], [4096, 0, 2048, 0]]));
+    let (frames_at, surface_end_at) = (76, 212);
+    bytes[frames_at] = 2;
+    bytes[surface_end_at..][..4].copy_from_slice(&260u32.to_le_bytes());
+    let compile = |key| with_md3(Draft::room().file("a.md3", &bytes), "a.md3", &[key]).compile();
+    assert_eq!(height_at(&compile(("_frame", "0")), 4., 4.), 24.);
+    assert_eq!(height_at(&compile(("_frame", "1")), 4., 4.), 40.);
+    assert_eq!(height_at(&compile(("frame", "1")), 4., 4.), 40.);
+    assert_eq!(compile(("_frame", "2")).codes(), [Code::MissingAsset]);
+}
+
+#[test]
+fn a_file_of_another_format_is_named_as_that() {
+    let files: [(&str, &[u8]); 2] =
+        [("3ds", b"MM\0\0\x02\0"), ("dae", b"<?xml version=\"1.0\"?>\n<COLLADA>")];
+    for (extension, bytes) in files {
+        let draft = Draft::room().file(&format!("a.{extension}"), bytes);
+        let ran = crate::cli::run(&draft, &format!("check a.{extension}"));
+        assert_eq!(ran.status, 2);
+        assert!(ran.err.contains(&format!("`.{extension}` is not a supported model format")), "{}", ran.err);
+    }
+    let backup = Draft::room().file("a.bak", format!("// entity 0\n{}", Draft::room().text()));
+    assert_eq!(crate::cli::run(&backup, "check a.bak").status, 0);
+}
+
+#[test]
 fn a_broken_model_is_reported_in_its_own_file() {
     let cases = [("a.ase", ASE.replace("C: 2", "C: 9"), 11), ("a.obj", OBJ.replace("v 64 16", "v 64 x"), 3)];
     let empty =
@@ -158,7 +262,7 @@ proptest! {
             }
             bytes
         };
-        for model in [md3::parse(&damaged(md3_bytes()), ""), ase::parse(&damaged(ASE.into()), "")]
+        for model in [md3::parse(&damaged(md3_bytes()), "", 0), ase::parse(&damaged(ASE.into()), "")]
             .into_iter()
             .flatten()
         {

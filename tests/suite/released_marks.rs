@@ -10,6 +10,9 @@ use serde_json::Value;
 
 use crate::cli::run_in;
 
+/// These have nothing left to mark, since their words are now followed.
+const OBSOLETE_MARKS: &[&str] = &["unsupported _frame", "unsupported _skin", "unsupported skin"];
+
 fn released_files() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files/released")
 }
@@ -23,8 +26,11 @@ fn marks_of(problems: &Value) -> BTreeSet<String> {
 #[track_caller]
 fn assert_every_mark_works(report: &Value, intended: &Path) {
     let text = fs::read_to_string(intended).unwrap();
-    let stored: BTreeSet<String> =
-        text.lines().filter(|line| !line.starts_with("//")).map(str::to_lowercase).collect();
+    let stored: BTreeSet<String> = text
+        .lines()
+        .filter(|line| !line.starts_with("//") && !OBSOLETE_MARKS.contains(line))
+        .map(str::to_lowercase)
+        .collect();
     let working = marks_of(&report["intended"]);
     assert_eq!(stored.difference(&working).collect::<Vec<_>>(), Vec::<&String>::new());
     assert_eq!(marks_of(&report["problems"]), BTreeSet::new(), "these are not marked");

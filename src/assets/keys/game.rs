@@ -16,6 +16,8 @@ pub struct GameKeys {
     pub spawnflags: u32,
     pub target: Option<String>,
     pub targetname: Option<String>,
+    /// What a `misc_model` calls it. `_targetname` gives it one that the game does not see.
+    pub name_for_models: Option<String>,
     /// In a `.bsp`, the number after the `*` of its `model`.
     pub stored_model: Option<usize>,
     pub speed: Option<f64>,
@@ -39,6 +41,7 @@ impl GameKeys {
             spawnflags: reader.spawnflags(),
             target: reader.text("target").map(Into::into),
             targetname: reader.text("targetname").map(Into::into),
+            name_for_models: reader.first_text(&["_targetname", "targetname"]),
             stored_model: reader.text("model").and_then(|model| model.strip_prefix('*')?.parse().ok()),
             speed: reader.game_number("speed"),
             wait: reader.game_number("wait"),

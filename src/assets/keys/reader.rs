@@ -155,6 +155,11 @@ impl<'a> KeyReader<'a> {
         found
     }
 
+    /// The first of a key's spellings whose value is not empty.
+    pub fn first_text(&mut self, names: &[&'static str]) -> Option<String> {
+        self.first(names, |reader, name| reader.text(name).filter(|text| !text.is_empty())).map(Into::into)
+    }
+
     /// q3map2 takes most zeros for a key that is not there.
     pub fn nonzero(&mut self, names: &[&'static str]) -> Option<f64> {
         self.first(names, |reader, name| reader.number(name).filter(|&number| number != 0.0))

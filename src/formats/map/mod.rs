@@ -13,7 +13,7 @@ use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 pub use changes::{Changes, Hint};
-pub use parse::{MAX_SIDES, Parsed, parse};
+pub use parse::{MAX_SIDES, Parsed, parse, starts_as_map};
 pub use projection::{Projection, TextureAxes};
 pub use write::{Dialect, brush_text};
 

@@ -54,6 +54,11 @@ pub fn parse(bytes: &[u8]) -> Fallible<Parsed> {
     }
 }
 
+/// Whether an entity, or a directive such as `$include`, is the first thing in a file.
+pub fn starts_as_map(bytes: &[u8]) -> bool {
+    matches!(Lexer::new(bytes, SYNTAX).peek(), Some(b'{' | b'$'))
+}
+
 /// The range and the bits of a side's contents number, if it has one. `offset` is from [`BrushLines::flags`].
 pub(super) fn contents_of(text: &[u8], offset: usize) -> Option<(std::ops::Range<usize>, i64)> {
     let mut lexer = Lexer::resume(text, SYNTAX, Position { offset, line: 0 });

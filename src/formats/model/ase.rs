@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec2, DVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::{FileMaterial, Model, Node, Part, shader_name};
+use super::{FileMaterial, Model, Node, Part, color_bytes, cut_cycles, shader_name};
 use crate::formats::lexer::{Lexer, Syntax, require_text, text};
 use crate::geometry::{Mesh, Vertex, triangle_normal};
 use crate::problem::{Code, Fallible, Problem};
@@ -56,7 +56,8 @@ struct Face {
 
 pub fn parse(bytes: &[u8], folder: &str) -> Fallible<Model> {
     require_text(bytes)?;
-    let mut reader = Reader { lexer: Lexer::new(bytes, SYNTAX), depth: 0 };
+    let mut reader =
+        Reader { bytes, lexer: Lexer::new(bytes, SYNTAX), depth: 0, object_depth: 0, has_mesh: false };
     if reader.lexer.peek() != Some(b'*') {
         return Err(reader.lexer.unexpected("an ASE keyword"));
     }
@@ -65,7 +66,7 @@ pub fn parse(bytes: &[u8], folder: &str) -> Fallible<Model> {
     reader.entries(|reader, keyword| {
         match keyword {
             b"*MATERIAL_LIST" => materials = reader.material()?.submaterials,
-            b"*GEOMOBJECT" | b"*HELPEROBJECT" | b"*GROUP" => reader.object(None, &mut objects)?,
+            _ if is_object(keyword) => reader.object(None, &mut objects)?,
             _ => {}
         }
         Ok(())
@@ -89,38 +90,39 @@ pub fn parse(bytes: &[u8], folder: &str) -> Fallible<Model> {
     Ok(Model { nodes })
 }
 
-/// Parents are found by name, so repeated names can make a node its own ancestor.
-fn cut_cycles(nodes: &mut [Node]) {
-    let mut walked_from = vec![None; nodes.len()];
-    for start in 0..nodes.len() {
-        let mut node = start;
-        while walked_from[node].is_none() {
-            walked_from[node] = Some(start);
-            match nodes[node].parent {
-                Some(parent) if walked_from[parent] == Some(start) => nodes[node].parent = None,
-                Some(parent) => node = parent,
-                None => {}
-            }
-        }
-    }
+fn is_object(keyword: &[u8]) -> bool {
+    matches!(keyword, b"*GEOMOBJECT" | b"*HELPEROBJECT" | b"*GROUP")
 }
 
 struct Reader<'a> {
+    bytes: &'a [u8],
     lexer: Lexer<'a>,
     depth: u32,
+    /// The depth at which objects are listed: that of the group being read, if any.
+    object_depth: u32,
+    has_mesh: bool,
 }
 
 impl Reader<'_> {
     /// Calls `entry` for each keyword to the end of the block, and skips what it leaves unread.
+    ///
+    /// Some exporters leave a closing brace out, so the next object ends a block too.
     fn entries(&mut self, mut entry: impl FnMut(&mut Self, &[u8]) -> Fallible<()>) -> Fallible<()> {
         loop {
             match self.lexer.peek() {
                 None if self.depth == 0 => return Ok(()),
+                // The last object may lack its brace. A file that ends any deeper was cut short.
+                None if self.depth == 1 && self.has_mesh => return Ok(()),
                 None => return Err(self.lexer.unexpected("`}`")),
                 Some(b'{') => self.block(&mut |_, _| Ok(()))?,
                 Some(b'}') if self.depth > 0 => return self.lexer.expect(b'}'),
                 Some(first) => {
+                    let start = self.lexer.position();
                     let token = self.lexer.token().unwrap_or_default();
+                    if self.depth > self.object_depth && is_object(token) && first == b'*' {
+                        self.lexer = Lexer::resume(self.bytes, SYNTAX, start);
+                        return Ok(());
+                    }
                     if first == b'*' {
                         entry(self, token)?;
                     }
@@ -184,10 +186,13 @@ impl Reader<'_> {
     fn object(&mut self, group: Option<&str>, objects: &mut Vec<Object>) -> Fallible<()> {
         if self.lexer.peek() == Some(b'"') {
             let name = self.name();
-            return self.block(&mut |reader, keyword| match keyword {
-                b"*GEOMOBJECT" | b"*HELPEROBJECT" | b"*GROUP" => reader.object(Some(&name), objects),
+            self.object_depth += 1;
+            self.block(&mut |reader, keyword| match keyword {
+                _ if is_object(keyword) => reader.object(Some(&name), objects),
                 _ => Ok(()),
-            });
+            })?;
+            self.object_depth -= 1;
+            return Ok(());
         }
         let mut object = Object::default();
         self.block(&mut |reader, keyword| reader.object_entry(keyword, &mut object))?;
@@ -201,6 +206,7 @@ impl Reader<'_> {
             b"*NODE_TM" | b"*MESH" | b"*MESH_VERTEX_LIST" | b"*MESH_FACE_LIST" | b"*MESH_TVERTLIST"
             | b"*MESH_TFACELIST" | b"*MESH_CVERTLIST" | b"*MESH_CFACELIST" | b"*MESH_NORMALS" => {
                 self.block(&mut |reader, keyword| reader.object_entry(keyword, object))?;
+                self.has_mesh |= keyword == b"*MESH";
             }
             b"*NODE_NAME" if object.name.is_empty() => object.name = self.name(),
             b"*NODE_PARENT" => object.parent = Some(self.name()),
@@ -298,7 +304,7 @@ impl Object {
                 let uv = face.uvs.and_then(|uvs| self.uvs.get(uvs[corner])).copied().unwrap_or_default();
                 let color =
                     face.colors.and_then(|colors| self.colors.get(colors[corner])).unwrap_or(&DVec3::ONE);
-                let color = color.extend(1.0).to_array().map(|channel| (channel * 255.0).round() as u8);
+                let color = color_bytes(color.extend(1.0));
                 let key =
                     (part, at, uv.to_array().map(f64::to_bits), normal.to_array().map(f32::to_bits), color);
                 *vertex_by_key.entry(key).or_insert_with(|| {

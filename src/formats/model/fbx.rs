@@ -1,9 +1,11 @@
 //! Autodesk's FBX, binary or text. Its units are left as they are.
 
-use glam::{DAffine3, DVec2, DVec3};
+use glam::{DAffine3, DVec2, DVec3, DVec4};
 use rustc_hash::FxHashMap;
 
-use super::{FileMaterial, Model, ModelFolder, Node, Part, TriangleBudget, USER_TEXT, unreadable};
+use super::{
+    FileMaterial, Model, ModelFolder, Node, Part, TriangleBudget, USER_TEXT, color_bytes, unreadable,
+};
 use crate::formats::lod::plain_lines;
 use crate::geometry::{Mesh, Vertex};
 use crate::problem::Fallible;
@@ -80,11 +82,21 @@ fn triangles(source: &ufbx::Mesh, part: &ufbx::MeshPart) -> Mesh {
             let uv = if source.vertex_uv.exists { source.vertex_uv[at] } else { ufbx::Vec2::default() };
             let normal =
                 if source.vertex_normal.exists { vector(source.vertex_normal[at]) } else { DVec3::ZERO };
-            let key =
-                (source.vertex_indices[at], [uv.x, uv.y, normal.x, normal.y, normal.z].map(f64::to_bits));
+            let color = if source.vertex_color.exists {
+                let ufbx::Vec4 { x, y, z, w } = source.vertex_color[at];
+                color_bytes(DVec4::new(x, y, z, w))
+            } else {
+                [u8::MAX; 4]
+            };
+            let key = (
+                source.vertex_indices[at],
+                [uv.x, uv.y, normal.x, normal.y, normal.z].map(f64::to_bits),
+                color,
+            );
             *vertex_by_key.entry(key).or_insert_with(|| {
                 let uv = DVec2::new(uv.x, 1.0 - uv.y);
-                mesh.vertices.push(Vertex::new(vector(source.vertex_position[at]), uv, normal.as_vec3()));
+                let position = vector(source.vertex_position[at]);
+                mesh.vertices.push(Vertex { color, ..Vertex::new(position, uv, normal.as_vec3()) });
                 mesh.vertices.len() as u32 - 1
             })
         };

@@ -1,14 +1,14 @@
-//! Quake 3's own model format. Only the first frame is read, as for any `misc_model`.
+//! Quake 3's own model format. One frame of it is read.
 
 use std::f32::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, DVec3, Vec2, Vec3};
 
-use super::{FileMaterial, Model, Node, Part, shader_name};
+use super::{FileMaterial, Model, Node, Part, records, shader_name};
 use crate::formats::bsp::Name;
 use crate::geometry::{Mesh, Vertex};
-use crate::problem::{Code, Fallible, Problem};
+use crate::problem::{Code, Fallible, Problem, counted};
 
 /// Positions are stored as whole numbers of these steps to a unit.
 const POSITION_STEPS: f64 = 64.0;
@@ -65,21 +65,31 @@ struct PackedVertex {
     azimuth: u8,
 }
 
-pub fn parse(bytes: &[u8], folder: &str) -> Fallible<Model> {
+pub fn parse(bytes: &[u8], folder: &str, frame: u32) -> Fallible<Model> {
     if !bytes.starts_with(b"IDP3\x0f\0\0\0") {
         return Err(Problem::error(Code::Syntax, "This is not an MD3 model of version 15").into());
     }
     let damaged = || Problem::error(Code::Syntax, "This MD3 model is cut short or damaged");
-    Model::checked(read(bytes, folder).ok_or_else(damaged)?, "MD3")
+    let header: Header = records(bytes, 0, 1).ok_or_else(damaged)?[0];
+    if frame > 0 && frame >= header.frames {
+        let message = format!(
+            "This MD3 model has no frame {frame}: it has {}",
+            counted(header.frames as usize, "frame")
+        );
+        return Err(Problem::error(Code::MissingAsset, message)
+            .fix("Correct the `_frame` key. The first frame is 0.")
+            .into());
+    }
+    Model::checked(read(bytes, &header, folder, frame).ok_or_else(damaged)?, "MD3")
 }
 
-fn records<T: Pod>(bytes: &[u8], at: u32, count: u32) -> Option<Vec<T>> {
-    let length = (count as usize).checked_mul(size_of::<T>())?;
-    Some(bytemuck::pod_collect_to_vec(bytes.get(at as usize..)?.get(..length)?))
+/// A frame's records, from a list that has `count` for each frame.
+fn frame_records<T: Pod>(bytes: &[u8], at: u32, count: u32, frame: u32) -> Option<Vec<T>> {
+    let skipped = count.checked_mul(frame)?.checked_mul(size_of::<T>() as u32)?;
+    records(bytes, at.checked_add(skipped)?, count)
 }
 
-fn read(bytes: &[u8], folder: &str) -> Option<Vec<Node>> {
-    let header: Header = records(bytes, 0, 1)?[0];
+fn read(bytes: &[u8], header: &Header, folder: &str, frame: u32) -> Option<Vec<Node>> {
     let mut nodes = Vec::new();
     let mut rest = bytes.get(header.surfaces_at as usize..)?;
     for _ in 0..header.surfaces {
@@ -92,21 +102,21 @@ fn read(bytes: &[u8], folder: &str) -> Option<Vec<Node>> {
         let part = Part {
             shader: shader_name(&shader.text(), None, folder),
             look: FileMaterial::default(),
-            mesh: mesh(surface_bytes, &surface)?,
+            mesh: mesh(surface_bytes, &surface, frame)?,
         };
         nodes.push(Node { name: surface.name.text().into_owned(), parts: vec![part], ..Node::default() });
         rest = after;
     }
-    for Tag { name, origin, axes: [x, y, z] } in records(bytes, header.tags_at, header.tags)? {
+    for Tag { name, origin, axes: [x, y, z] } in frame_records(bytes, header.tags_at, header.tags, frame)? {
         let model_from_node = Affine3A::from_cols(x.into(), y.into(), z.into(), origin.into()).as_daffine3();
         nodes.push(Node { name: name.text().into_owned(), model_from_node, ..Node::default() });
     }
     Some(nodes)
 }
 
-fn mesh(bytes: &[u8], surface: &Surface) -> Option<Mesh> {
+fn mesh(bytes: &[u8], surface: &Surface, frame: u32) -> Option<Mesh> {
     let uvs: Vec<Vec2> = records(bytes, surface.uvs_at, surface.vertices)?;
-    let packed: Vec<PackedVertex> = records(bytes, surface.vertices_at, surface.vertices)?;
+    let packed: Vec<PackedVertex> = frame_records(bytes, surface.vertices_at, surface.vertices, frame)?;
     let triangles: Vec<[u32; 3]> = records(bytes, surface.triangles_at, surface.triangles)?;
     let vertices = packed.iter().zip(uvs).map(|(vertex, uv)| {
         let sin_cos = |angle: u8| (f32::from(angle) * TAU / ANGLE_STEPS).sin_cos();

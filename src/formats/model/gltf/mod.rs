@@ -1,20 +1,29 @@
 //! glTF 2, as text or as a `.glb`. It is Y-up.
 
+mod accessor;
+mod meshopt;
+
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
-use glam::{DAffine3, DMat3, DVec2, DVec3, Mat4, Vec3};
-use gltf::accessor::{DataType, Dimensions};
+use glam::{DAffine2, DAffine3, DMat3, DVec2, DVec3, Mat4, Vec2, Vec3};
 use gltf::mesh::{Mode, Semantic};
-use gltf::{Gltf, buffer, image};
+use gltf::{Gltf, buffer, image, texture};
 use rustc_hash::FxHashSet;
+use serde::Deserialize;
 use serde_json::Value;
 
-use super::{FileMaterial, Model, ModelFolder, Node, Part, TriangleBudget, USER_TEXT, unreadable};
+use self::accessor::Views;
+use self::meshopt::PackedView;
+use super::{
+    FileMaterial, Model, ModelFolder, Node, Part, TriangleBudget, USER_TEXT, color_bytes, unreadable,
+    unsupported,
+};
 use crate::formats::lod::plain_lines;
 use crate::geometry::{Mesh, Vertex};
-use crate::problem::{Fallible, Problem};
+use crate::problem::{Code, Fallible, Problem};
 
 const Z_UP: DAffine3 =
     DAffine3 { matrix3: DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y), translation: DVec3::ZERO };
@@ -22,20 +31,22 @@ const Z_UP: DAffine3 =
 /// glTF's colour factors are linear. The picture's colours have this gamma.
 const GAMMA: f32 = 2.2;
 
+/// A file that requires one of these has no meshes without it. Other extensions may be ignored.
+const UNREAD_MESH_EXTENSIONS: [&str; 3] =
+    ["KHR_draco_mesh_compression", "KHR_meshopt_compression", "EXT_mesh_gpu_instancing"];
+/// As for any file, since a few bytes can claim to unpack to any size.
+const MAX_UNPACKED_BYTES: usize = 512 << 20;
+
 fn gltf_error(reason: impl std::fmt::Display) -> Box<Problem> {
     unreadable("glTF", reason)
 }
 
 pub fn parse(bytes: &[u8], folder: &ModelFolder) -> Fallible<Model> {
     let file = open(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))?;
-    let buffers = file.buffers().map(|buffer| match buffer.source() {
-        buffer::Source::Bin => file.blob.clone().ok_or_else(|| gltf_error("its binary chunk is missing")),
-        buffer::Source::Uri(uri) => {
-            read_uri(uri, folder).ok_or_else(|| gltf_error(format!("`{uri:.60}` is missing or damaged")))
-        }
-    });
-    let buffers: Vec<Vec<u8>> = buffers.collect::<Fallible<_>>()?;
-    let images: Vec<_> = file.images().map(|image| embedded_image(&file, &image, &buffers, folder)).collect();
+    let buffers: Vec<_> =
+        file.buffers().map(|buffer| buffer_bytes(&file, &buffer, folder)).collect::<Fallible<_>>()?;
+    let views = views(&file, &buffers)?;
+    let images: Vec<_> = file.images().map(|image| embedded_image(&file, &image, &views, folder)).collect();
 
     let mut nodes: Vec<Node> = Vec::new();
     let mut reached = vec![false; file.nodes().len()];
@@ -52,7 +63,7 @@ pub fn parse(bytes: &[u8], folder: &ModelFolder) -> Fallible<Model> {
         waiting.extend(children.into_iter().rev());
         let mut parts = Vec::new();
         for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
-            let mesh = triangles(&primitive, &buffers, &mut budget)?.placed(model_from_node);
+            let mesh = triangles(&primitive, &views, &mut budget)?.placed(model_from_node);
             if !mesh.triangles.is_empty() {
                 parts.push(part(&file, mesh, &primitive.material(), &images, folder));
             }
@@ -89,8 +100,15 @@ fn open(bytes: &[u8]) -> Fallible<Gltf> {
             gltf::Error::Deserialize(json) => gltf_error(&error).on_line(json.line() as u32).into(),
             _ => gltf_error(&error),
         })?;
+    let mut root = document.into_json();
+    let required = std::mem::take(&mut root.extensions_required);
+    if let Some(extension) = required.iter().find(|name| UNREAD_MESH_EXTENSIONS.contains(&name.as_str())) {
+        return Err(unsupported(
+            format!("`{extension}` is not supported"),
+            "Export it without that extension.",
+        ));
+    }
     // The library's validation would use an accessor's index before checking it.
-    let root = document.into_json();
     let mut used = root
         .meshes
         .iter()
@@ -121,8 +139,43 @@ fn read_uri(uri: &str, folder: &ModelFolder) -> Option<Vec<u8>> {
     }
 }
 
-fn view_bytes<'a>(view: &buffer::View, buffers: &'a [Vec<u8>]) -> Option<&'a [u8]> {
-    buffers[view.buffer().index()].get(view.offset()..)?.get(..view.length())
+fn buffer_bytes<'a>(
+    file: &'a Gltf,
+    buffer: &buffer::Buffer,
+    folder: &ModelFolder,
+) -> Fallible<Cow<'a, [u8]>> {
+    // Such a buffer is only for readers that cannot unpack the views, and is usually left out.
+    if buffer.extension_value(meshopt::EXTENSION).is_some_and(|extension| extension["fallback"] == true) {
+        return Ok(Cow::default());
+    }
+    match buffer.source() {
+        buffer::Source::Bin => {
+            file.blob.as_deref().map(Cow::from).ok_or_else(|| gltf_error("its binary chunk is missing"))
+        }
+        buffer::Source::Uri(uri) => read_uri(uri, folder)
+            .map(Cow::from)
+            .ok_or_else(|| gltf_error(format!("`{uri:.60}` is missing or damaged"))),
+    }
+}
+
+fn views<'a>(file: &Gltf, buffers: &'a [Cow<[u8]>]) -> Fallible<Views<'a>> {
+    let mut views = Vec::new();
+    let mut unpacked_bytes: usize = 0;
+    for view in file.views() {
+        let Some(extension) = view.extension_value(meshopt::EXTENSION) else {
+            let bytes = buffers[view.buffer().index()].get(view.offset()..);
+            views.push(bytes.and_then(|bytes| bytes.get(..view.length())).map(Cow::from));
+            continue;
+        };
+        let packed = PackedView::deserialize(extension).map_err(gltf_error)?;
+        unpacked_bytes = unpacked_bytes.saturating_add(packed.unpacked_size());
+        if unpacked_bytes > MAX_UNPACKED_BYTES {
+            let message = format!("The model unpacks to more than {} MiB", MAX_UNPACKED_BYTES >> 20);
+            return Err(Problem::error(Code::Limit, message).into());
+        }
+        views.push(packed.unpack(buffers).map(Cow::from));
+    }
+    Ok(Views(views))
 }
 
 fn uri_of<'a>(file: &'a Gltf, image: &image::Image) -> Option<&'a str> {
@@ -132,81 +185,74 @@ fn uri_of<'a>(file: &'a Gltf, image: &image::Image) -> Option<&'a str> {
 fn embedded_image(
     file: &Gltf,
     image: &image::Image,
-    buffers: &[Vec<u8>],
+    views: &Views,
     folder: &ModelFolder,
 ) -> Option<Arc<[u8]>> {
     match file.as_json().images[image.index()].buffer_view {
-        Some(view) => view_bytes(&file.views().nth(view.value())?, buffers).map(Arc::from),
+        Some(view) => views.bytes(&file.views().nth(view.value())?).map(Arc::from),
         None => read_uri(uri_of(file, image).filter(|uri| uri.starts_with("data:"))?, folder).map(Arc::from),
     }
 }
 
-/// The library trusts an accessor to be of its attribute's type, and to fit its view.
-fn is_readable(
-    accessor: &gltf::Accessor,
-    dimensions: Dimensions,
-    types: &[DataType],
-    buffers: &[Vec<u8>],
-) -> bool {
-    let fits = |view: buffer::View| {
-        let stride = view.stride().unwrap_or(accessor.size());
-        let needed = accessor.count().checked_sub(1).and_then(|last| {
-            last.checked_mul(stride)?.checked_add(accessor.offset())?.checked_add(accessor.size())
-        });
-        stride >= accessor.size()
-            && view_bytes(&view, buffers).zip(needed).is_some_and(|(bytes, needed)| needed <= bytes.len())
-    };
-    accessor.dimensions() == dimensions
-        && types.contains(&accessor.data_type())
-        && accessor.sparse().is_none()
-        && accessor.view().is_some_and(fits)
+fn color_texture<'a>(material: &gltf::Material<'a>) -> Option<texture::Info<'a>> {
+    let older = || material.pbr_specular_glossiness()?.diffuse_texture();
+    material.pbr_metallic_roughness().base_color_texture().or_else(older)
 }
 
-/// Checks that the library can read a primitive safely, and that its triangles are within the budget.
-fn check_primitive(
+/// Formats such as WebP give the image in an extension.
+fn image_of<'a>(file: &'a Gltf, texture: &gltf::Texture<'a>) -> Option<image::Image<'a>> {
+    let in_extension = || texture.extensions()?.values().find_map(|extension| extension["source"].as_u64());
+    texture.source().or_else(|| file.images().nth(in_extension()? as usize))
+}
+
+/// Which set of UVs a material's image uses, and how they are moved. A shader has no place for that.
+fn uv_mapping(material: &gltf::Material) -> (u32, DAffine2) {
+    let Some(info) = color_texture(material) else { return (0, DAffine2::IDENTITY) };
+    let Some(transform) = info.texture_transform() else { return (info.tex_coord(), DAffine2::IDENTITY) };
+    let image_from_mesh = DAffine2::from_scale_angle_translation(
+        Vec2::from(transform.scale()).as_dvec2(),
+        // It is anticlockwise in the image, where V runs down.
+        -f64::from(transform.rotation()),
+        Vec2::from(transform.offset()).as_dvec2(),
+    );
+    (transform.tex_coord().unwrap_or(info.tex_coord()), image_from_mesh)
+}
+
+fn attribute<const N: usize>(
     primitive: &gltf::Primitive,
-    buffers: &[Vec<u8>],
-    budget: &mut TriangleBudget,
-) -> Fallible<()> {
-    use DataType::{F32, U8, U16, U32};
-    let accessors = [
-        (primitive.get(&Semantic::Positions), Dimensions::Vec3, &[F32][..]),
-        (primitive.get(&Semantic::Normals), Dimensions::Vec3, &[F32]),
-        (primitive.get(&Semantic::TexCoords(0)), Dimensions::Vec2, &[F32, U8, U16]),
-        (primitive.indices(), Dimensions::Scalar, &[U8, U16, U32]),
-    ];
-    for (accessor, dimensions, types) in &accessors {
-        if let Some(accessor) = accessor
-            && !is_readable(accessor, *dimensions, types, buffers)
-        {
-            return Err(gltf_error(format!(
-                "accessor {} is sparse, of the wrong type, or beyond its buffer",
-                accessor.index()
-            )));
-        }
+    semantic: Semantic,
+    views: &Views,
+    limit: usize,
+) -> Fallible<Vec<[f64; N]>> {
+    primitive.get(&semantic).map_or(Ok(Vec::new()), |accessor| views.read(&accessor, limit))
+}
+
+fn vertices(primitive: &gltf::Primitive, views: &Views, count: usize) -> Fallible<Vec<Vertex>> {
+    let positions = attribute(primitive, Semantic::Positions, views, count)?.into_iter();
+    let mut vertices: Vec<Vertex> =
+        positions.map(|position| Vertex::new(position.into(), DVec2::ZERO, Vec3::ZERO)).collect();
+    for (vertex, normal) in vertices.iter_mut().zip(attribute(primitive, Semantic::Normals, views, count)?) {
+        vertex.normal = DVec3::from(normal).as_vec3();
     }
-    let [positions, .., indices] =
-        accessors.map(|(accessor, ..)| accessor.map_or(0, |accessor| accessor.count()));
-    let corners = positions.max(indices);
-    budget.spend(if primitive.mode() == Mode::Triangles { corners / 3 } else { corners })
+    for (vertex, color) in vertices.iter_mut().zip(attribute(primitive, Semantic::Colors(0), views, count)?) {
+        vertex.color = color_bytes(color.into());
+    }
+    let (set, image_from_mesh) = uv_mapping(&primitive.material());
+    let set = if primitive.get(&Semantic::TexCoords(set)).is_some() { set } else { 0 };
+    for (vertex, uv) in vertices.iter_mut().zip(attribute(primitive, Semantic::TexCoords(set), views, count)?)
+    {
+        vertex.uv = image_from_mesh.transform_point2(uv.into());
+    }
+    Ok(vertices)
 }
 
-fn triangles(
-    primitive: &gltf::Primitive,
-    buffers: &[Vec<u8>],
-    budget: &mut TriangleBudget,
-) -> Fallible<Mesh> {
-    check_primitive(primitive, buffers, budget)?;
-    let reader = primitive.reader(|buffer| Some(&buffers[buffer.index()]));
-    let mut normals = reader.read_normals().into_iter().flatten();
-    let mut uvs = reader.read_tex_coords(0).into_iter().flat_map(|uvs| uvs.into_f32());
-    let vertices = reader.read_positions().into_iter().flatten().map(|position| {
-        let uv = DVec2::from(uvs.next().unwrap_or_default().map(f64::from));
-        Vertex::new(Vec3::from(position).as_dvec3(), uv, normals.next().unwrap_or_default().into())
-    });
-    let vertices: Vec<Vertex> = vertices.collect();
-    let indices: Vec<u32> = match reader.read_indices() {
-        Some(indices) => indices.into_u32().collect(),
+fn triangles(primitive: &gltf::Primitive, views: &Views, budget: &mut TriangleBudget) -> Fallible<Mesh> {
+    let vertex_count = primitive.get(&Semantic::Positions).map_or(0, |accessor| accessor.count());
+    let corners = primitive.indices().map_or(0, |accessor| accessor.count()).max(vertex_count);
+    budget.spend(if primitive.mode() == Mode::Triangles { corners / 3 } else { corners })?;
+    let vertices = vertices(primitive, views, vertex_count)?;
+    let indices: Vec<u32> = match primitive.indices() {
+        Some(accessor) => views.read(&accessor, corners)?.into_iter().map(|[index]| index as u32).collect(),
         None => (0..vertices.len() as u32).collect(),
     };
     if indices.iter().any(|&index| index as usize >= vertices.len()) {
@@ -236,7 +282,7 @@ fn part(
     folder: &ModelFolder,
 ) -> Part {
     let base = material.pbr_metallic_roughness();
-    let image = base.base_color_texture().map(|info| info.texture().source());
+    let image = color_texture(material).and_then(|info| image_of(file, &info.texture()));
     let bitmap = image
         .as_ref()
         .and_then(|image| uri_of(file, image))
