@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 
 pub use super::preparer::Shown;
 use super::preparer::{Prepared, Preparer};
@@ -36,6 +36,9 @@ pub struct Document {
     /// A scene that is still being uploaded, and the events that came after it. Those wait too, so that a
     /// compile is not called finished before its result shows.
     waiting: VecDeque<Prepared>,
+    /// Dropping it tells the preparer that its first scene has been drawn.
+    first_frame: Option<Sender<()>>,
+    has_received_scene: bool,
 }
 
 pub enum Status {
@@ -53,7 +56,8 @@ fn drop_in_background(value: impl Send + 'static) {
 impl Document {
     pub fn open(task: Task, gpu: &Gpu, ctx: &egui::Context) -> Self {
         let (sender, receiver) = channel();
-        let mut preparer = Preparer::new(task.map.clone(), gpu, sender, ctx.clone());
+        let (first_frame, on_first_frame) = channel();
+        let mut preparer = Preparer::new(task.map.clone(), gpu, sender, on_first_frame, ctx.clone());
         Self {
             map: task.map.clone(),
             game_folders: task.game_folders.clone(),
@@ -65,6 +69,8 @@ impl Document {
             worker: Worker::start(task, move |event| preparer.handle(event)),
             receiver,
             waiting: VecDeque::new(),
+            first_frame: Some(first_frame),
+            has_received_scene: false,
         }
     }
 
@@ -79,6 +85,9 @@ impl Document {
 
     /// To be called every frame. Takes in what has arrived, and returns whether that changed what is shown.
     pub(super) fn receive(&mut self, gpu: &Gpu, ctx: &egui::Context) -> bool {
+        if self.has_received_scene {
+            self.first_frame = None;
+        }
         self.collect();
         let mut changed = false;
         while let Some(prepared) = self.waiting.pop_front() {
@@ -92,6 +101,9 @@ impl Document {
                     drop_in_background(self.shown.replace(*shown));
                     self.failure = None;
                     changed = true;
+                    if !std::mem::replace(&mut self.has_received_scene, true) {
+                        ctx.request_repaint();
+                    }
                 }
                 Prepared::Started(progress) => self.status = Status::Running(progress),
                 Prepared::Finished => self.status = Status::Finished,

@@ -1,7 +1,8 @@
 //! Turns the worker's snapshots into what the window draws. It runs on the compile's thread, so it has no `Gpu`.
 
 use std::sync::Arc;
-use std::sync::mpsc::Sender;
+use std::sync::mpsc::{Receiver, Sender};
+use std::time::Duration;
 
 use crate::analysis::limits::{self, Gauge};
 use crate::analysis::shadows::{Volume, volumes};
@@ -14,6 +15,10 @@ use crate::progress::Progress;
 use crate::trace::Scenery;
 use crate::ui::render::{Gpu, Overlay, PipelineCompiler, Scene, SceneBuilder};
 use crate::world::Seal;
+
+/// The graphics driver compiles its shaders during a map's first frame, so the compile leaves it the processors until that
+/// is drawn. A window that is hidden draws nothing, and is waited for no longer than this.
+const MAX_WAIT_FOR_FIRST_FRAME: Duration = Duration::from_millis(150);
 
 #[derive(Clone)]
 pub struct Shown {
@@ -45,6 +50,8 @@ pub struct Preparer {
     progress: Arc<Progress>,
     latest: Option<Shown>,
     sender: Sender<Prepared>,
+    /// It is disconnected once the first scene has been drawn.
+    first_frame: Option<Receiver<()>>,
     ctx: egui::Context,
 }
 
@@ -86,7 +93,13 @@ fn is_awaiting_light(snapshot: &Snapshot) -> bool {
 }
 
 impl Preparer {
-    pub fn new(map: MapFile, gpu: &Gpu, sender: Sender<Prepared>, ctx: egui::Context) -> Self {
+    pub fn new(
+        map: MapFile,
+        gpu: &Gpu,
+        sender: Sender<Prepared>,
+        first_frame: Receiver<()>,
+        ctx: egui::Context,
+    ) -> Self {
         Self {
             map,
             builder: SceneBuilder::new(gpu.limits(), Overlay::ALL.into_iter().collect()),
@@ -94,6 +107,7 @@ impl Preparer {
             progress: Arc::default(),
             latest: None,
             sender,
+            first_frame: Some(first_frame),
             ctx,
         }
     }
@@ -130,6 +144,10 @@ impl Preparer {
         };
         self.send(Prepared::Shown(Box::new(shown.clone())));
 
+        if let Some(first_frame) = self.first_frame.take() {
+            first_frame.recv_timeout(MAX_WAIT_FOR_FIRST_FRAME).ok();
+        }
+
         // A level's images are loaded once, unless that was cancelled.
         if !is_same_level || shown.snapshot.is_final {
             let has_new_images = self.builder.load_images(&mut shown.scene, &shown.snapshot, &self.progress);
@@ -143,8 +161,9 @@ impl Preparer {
 
     fn built(&self, snapshot: Snapshot, latest: Option<Shown>) -> Shown {
         let geometry = &snapshot.geometry;
+        let builder = &self.builder;
         let (scene, scenery) =
-            rayon::join(|| self.build_scene(&snapshot, latest.as_ref()), || Scenery::live(geometry));
+            rayon::join(|| build_scene(builder, &snapshot, latest.as_ref()), || Scenery::live(geometry));
         self.pipelines.warm_up(&scene);
         let old_lumps = latest.map(|old| old.lumps).unwrap_or_default();
         let mut shown = Shown {
@@ -161,18 +180,6 @@ impl Preparer {
         shown
     }
 
-    /// Until a save is lit, the surfaces that it has left alone keep their light.
-    fn build_scene(&self, snapshot: &Snapshot, latest: Option<&Shown>) -> Scene {
-        let mut snapshot = snapshot.clone();
-        if let Some(Shown { scene, .. }) = latest
-            && let Some(light) = scene.light()
-            && is_awaiting_light(&snapshot)
-        {
-            snapshot.light = Some(light.carried_over(&scene.geometry, &snapshot.geometry).into());
-        }
-        self.builder.build(&snapshot)
-    }
-
     fn refreshed(&self, mut shown: Shown, snapshot: Snapshot) -> Shown {
         if is_measured(&snapshot) && (snapshot.is_final || !shown.is_measured()) {
             shown.lumps = snapshot.lump_table();
@@ -186,6 +193,18 @@ impl Preparer {
         }
         shown
     }
+}
+
+/// Until a save is lit, the surfaces that it has left alone keep their light.
+fn build_scene(builder: &SceneBuilder, snapshot: &Snapshot, latest: Option<&Shown>) -> Scene {
+    let mut snapshot = snapshot.clone();
+    if let Some(Shown { scene, .. }) = latest
+        && let Some(light) = scene.light()
+        && is_awaiting_light(&snapshot)
+    {
+        snapshot.light = Some(light.carried_over(&scene.geometry, &snapshot.geometry).into());
+    }
+    builder.build(&snapshot)
 }
 
 fn neighbours(map: &MapFile) -> Arc<[MapFile]> {

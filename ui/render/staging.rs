@@ -16,6 +16,9 @@ use crate::assets::Image;
 /// A buffer is cut into pieces of this many bytes, which is small beside a frame's budget.
 const BUFFER_PIECE_BYTES: usize = 1 << 20;
 
+/// A texture's bytes count this many times against a budget, since each level is an allocation and a copy of its own.
+const TEXTURE_COST: usize = 4;
+
 /// How many more bytes may be uploaded. The piece that uses it up may go over.
 pub struct UploadBudget {
     bytes_left: usize,
@@ -40,7 +43,7 @@ impl UploadBudget {
 struct Pending<Piece>(Mutex<Vec<Piece>>);
 
 impl<Piece> Pending<Piece> {
-    /// `write` uploads one piece, and returns its size in bytes.
+    /// `write` uploads one piece, and returns what that cost in bytes.
     fn upload(&self, budget: &mut UploadBudget, mut write: impl FnMut(Piece) -> usize) {
         let mut pieces = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         while !budget.is_spent()
@@ -169,7 +172,7 @@ impl StagedTexture {
             let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: None };
             let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
             gpu.queue.write_texture(destination, bytes, layout, size);
-            bytes.len()
+            bytes.len() * TEXTURE_COST
         });
     }
 

@@ -17,6 +17,8 @@ const MAX_POINTS: f64 = 1_048_576.0;
 const CELL_GROWTH: f64 = 16.0;
 /// Smaller than a surface's tile, since a lamp reaches only a few cells.
 const TILE_SIDE: i32 = TILE as i32 / 2 + 1;
+/// Tiles are lit this many at a time, so that a large grid is not held twice while its lists are made.
+const TILES_PER_BATCH: usize = 1024;
 /// Moves each sample off the lattice that walls are built on.
 const OFF_LATTICE: DVec3 = DVec3::new(0.11, 0.13, 0.17);
 /// A point in solid is tried again at these shares of a cell toward each corner.
@@ -56,15 +58,26 @@ impl Baker<'_> {
                 corners.extend(starts(shape.size.x).map(|x| IVec3::new(x, y, z)));
             }
         }
-        let light_tile = |corner| progress.check().map(|()| self.light_grid_tile(shape, corner, bounce));
-        let tiles: Vec<Vec<OpenPoint>> = corners.into_par_iter().map(light_tile).collect::<Result<_, _>>()?;
-
-        let list = |value: fn(&OpenPoint) -> Vec3| tiles.iter().flatten().map(value).collect::<Vec<_>>();
+        let light_tile =
+            |&corner: &IVec3| progress.check().map(|()| self.light_grid_tile(shape, corner, bounce));
+        let mut open_points = Vec::new();
+        let mut ambient = Vec::new();
+        let mut directed = Vec::new();
+        let mut directions = Vec::new();
+        for batch in corners.chunks(TILES_PER_BATCH) {
+            let tiles: Vec<Vec<OpenPoint>> = batch.par_iter().map(light_tile).collect::<Result<_, _>>()?;
+            for point in tiles.into_iter().flatten() {
+                open_points.push(point.index);
+                ambient.push(point.ambient);
+                directed.push(point.directed);
+                directions.push(point.direction);
+            }
+        }
         Ok(LightGrid {
             shape,
-            open_points: tiles.iter().flatten().map(|point| point.index).collect(),
-            ambient: Layers::steady(list(|point| point.ambient), None),
-            directed: Layers::steady(list(|point| point.directed), Some(list(|point| point.direction))),
+            open_points,
+            ambient: Layers::steady(ambient, None),
+            directed: Layers::steady(directed, Some(directions)),
         })
     }
 
