@@ -36,8 +36,8 @@ pub struct Document {
     /// A scene that is still being uploaded, and the events that came after it. Those wait too, so that a
     /// compile is not called finished before its result shows.
     waiting: VecDeque<Prepared>,
-    /// Dropping it tells the preparer that its first scene has been drawn.
-    first_frame: Option<Sender<()>>,
+    /// That of the first scene is held until the scene has been drawn.
+    first_receipt: Option<Sender<()>>,
     has_received_scene: bool,
 }
 
@@ -56,8 +56,8 @@ fn drop_in_background(value: impl Send + 'static) {
 impl Document {
     pub fn open(task: Task, gpu: &Gpu, ctx: &egui::Context) -> Self {
         let (sender, receiver) = channel();
-        let (first_frame, on_first_frame) = channel();
-        let mut preparer = Preparer::new(task.map.clone(), gpu, sender, on_first_frame, ctx.clone());
+
+        let mut preparer = Preparer::new(task.map.clone(), gpu, sender, ctx.clone());
         Self {
             map: task.map.clone(),
             game_folders: task.game_folders.clone(),
@@ -69,7 +69,7 @@ impl Document {
             worker: Worker::start(task, move |event| preparer.handle(event)),
             receiver,
             waiting: VecDeque::new(),
-            first_frame: Some(first_frame),
+            first_receipt: None,
             has_received_scene: false,
         }
     }
@@ -85,16 +85,14 @@ impl Document {
 
     /// To be called every frame. Takes in what has arrived, and returns whether that changed what is shown.
     pub(super) fn receive(&mut self, gpu: &Gpu, ctx: &egui::Context) -> bool {
-        if self.has_received_scene {
-            self.first_frame = None;
-        }
+        self.first_receipt = None;
         self.collect();
         let mut changed = false;
         while let Some(prepared) = self.waiting.pop_front() {
             match prepared {
-                Prepared::Shown(shown) => {
+                Prepared::Shown { shown, receipt } => {
                     if !shown.scene.upload(gpu, UPLOAD_PER_FRAME) {
-                        self.waiting.push_front(Prepared::Shown(shown));
+                        self.waiting.push_front(Prepared::Shown { shown, receipt });
                         ctx.request_repaint();
                         break;
                     }
@@ -102,6 +100,7 @@ impl Document {
                     self.failure = None;
                     changed = true;
                     if !std::mem::replace(&mut self.has_received_scene, true) {
+                        self.first_receipt = Some(receipt);
                         ctx.request_repaint();
                     }
                 }
@@ -125,9 +124,9 @@ impl Document {
             match &prepared {
                 Prepared::Started(_) => self.verdict = None,
                 Prepared::Verdict(seal) => self.verdict = Some(*seal),
-                Prepared::Shown(_) => {
+                Prepared::Shown { .. } => {
                     if let Some(older) =
-                        self.waiting.iter().position(|older| matches!(older, Prepared::Shown(_)))
+                        self.waiting.iter().position(|older| matches!(older, Prepared::Shown { .. }))
                     {
                         drop_in_background(self.waiting.remove(older));
                     }

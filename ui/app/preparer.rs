@@ -1,8 +1,8 @@
 //! Turns the worker's snapshots into what the window draws. It runs on the compile's thread, so it has no `Gpu`.
 
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender};
-use std::time::Duration;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::time::{Duration, Instant};
 
 use crate::analysis::limits::{self, Gauge};
 use crate::analysis::shadows::{Volume, volumes};
@@ -16,9 +16,10 @@ use crate::trace::Scenery;
 use crate::ui::render::{Gpu, Overlay, PipelineCompiler, Scene, SceneBuilder};
 use crate::world::Seal;
 
-/// The graphics driver compiles its shaders during a map's first frame, so the compile leaves it the processors until that
-/// is drawn. A window that is hidden draws nothing, and is waited for no longer than this.
-const MAX_WAIT_FOR_FIRST_FRAME: Duration = Duration::from_millis(150);
+/// The graphics driver compiles its shaders during a map's first frame, which takes up to about this long.
+const FIRST_FRAME_TIME: Duration = Duration::from_millis(150);
+/// How often a wait for the window looks whether the compile has been cancelled.
+const CANCEL_POLL: Duration = Duration::from_millis(2);
 
 #[derive(Clone)]
 pub struct Shown {
@@ -38,7 +39,11 @@ pub struct Shown {
 pub enum Prepared {
     Started(Arc<Progress>),
     Verdict(Seal),
-    Shown(Box<Shown>),
+    /// The window drops the receipt once it has taken the scene in.
+    Shown {
+        shown: Box<Shown>,
+        receipt: Sender<()>,
+    },
     Finished,
     Stopped(Error),
 }
@@ -50,8 +55,7 @@ pub struct Preparer {
     progress: Arc<Progress>,
     latest: Option<Shown>,
     sender: Sender<Prepared>,
-    /// It is disconnected once the first scene has been drawn.
-    first_frame: Option<Receiver<()>>,
+
     ctx: egui::Context,
 }
 
@@ -93,13 +97,7 @@ fn is_awaiting_light(snapshot: &Snapshot) -> bool {
 }
 
 impl Preparer {
-    pub fn new(
-        map: MapFile,
-        gpu: &Gpu,
-        sender: Sender<Prepared>,
-        first_frame: Receiver<()>,
-        ctx: egui::Context,
-    ) -> Self {
+    pub fn new(map: MapFile, gpu: &Gpu, sender: Sender<Prepared>, ctx: egui::Context) -> Self {
         Self {
             map,
             builder: SceneBuilder::new(gpu.limits(), Overlay::ALL.into_iter().collect()),
@@ -107,7 +105,7 @@ impl Preparer {
             progress: Arc::default(),
             latest: None,
             sender,
-            first_frame: Some(first_frame),
+
             ctx,
         }
     }
@@ -135,28 +133,45 @@ impl Preparer {
     fn show(&mut self, snapshot: Snapshot) {
         // Geometry that is reused has had no verdict of its own.
         self.send(Prepared::Verdict(snapshot.geometry.seal));
+        let start = Instant::now();
         let latest = self.latest.take();
+        let min_patience = if latest.is_none() { FIRST_FRAME_TIME } else { Duration::ZERO };
         let is_same_level =
             latest.as_ref().is_some_and(|latest| Arc::ptr_eq(&latest.snapshot.level, &snapshot.level));
         let mut shown = match latest {
             Some(latest) if latest.can_show(&snapshot) => self.refreshed(latest, snapshot),
             latest => self.built(snapshot, latest),
         };
-        self.send(Prepared::Shown(Box::new(shown.clone())));
-
-        if let Some(first_frame) = self.first_frame.take() {
-            first_frame.recv_timeout(MAX_WAIT_FOR_FIRST_FRAME).ok();
-        }
+        let receipt = self.publish(&shown);
+        // Uploading a scene takes no longer than making it did.
+        self.wait_for_window(&receipt, start.elapsed().max(min_patience));
 
         // A level's images are loaded once, unless that was cancelled.
         if !is_same_level || shown.snapshot.is_final {
             let has_new_images = self.builder.load_images(&mut shown.scene, &shown.snapshot, &self.progress);
             if has_new_images == Ok(true) {
                 shown.gather_problems();
-                self.send(Prepared::Shown(Box::new(shown.clone())));
+                self.publish(&shown);
             }
         }
         self.latest = Some(shown);
+    }
+
+    fn publish(&self, shown: &Shown) -> Receiver<()> {
+        let (receipt, on_receipt) = channel();
+        self.send(Prepared::Shown { shown: Box::new(shown.clone()), receipt });
+        on_receipt
+    }
+
+    /// Leaves the processors to the window while it uploads, since the picture is what the user waits for. A window
+    /// that is hidden may never answer.
+    fn wait_for_window(&self, receipt: &Receiver<()>, patience: Duration) {
+        let start = Instant::now();
+        while start.elapsed() < patience && self.progress.check().is_ok() {
+            if receipt.recv_timeout(CANCEL_POLL) != Err(RecvTimeoutError::Timeout) {
+                return;
+            }
+        }
     }
 
     fn built(&self, snapshot: Snapshot, latest: Option<Shown>) -> Shown {
