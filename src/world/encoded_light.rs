@@ -8,7 +8,7 @@ use super::geometry::Geometry;
 use super::lighting::{GridShape, LightGrid, Lighting, Lightmap, Style, SurfaceLight};
 use super::surface::Surface;
 use crate::formats::bsp::{Atlas, GridPoint, Slot, color_bytes};
-use crate::geometry::{Bounds, Mesh, Vertex};
+use crate::geometry::{Bounds, Vertex};
 use crate::problem::Source;
 
 /// The engine shows stored light this many times as bright.
@@ -172,11 +172,6 @@ impl EncodedSurface {
             let color = [red, green, blue, vertex.color[3]];
             Vertex { lightmap_uv: light.lightmap_uv, normal: light.normal, color, ..*vertex }
         })
-    }
-
-    pub fn lit_mesh(&self, surface: &Surface) -> Mesh {
-        let vertices = self.lit_vertices(surface).take(surface.mesh.vertices.len()).collect();
-        Mesh { vertices, triangles: surface.mesh.triangles.clone() }
     }
 }
 

@@ -75,6 +75,7 @@ pub struct DrawCalls<'a> {
     /// The deformed vertices, and those of billboards.
     vertices: Vec<SurfaceVertex>,
     billboard_vertex_count: usize,
+    lit: LitMesh,
     indices: Vec<u32>,
     /// One for each call.
     uniforms: Vec<PassUniform>,
@@ -154,6 +155,7 @@ impl<'a> DrawCalls<'a> {
             white_pass: &Pass::plain(ShaderStage::default()),
             vertices: Vec::new(),
             billboard_vertex_count: 0,
+            lit: LitMesh::default(),
             indices: Vec::new(),
             uniforms: Vec::new(),
             calls: Vec::new(),
@@ -363,14 +365,14 @@ impl<'a> DrawCalls<'a> {
             return;
         }
 
-        let mut lit = LitMesh::of(index, self.geometry, self.surfaces.light.as_deref());
-        let mesh = lit.mesh.to_mut();
+        self.lit.load(index, self.geometry, self.surfaces.light.as_deref());
+        let mesh = &mut self.lit.mesh;
         if let Some(billboard) = billboard {
             *mesh = std::mem::take(mesh).placed(billboard.toward(model_vantage.eye));
             self.billboard_vertex_count += vertex_count;
         }
         deform(mesh, deforms, self.view.moment.time, model_vantage);
         append_indices(&mut self.indices, mesh, self.surfaces.static_vertex_count + self.vertices.len());
-        self.vertices.extend(shading.surface_vertices(&lit));
+        self.vertices.extend(shading.surface_vertices(&self.lit));
     }
 }

@@ -1,8 +1,6 @@
 //! The one place where the renderer reads baked light: lightmap pages, the colours and lightmap
 //! coordinates of vertices, and the light grid.
 
-use std::borrow::Cow;
-
 use glam::Vec3;
 use image::Rgba;
 
@@ -26,18 +24,26 @@ const AMBIENT_SCALE: f32 = 0.6;
 const MIN_AMBIENT: f32 = 32.0;
 
 /// A surface's mesh with its light, and the page that its lightmap coordinates are on.
-pub struct LitMesh<'a> {
-    pub mesh: Cow<'a, Mesh>,
+///
+/// One serves for surface after surface, since a frame may turn thousands of billboards.
+#[derive(Default)]
+pub struct LitMesh {
+    pub mesh: Mesh,
     page: u32,
 }
 
-impl<'a> LitMesh<'a> {
-    pub fn of(surface: usize, geometry: &'a Geometry, light: Option<&EncodedLight>) -> Self {
+impl LitMesh {
+    pub fn load(&mut self, surface: usize, geometry: &Geometry, light: Option<&EncodedLight>) {
         let light = light.map(|light| &light.surfaces[surface]);
         let surface = &geometry.surfaces[surface];
-        Self {
-            mesh: light.map_or(Cow::Borrowed(&surface.mesh), |light| Cow::Owned(light.lit_mesh(surface))),
-            page: light.and_then(|light| light.page).unwrap_or(0),
+        self.page = light.and_then(|light| light.page).unwrap_or(0);
+        self.mesh.triangles.clone_from(&surface.mesh.triangles);
+        self.mesh.vertices.clear();
+        match light {
+            Some(light) => {
+                self.mesh.vertices.extend(light.lit_vertices(surface).take(surface.mesh.vertices.len()))
+            }
+            None => self.mesh.vertices.extend_from_slice(&surface.mesh.vertices),
         }
     }
 }

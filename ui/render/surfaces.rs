@@ -107,11 +107,13 @@ impl MeshBuilder {
         let shading = Shading::new(geometry, light, &batch);
         // Surfaces that would not fit in one buffer are left off.
         batch.surfaces.retain(|&index| self.reserve(&geometry.surfaces[index].mesh));
+        let mut lit = LitMesh::default();
         for &index in &batch.surfaces {
             let mesh = &geometry.surfaces[index].mesh;
             if shader.deforms.is_empty() {
                 self.surface_ranges[index] = append_indices(&mut self.indices, mesh, self.vertices.len());
-                self.vertices.extend(shading.surface_vertices(&LitMesh::of(index, geometry, light)));
+                lit.load(index, geometry, light);
+                self.vertices.extend(shading.surface_vertices(&lit));
             } else {
                 // An autosprite makes two triangles of every four vertices, however many it had.
                 let max_triangles = mesh.triangles.len().max(mesh.vertices.len() / 2);
