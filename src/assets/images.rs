@@ -9,8 +9,9 @@ use rustc_hash::FxHasher;
 
 use super::files::{Files, Found};
 use super::tracker::Version;
-use crate::formats::{name_key, without_extension};
-use crate::game::has_extension;
+use crate::formats::shader::ImageUse;
+use crate::formats::{name_key, tga, without_extension};
+use crate::game::{Game, has_extension};
 use crate::problem::{Code, Fallible, Problem};
 
 pub type Image = image::RgbaImage;
@@ -44,6 +45,10 @@ pub(super) fn find_image<'a>(files: &'a Files, name: &str) -> Option<(Found<'a>,
 /// Reads as little of the file as tells its size.
 pub(super) fn image_size(files: &Files, name: &str) -> Option<UVec2> {
     let (file, format) = find_image(files, name)?;
+    size_of(&file, format)
+}
+
+fn size_of(file: &Found, format: ImageFormat) -> Option<UVec2> {
     let kind = match format {
         ImageFormat::Tga => imagesize::ImageType::Tga,
         ImageFormat::Png => imagesize::ImageType::Png,
@@ -60,6 +65,46 @@ pub(super) fn image_size(files: &Files, name: &str) -> Option<UVec2> {
 fn find_drawn<'a>(files: &'a Files, name: &str) -> Option<(Found<'a>, ImageFormat)> {
     let named = image_kinds(files).find(|(extension, _)| has_extension(name.as_ref(), extension));
     named.and_then(|(_, format)| Some((files.find(name)?, format))).or_else(|| find_image(files, name))
+}
+
+/// The file that the engine opens for a name, and its extension. It may be of a kind that we cannot draw.
+pub(super) fn find_as_engine<'a>(files: &'a Files, name: &str) -> Option<(Found<'a>, &'a str)> {
+    let kinds = || files.game.engine_image_kinds.iter().map(String::as_str);
+    let named = kinds().find(|extension| has_extension(name.as_ref(), extension));
+    let stem = if named.is_some() { without_extension(name) } else { name };
+    let mut in_order = named.into_iter().chain(kinds());
+    in_order.find_map(|extension| Some((files.find(&format!("{stem}.{extension}"))?, extension)))
+}
+
+/// Why the engine would drop the map on loading an image. Only the header is read.
+pub(super) fn engine_refusal(
+    (file, extension): &(Found, &str),
+    image: &ImageUse,
+    game: &Game,
+) -> Option<Problem> {
+    let refusal = |reason: String, fix: &str| {
+        let problem =
+            Problem::stopping_engine(format!("The engine refuses `{}`, which {reason}", image.name));
+        Some(Problem { file: Some(file.name()), ..problem.fix(fix).about(file.name()) })
+    };
+    let size = match ImageFormat::from_extension(extension)? {
+        ImageFormat::Tga => {
+            let header = file.read_start(tga::HEADER_LENGTH as u64).ok()?;
+            match tga::size_for_engine(&header, file.size()) {
+                Ok(size) => size,
+                Err(reason) => return refusal(reason, "Save it as a TGA of 24 or 32 bits, with no palette."),
+            }
+        }
+        format @ (ImageFormat::Png | ImageFormat::Jpeg) => size_of(file, format)?,
+        _ => return None,
+    };
+    let is_resampled = image.has_mipmaps && !(size.x.is_power_of_two() && size.y.is_power_of_two());
+    let resampled_width = 1_usize << size.x.ilog2();
+    if is_resampled && resampled_width > game.limits.resampled_width {
+        let reason = format!("at {} by {} is too wide for it to resize", size.x, size.y);
+        return refusal(reason, "Make it smaller, or make both sides powers of two.");
+    }
+    None
 }
 
 pub fn image_version(files: &Files, name: &str) -> Option<Version> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::bsp_input::{BspInput, brush_entities};
+use super::engine_faults::engine_faults;
 use super::files::Files;
 use super::keys::{GameKeys, LightKeys, MapKeys};
 use super::layers::drop_omitted_layers;
@@ -14,8 +15,8 @@ use super::scripts::Scripts;
 use super::unsupported::Unsupported;
 use crate::formats::bsp::Bsp;
 use crate::formats::intended::Intended;
-use crate::formats::map::{Changes, Hint, Map, Parsed, ShaderId};
-use crate::game::Game;
+use crate::formats::map::{Changes, Entity, Hint, Map, Parsed, ShaderId};
+use crate::game::{Class, Game};
 use crate::problem::{EntityId, Fallible, Problem, Source, SourceLines, TextFile};
 
 /// What was opened.
@@ -51,6 +52,8 @@ pub struct Level {
     /// The problems that the mapper has said are no mistake.
     pub intended: Intended,
     pub problems: Vec<Problem>,
+    /// By [`ShaderId`]: what would go wrong if the engine loaded that shader.
+    pub engine_faults: Arc<[Vec<Problem>]>,
 }
 
 impl Level {
@@ -74,6 +77,7 @@ impl Level {
         let mut unsupported = Unsupported::default();
         if !matches!(kind, LevelKind::Compiled(_)) {
             drop_omitted_layers(&mut map);
+            drop_editor_entities(&mut map, &game);
         }
         let keys = MapKeys::read(&map, &lines, &game, &mut unsupported, &mut problems)
             .map_err(|problem| problem.in_file(&file))?;
@@ -93,6 +97,8 @@ impl Level {
         let hint_shaders =
             Hint::SHADERS.map(|name| materials.id(&format!("textures/{name}"), Source::Entity(0)));
         let mut materials = materials.finish(&files, &mut problems);
+        // A compiled map has the remapped names already.
+        let engine_faults = engine_faults(&materials, matches!(kind, LevelKind::Source), &scripts, &files);
 
         // A model that is opened alone may bring its images. In a map, the game would still lack them.
         if matches!(kind, LevelKind::Model) {
@@ -129,6 +135,7 @@ impl Level {
             files: files.into(),
             intended: Intended::default(),
             problems,
+            engine_faults: engine_faults.into(),
         })
     }
 
@@ -167,6 +174,15 @@ impl Level {
     /// Gives a problem the file, lines and quote of what it blames.
     pub fn locate(&self, problem: Problem) -> Problem {
         problem.locate(&self.file, &self.lines)
+    }
+}
+
+/// They are emptied, so that later entities keep the editor's numbers.
+fn drop_editor_entities(map: &mut Map, game: &Game) {
+    for entity in &mut map.entities {
+        if game.classes.of(&entity.keys.classname()) == Class::EditorOnly {
+            *entity = Entity::default();
+        }
     }
 }
 

@@ -33,6 +33,8 @@ pub struct Material {
     drawn: Option<Shader>,
     /// The script and line of `shader`, unless it is a bare image.
     pub defined_at: Option<(String, u32)>,
+    /// Whether the engine draws the image of that name, having no definition.
+    is_bare_image: bool,
     /// The image size that texture alignment is measured in.
     pub size: UVec2,
     pub clone: Option<ShaderId>,
@@ -114,7 +116,7 @@ impl Material {
             return None;
         }
         let is_missing = |image: &String| find_image(files, image).is_none();
-        let problem = if self.defined_at.is_none() {
+        let problem = if self.is_bare_image {
             let name = &self.name;
             if !is_missing(name) {
                 return None;
@@ -189,6 +191,7 @@ impl<'a> Materials<'a> {
             shader: Shader::plain(self.scripts.flags()),
             drawn: None,
             defined_at: None,
+            is_bare_image: true,
             size: DEFAULT_SIZE,
             clone: None,
             back: None,
@@ -197,6 +200,7 @@ impl<'a> Materials<'a> {
         if let Some(defined) = self.scripts.find(name, &mut self.problems, self.unsupported) {
             material.shader = defined.compiled;
             material.drawn = defined.drawn;
+            material.is_bare_image = defined.is_bare_image;
             material.defined_at = Some((defined.file, defined.line));
         }
         let id = ShaderId(self.list.len() as u32);

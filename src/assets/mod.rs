@@ -1,6 +1,7 @@
 //! Everything that is read from files: the map, and the shaders, images and models that it names.
 
 mod bsp_input;
+mod engine_faults;
 mod file_system;
 mod files;
 mod game_folders;

@@ -1,6 +1,6 @@
 //! All of a game's shader scripts, and which definition wins where there are two.
 
-use std::sync::Arc;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::files::{Files, Found};
 use super::unsupported::{Unsupported, Word};
-use crate::formats::shader::{Definition, ParsedShader, Script, Shader, Unconsumed};
+use crate::formats::shader::{Definition, ParsedShader, Script, Shader, Unconsumed, read_custom_parms};
 use crate::formats::{name_key, without_extension};
 use crate::game::{FlagTable, Game};
 use crate::problem::{Code, Problem, Severity, TextFile};
@@ -19,9 +19,12 @@ const MAX_BASE_DEPTH: usize = 16;
 const MAX_TOTAL_BYTES: u64 = 128 << 20;
 /// One lost brace can cause any number of problems, and the first few point to it.
 const MAX_PROBLEMS_PER_SCRIPT: usize = 3;
+/// A definition whose name ends so is for the compiler alone. To the engine, that is part of the name.
+const COMPILER_SUFFIX: &str = ":q3map";
 
 pub(super) struct Scripts {
-    game: Arc<Game>,
+    /// The game's, and then those of `custinfoparms.txt`.
+    flags: FlagTable,
     /// In the engine's order, and then the built-in tool shaders.
     scripts: Vec<GameScript>,
     /// The first definition of each name in each script that has one.
@@ -33,6 +36,22 @@ struct GameScript {
     /// Whether it is a loose file, and so the mapper's to mend.
     is_loose: bool,
     compile_order: CompileOrder,
+    line_of_unmatched_braces: OnceLock<Option<u32>>,
+}
+
+/// The definition that the engine takes for a name.
+pub(super) struct EngineScript<'a> {
+    pub script: &'a Script,
+    pub definition: &'a Definition,
+    pub is_loose: bool,
+    line_of_unmatched_braces: &'a OnceLock<Option<u32>>,
+}
+
+impl EngineScript<'_> {
+    /// It is worked out once for a script.
+    pub fn line_of_unmatched_braces(&self) -> Option<u32> {
+        *self.line_of_unmatched_braces.get_or_init(|| self.script.line_of_unmatched_braces())
+    }
 }
 
 /// q3map2 reads the listed scripts first, and takes the first definition that it meets.
@@ -54,6 +73,8 @@ pub(super) struct Defined {
     pub compiled: Shader,
     /// The engine's choice, if that is another definition.
     pub drawn: Option<Shader>,
+    /// Whether the engine sees no definition, and draws the image of that name.
+    pub is_bare_image: bool,
     pub file: String,
     pub line: u32,
 }
@@ -67,13 +88,17 @@ impl Scripts {
                 script: Script::index(found.read()?),
                 is_loose: matches!(found, Found::Loose(..)),
                 compile_order: place_in_list.map_or(CompileOrder::Unlisted(key), CompileOrder::Listed),
+                line_of_unmatched_braces: OnceLock::new(),
             })
         };
         let read: Vec<Result<GameScript, Box<Problem>>> =
             script_files(files, problems).into_par_iter().map(read).collect();
 
-        let mut scripts =
-            Self { game: files.game.clone(), scripts: Vec::new(), definitions: FxHashMap::default() };
+        let mut scripts = Self {
+            flags: flag_table(files, problems),
+            scripts: Vec::new(),
+            definitions: FxHashMap::default(),
+        };
         for script in read {
             match script {
                 Ok(script) => {
@@ -84,7 +109,12 @@ impl Scripts {
             }
         }
         let tools = Script::index(TextFile::new("built in", include_bytes!("tools.shader").into()));
-        scripts.add(GameScript { script: tools, is_loose: false, compile_order: CompileOrder::BuiltIn });
+        scripts.add(GameScript {
+            script: tools,
+            is_loose: false,
+            compile_order: CompileOrder::BuiltIn,
+            line_of_unmatched_braces: OnceLock::new(),
+        });
         scripts
     }
 
@@ -100,7 +130,7 @@ impl Scripts {
     }
 
     pub fn flags(&self) -> &FlagTable {
-        &self.game.flags
+        &self.flags
     }
 
     pub fn find(
@@ -121,12 +151,30 @@ impl Scripts {
             self.for_drawing(name).filter(|&id| id != compiled_id || compiled.base_shader.is_some());
         let drawn = drawn_id.map(|id| self.read(id, Shader::plain(self.flags())).shader);
         let (script, definition) = self.at(compiled_id);
-        Some(Defined { compiled, drawn, file: script.file.name.clone(), line: definition.line })
+        let is_for_compiler = definition.key.ends_with(COMPILER_SUFFIX);
+        let is_bare_image = is_for_compiler && drawn.is_none();
+        let drawn = if is_bare_image { Some(Shader::plain(self.flags())) } else { drawn };
+        Some(Defined {
+            compiled,
+            drawn,
+            is_bare_image,
+            file: script.file.name.clone(),
+            line: definition.line,
+        })
+    }
+
+    pub fn for_engine(&self, name: &str) -> Option<EngineScript<'_>> {
+        let id = self.for_drawing(name)?;
+        let (script, definition) = self.at(id);
+        let GameScript { is_loose, line_of_unmatched_braces, .. } = &self.scripts[id.script];
+        Some(EngineScript { script, definition, is_loose: *is_loose, line_of_unmatched_braces })
     }
 
     fn for_compiling(&self, name: &str) -> Option<DefinitionId> {
-        let ids = self.definitions.get(&name_key(name))?;
-        ids.iter().copied().min_by_key(|id| &self.scripts[id.script].compile_order)
+        let key = name_key(name);
+        let suffixed = format!("{key}{COMPILER_SUFFIX}");
+        let ids = [key, suffixed].into_iter().filter_map(|key| self.definitions.get(&key)).flatten();
+        ids.copied().min_by_key(|id| (&self.scripts[id.script].compile_order, id.definition))
     }
 
     fn for_drawing(&self, name: &str) -> Option<DefinitionId> {
@@ -184,6 +232,20 @@ impl GameScript {
         let problems = self.script.problems.iter().take(count).cloned();
         problems.map(|problem| Problem { severity: Severity::Warning, ..problem }.in_file(&self.script.file))
     }
+}
+
+fn flag_table(files: &Files, problems: &mut Vec<Problem>) -> FlagTable {
+    let mut flags = files.game.flags.clone();
+    let Some(found) = files.find(&files.game.folders.custom_parms()) else { return flags };
+    match found.read() {
+        Ok(file) => {
+            let (custom, fault) = read_custom_parms(&file);
+            flags.surfaceparms.extend(custom);
+            problems.extend(fault.filter(|_| matches!(found, Found::Loose(..))));
+        }
+        Err(problem) => problems.push(*problem),
+    }
+    flags
 }
 
 /// Each script's key and file, in the engine's order, as far as there is room for them.

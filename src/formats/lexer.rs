@@ -69,6 +69,10 @@ impl<'a> Lexer<'a> {
         Self { text, offset, line, token_line: line, syntax }
     }
 
+    pub fn whole_text(&self) -> &'a [u8] {
+        self.text
+    }
+
     /// Where the next token starts.
     pub fn position(&mut self) -> Position {
         self.peek();

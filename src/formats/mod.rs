@@ -9,6 +9,7 @@ pub mod model;
 pub mod portal_file;
 pub mod shader;
 pub mod signature;
+pub mod tga;
 
 /// An asset's name as it is compared: in lower case, with forward slashes.
 pub fn name_key(name: &str) -> String {

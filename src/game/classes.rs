@@ -14,6 +14,8 @@ pub enum Class {
     GridLight,
     /// An order to the compiler that the game never sees, such as `_decal`.
     Directive,
+    /// An editor's own record, which is left out with all that is in it.
+    EditorOnly,
     /// A place for a light or a model to aim at, which the game frees as soon as it is spawned.
     Null,
     /// Players start here.
@@ -28,6 +30,7 @@ pub enum Class {
     TeleportTrigger,
     PushTarget,
     TeleportTarget,
+    Speaker,
     Static,
     Door,
     Button,

@@ -3,6 +3,7 @@
 //! A profile is a TOML file in this folder. No code asks which game it is working for.
 
 mod classes;
+mod engine;
 mod flags;
 
 use std::path::Path;
@@ -12,6 +13,7 @@ use glam::DVec3;
 use serde::Deserialize;
 
 pub use classes::{Class, ClassPattern, Classes};
+pub use engine::{ShaderWords, Spawning};
 pub use flags::{FlagTable, Parms, SurfaceParm};
 
 use crate::geometry::Bounds;
@@ -23,11 +25,15 @@ pub struct Game {
     pub format: BspFormat,
     /// The extensions of images, in the compiler's order of preference.
     pub image_kinds: Vec<String>,
+    /// The same for the engine, which tries these when a name's own extension finds nothing.
+    pub engine_image_kinds: Vec<String>,
     pub folders: Folders,
     pub limits: Limits,
     pub player: Player,
     pub flags: FlagTable,
     pub classes: Classes,
+    pub spawning: Spawning,
+    pub shader_words: ShaderWords,
 }
 
 /// The layout of a `.bsp`. Only `formats::bsp` knows what each means.
@@ -54,8 +60,14 @@ pub struct Folders {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Limits {
+    /// Alive at once, besides the world, the players and their bodies.
     pub entities: usize,
     pub keys_per_entity: usize,
+    /// Of all its keys and values, with a zero after each.
+    pub bytes_per_entity: usize,
+    /// A longer key or value is cut.
+    pub bytes_per_word: usize,
+    pub sounds: usize,
     pub models: usize,
     pub areas: usize,
     pub fogs: usize,
@@ -64,6 +76,16 @@ pub struct Limits {
     pub vertices_per_lightmapped_surface: usize,
     pub vertices_per_surface: usize,
     pub triangles_per_surface: usize,
+    pub stages_per_shader: usize,
+    pub tc_mods_per_stage: usize,
+    /// The widest that an image can be made, when its sides are rounded down to powers of two.
+    pub resampled_width: usize,
+    /// For the collision of one patch: the points along a side of its grid, its facets and its planes.
+    pub patch_grid: usize,
+    pub patch_facets: usize,
+    pub patch_planes: usize,
+    /// The planes that the most generous version of the engine takes.
+    pub patch_planes_at_best: usize,
 }
 
 /// Lengths are in world units, and heights are above the player's origin.
@@ -108,6 +130,11 @@ impl Folders {
 
     pub fn is_unpacked_archive(&self, path: &Path) -> bool {
         has_extension(path, &self.unpacked_archive)
+    }
+
+    /// The file in which a mod names surfaceparms of its own.
+    pub fn custom_parms(&self) -> String {
+        format!("{}/custinfoparms.txt", self.scripts)
     }
 
     /// The file that tells q3map2 which scripts to read first.

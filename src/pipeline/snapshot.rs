@@ -63,7 +63,7 @@ impl Snapshot {
     /// `found` is what the stages have come across so far.
     pub(super) fn bring_up_to_date(&mut self, found: &[Problem], seconds: Seconds) {
         let marks = Marks::new(&self.level, &self.geometry);
-        let limits = limits::check(&self.level, &self.geometry, self.light.as_deref());
+        let limits = limits::check_counts(&self.geometry, self.light.as_deref());
         let all = self.level.problems.iter().chain(found).chain(&limits);
         let mut problems: Vec<Problem> =
             all.map(|problem| self.level.locate(marks.apply(problem.clone()))).collect();

@@ -10,7 +10,7 @@ use super::cache::Cache;
 use super::driver::{Clock, Update};
 use super::recipe::Recipe;
 use super::snapshot::{Seconds, Snapshot};
-use crate::analysis::{self, leaks};
+use crate::analysis::{self, leaks, limits};
 use crate::assets::{BspInput, FileLog, GameKeys, Level, LevelKind};
 use crate::compile::bsp::{self, BestTree, Compiled, Flood};
 use crate::compile::light::{self, LightInput, Quality};
@@ -120,13 +120,20 @@ impl<'a, 'listener> Run<'a, 'listener> {
         };
         let product = match self.products.bsp.get(&inputs).filter(still_holds) {
             Some(product) => product,
-            None => self.products.bsp.store(inputs, self.make_geometry(&level)?),
+            None => {
+                let mut product = self.make_geometry(&level)?;
+                product.problems.extend(limits::check_patches(&product.geometry));
+                self.products.bsp.store(inputs, product)
+            }
         };
 
         let geometry = product.geometry.clone().with_entities_of(&level);
         self.found.extend(product.problems.iter().cloned());
         if level.has_source() {
             self.found.extend(bsp::entities_in_solid(&level, &geometry.tree, &product.strays));
+        }
+        if !matches!(level.kind, LevelKind::Model) {
+            self.found.extend(limits::check_loading(&level, &geometry));
         }
         self.seconds.bsp = self.lap();
         Ok(Snapshot::new(level, geometry, product.stored_pvs.clone(), product.stored_light.clone()))

@@ -170,6 +170,11 @@ impl Problem {
         Self::new(Severity::Note, code, message)
     }
 
+    /// A limit past which the engine is sure to refuse the map.
+    pub fn stopping_engine(message: impl Into<String>) -> Self {
+        Self { stops_engine: true, ..Self::error(Code::Limit, message) }
+    }
+
     pub fn fix(self, fix: impl Into<String>) -> Self {
         Self { fix: Some(fix.into()), ..self }
     }

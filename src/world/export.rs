@@ -62,7 +62,7 @@ pub fn game_entities<'a>(level: &Level, geometry: &'a Geometry) -> impl Iterator
         _ => true,
     };
     geometry.entities.iter().filter(is_kept).map(|entity| {
-        let mut keys = level.map.entity(entity.id).keys.clone();
+        let mut keys = level.map.entity(entity.id).keys.tidied();
         if let Some(model) = entity.model.filter(|&model| model > 0) {
             if geometry.models[model].pivot != DVec3::ZERO {
                 let origin = entity.keys.origin.as_vec3();
@@ -83,11 +83,8 @@ fn entity_text(level: &Level, geometry: &Geometry, light: Option<&EncodedLight>)
             keys.set("gridsize", &format!("{} {} {}", cell.x, cell.y, cell.z));
         }
         text.extend(b"{\n");
-        for (index, (key, value)) in keys.0.iter().enumerate() {
-            let is_repeat = keys.0[..index].iter().any(|(earlier, _)| earlier.eq_ignore_ascii_case(key));
-            if !is_repeat {
-                text.extend([b"\"", key.trim_ascii(), b"\" \"", value.trim_ascii(), b"\"\n"].concat());
-            }
+        for (key, value) in &keys.0 {
+            text.extend([b"\"", &key[..], b"\" \"", &value[..], b"\"\n"].concat());
         }
         text.extend(b"}\n");
     }

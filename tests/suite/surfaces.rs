@@ -156,7 +156,7 @@ fn a_back_shader_faces_the_other_way_even_if_it_inverts() {
 
 #[test]
 fn clones_in_a_circle_are_a_problem_and_no_hang() {
-    let script = "textures/test/a\n{\nq3map_cloneShader textures/test/b\n}\ntextures/test/b\n{\nq3map_cloneShader textures/test/a\n}";
+    let script = "textures/test/a\n{\nq3map_cloneShader textures/test/b\n{ map $whiteimage } }\ntextures/test/b\n{\nq3map_cloneShader textures/test/a\n{ map $whiteimage } }";
     let built = Draft::room()
         .script(script)
         .brush(detail(block([0., 0., 64.], [64., 64., 128.], "test/a")))

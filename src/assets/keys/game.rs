@@ -27,6 +27,11 @@ pub struct GameKeys {
     pub phase: Option<f64>,
     pub roll: Option<f64>,
     pub damage: Option<f64>,
+    pub noise: Option<String>,
+    pub has_health: bool,
+    pub is_in_team: bool,
+    /// Whether some game types may leave it out.
+    pub depends_on_game_type: bool,
 }
 
 impl GameKeys {
@@ -50,6 +55,14 @@ impl GameKeys {
             phase: reader.game_number("phase"),
             roll: reader.game_number("roll"),
             damage: reader.game_number("dmg"),
+            noise: reader.text("noise").map(Into::into),
+            has_health: reader.game_number("health").is_some_and(|health| health != 0.0),
+            is_in_team: reader.text("team").is_some(),
+            depends_on_game_type: game
+                .spawning
+                .game_type_keys
+                .iter()
+                .any(|key| reader.position(key).is_some()),
         }
     }
 

@@ -10,7 +10,7 @@ use std::cell::LazyCell;
 use std::sync::Arc;
 
 use glam::DVec3;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use changes::{Changes, Hint};
 pub use parse::{MAX_SIDES, Parsed, parse, starts_as_map};
@@ -132,6 +132,13 @@ impl Keys {
 
     pub fn iter(&self) -> impl Iterator<Item = (Cow<'_, str>, Cow<'_, str>)> {
         self.0.iter().map(|(key, value)| (text(key), text(value)))
+    }
+
+    /// As a `.bsp` gets them: only the first of each name, and with no spaces at their ends.
+    pub fn tidied(&self) -> Self {
+        let mut names = FxHashSet::default();
+        let firsts = self.0.iter().filter(|(key, _)| names.insert(key.to_ascii_lowercase()));
+        Self(firsts.map(|(key, value)| (key.trim_ascii().into(), value.trim_ascii().into())).collect())
     }
 
     pub fn classname(&self) -> Cow<'_, str> {

@@ -68,11 +68,15 @@ pub(super) fn contents_of(text: &[u8], offset: usize) -> Option<(std::ops::Range
 }
 
 /// A side's shader as the engine names it: under `textures/`, with forward slashes and no extension.
+///
+/// The engine finds no name with `./` or `//` in an archive, so those steps are left out.
 fn full_shader_name(spelling: &[u8]) -> Box<[u8]> {
     let typed = text(spelling);
     let extension_length = typed.len() - without_extension(&typed).len();
     let stem = &spelling[..spelling.len().saturating_sub(extension_length)];
-    b"textures/".iter().chain(stem).map(|&byte| if byte == b'\\' { b'/' } else { byte }).collect()
+    let parts = stem.split(|byte| matches!(byte, b'/' | b'\\'));
+    let parts: Vec<&[u8]> = parts.filter(|part| !matches!(*part, b"" | b".")).collect();
+    [&b"textures/"[..], &parts.join(&b'/')].concat().into()
 }
 
 struct Parser<'a> {

@@ -1,6 +1,8 @@
 //! Shader scripts: what a surface is to the compiler, and how the engine draws it.
 
 mod args;
+mod custom_parms;
+mod engine;
 mod light;
 mod parse;
 mod script;
@@ -9,6 +11,8 @@ mod stage;
 
 use glam::{DAffine2, DVec3, UVec2, Vec3};
 
+pub use custom_parms::read_custom_parms;
+pub use engine::{EngineStep, ImageUse, ShaderFault};
 pub use light::{Backsplash, ShaderLight, Skylight, Sun};
 pub use parse::{ParsedShader, Unconsumed};
 pub use script::{Definition, Script};

@@ -72,7 +72,9 @@ impl Script {
             }
             let message = match outcome {
                 None => format!("This `{typed}` cannot be read, and is ignored"),
-                Some(Outcome::Unknown) if stage.is_some() => format!("`{typed}` does nothing inside a stage"),
+                Some(Outcome::Unknown) if stage.is_some() => format!(
+                    "`{typed}` does nothing inside a stage, and makes the engine drop the whole shader"
+                ),
                 Some(Outcome::Unknown) if is_for_compiler(&keyword) => {
                     parsed.unconsumed.push(Unconsumed { keyword: typed.into_owned(), line });
                     continue;

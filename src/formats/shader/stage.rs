@@ -5,7 +5,7 @@ use glam::{Affine2, Vec2, Vec3};
 use super::args::Args;
 
 /// The engine ignores further frames of an `animMap`.
-const MAX_FRAMES: usize = 8;
+pub(super) const MAX_FRAMES: usize = 8;
 /// The engine's default for `alphaGen portal`, in units.
 const DEFAULT_PORTAL_RANGE: f32 = 256.0;
 

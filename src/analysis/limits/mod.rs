@@ -1,11 +1,15 @@
 //! How near a map is to what the engine and the compilers take.
 
+mod entities;
+mod patches;
+mod shaders;
+
 use serde::Serialize;
 
 use crate::assets::Level;
 use crate::compile::vis::{MAX_CLUSTERS, Q3MAP2_CLUSTERS};
-use crate::problem::{Code, Problem, Severity, Source};
-use crate::world::{EncodedLight, Geometry, game_entities};
+use crate::problem::{Code, Problem, Severity};
+use crate::world::{EncodedLight, Geometry};
 
 /// q3map2's limits on portals and on surfaces.
 const Q3MAP2_PORTALS: usize = 131_072;
@@ -50,19 +54,17 @@ impl std::fmt::Display for Limiter {
 }
 
 pub fn gauges(level: &Level, geometry: &Geometry, light: Option<&EncodedLight>) -> Vec<Gauge> {
+    let mut gauges = vec![entities::gauge(level, geometry)];
+    gauges.extend(geometry_gauges(geometry, light));
+    gauges
+}
+
+fn geometry_gauges(geometry: &Geometry, light: Option<&EncodedLight>) -> Vec<Gauge> {
     let limits = &geometry.game.limits;
     let engine = |name, count, most, fix| Gauge { name, count, most, set_by: Limiter::Engine, fix };
     let q3map2 = |name, count, most, fix| Gauge { name, count, most, set_by: Limiter::Q3map2, fix };
-    let entities =
-        game_entities(level, geometry).filter(|(entity, _)| entity.keys.class.stays_alive()).count();
     let lightmaps = light.map_or(0, |light| light.pages.len());
     vec![
-        engine(
-            "entities",
-            entities,
-            limits.entities,
-            "Remove some: the game needs room for players and shots too.",
-        ),
         engine(
             "models",
             geometry.models.len(),
@@ -84,8 +86,21 @@ pub fn gauges(level: &Level, geometry: &Geometry, light: Option<&EncodedLight>) 
     ]
 }
 
-pub fn check(level: &Level, geometry: &Geometry, light: Option<&EncodedLight>) -> Vec<Problem> {
-    let mut gauges = gauges(level, geometry, light);
+/// Patches that the engine cannot load. The answer holds for as long as the surfaces do.
+pub fn check_patches(geometry: &Geometry) -> Vec<Problem> {
+    patches::check(geometry)
+}
+
+/// Entities, shaders and images that the engine cannot load.
+pub fn check_loading(level: &Level, geometry: &Geometry) -> Vec<Problem> {
+    let mut problems = entities::check(level, geometry);
+    problems.extend(shaders::check(level, geometry));
+    problems
+}
+
+/// Counts that are past their limits.
+pub fn check_counts(geometry: &Geometry, light: Option<&EncodedLight>) -> Vec<Problem> {
+    let mut gauges = geometry_gauges(geometry, light);
     let clusters = geometry.clusters.len();
     gauges.push(Gauge {
         name: "clusters",
@@ -94,17 +109,7 @@ pub fn check(level: &Level, geometry: &Geometry, light: Option<&EncodedLight>) -
         set_by: Limiter::Vis,
         fix: FEWER_CLUSTERS,
     });
-    let mut problems: Vec<Problem> =
-        gauges.iter().filter(|gauge| gauge.count > gauge.most).map(exceeded).collect();
-
-    let max_keys = geometry.game.limits.keys_per_entity;
-    for (entity, keys) in game_entities(level, geometry).filter(|(_, keys)| keys.0.len() > max_keys) {
-        let message =
-            format!("This entity has {} keys, and the engine takes at most {max_keys}", keys.0.len());
-        let problem = Problem::error(Code::Limit, message).fix("Remove the keys that the game does not use.");
-        problems.push(Problem { stops_engine: true, ..problem.blame(Source::Entity(entity.id)) });
-    }
-    problems
+    gauges.iter().filter(|gauge| gauge.count > gauge.most).map(exceeded).collect()
 }
 
 fn exceeded(&Gauge { name, count, most, set_by, fix }: &Gauge) -> Problem {
