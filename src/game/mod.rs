@@ -84,8 +84,6 @@ pub struct Limits {
     pub patch_grid: usize,
     pub patch_facets: usize,
     pub patch_planes: usize,
-    /// The planes that the most generous version of the engine takes.
-    pub patch_planes_at_best: usize,
 }
 
 /// Lengths are in world units, and heights are above the player's origin.

@@ -136,7 +136,7 @@ fn bumps(x: usize, y: usize) -> usize {
 fn a_patch_is_judged_by_its_shape() {
     assert_eq!(verdict(&with_patch(31, |_, _| 64)), Clean);
     assert_eq!(verdict(&with_patch(15, bumps)), Clean);
-    assert_eq!(verdict(&with_patch(17, bumps)), Error);
+    assert_eq!(verdict(&with_patch(17, bumps)), Refused);
     let too_intricate = with_patch(31, bumps);
     assert_eq!(verdict(&too_intricate), Refused);
     assert_eq!(compile(&too_intricate).only(Code::Limit).line, Some(too_intricate.line_of("patchDef2") - 1));

@@ -62,15 +62,8 @@ fn fault(patch: &Patch, limits: &Limits) -> Option<Problem> {
     };
     if facets.needed > limits.patch_facets {
         Some(Problem::stopping_engine(too_many(limits.patch_facets, "facets")))
-    } else if facets.planes.len() > limits.patch_planes_at_best {
-        Some(Problem::stopping_engine(too_many(limits.patch_planes_at_best, "planes")))
     } else if facets.planes.len() > limits.patch_planes {
-        let message = format!(
-            "This patch needs about {} planes for collision, and all but the newest engines take at most {}",
-            grouped(facets.planes.len()),
-            grouped(limits.patch_planes)
-        );
-        Some(Problem::error(Code::Limit, message))
+        Some(Problem::stopping_engine(too_many(limits.patch_planes, "planes")))
     } else {
         None
     }
@@ -231,7 +224,7 @@ impl Facets {
     }
 
     fn is_hopeless(&self, limits: &Limits) -> bool {
-        self.needed > limits.patch_facets || self.planes.len() > limits.patch_planes_at_best
+        self.needed > limits.patch_facets || self.planes.len() > limits.patch_planes
     }
 
     fn add_cell(&mut self, corners: [DVec3; 4], halves: [PlaneIndex; 2], beyond: [PlaneIndex; 4]) {
