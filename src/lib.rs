@@ -10,6 +10,8 @@ pub mod progress;
 
 pub mod same;
 
+mod sync;
+
 pub mod game;
 
 pub mod formats;

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
+
+use crate::sync::lock;
 
 pub use rawzip::ReaderAt;
 
@@ -61,24 +63,20 @@ struct MemoryFile {
 
 impl MemoryFileSystem {
     pub fn write(&self, path: impl Into<PathBuf>, bytes: impl AsRef<[u8]>) {
-        let mut contents = self.contents();
+        let mut contents = lock(&self.0);
         contents.writes += 1;
         let file = MemoryFile { bytes: bytes.as_ref().into(), revision: contents.writes };
         contents.files.insert(path.into(), file);
     }
 
-    fn contents(&self) -> MutexGuard<'_, Contents> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn bytes(&self, path: &Path) -> io::Result<Arc<[u8]>> {
-        Ok(self.contents().files.get(path).ok_or(io::ErrorKind::NotFound)?.bytes.clone())
+        Ok(lock(&self.0).files.get(path).ok_or(io::ErrorKind::NotFound)?.bytes.clone())
     }
 }
 
 impl FileSystem for MemoryFileSystem {
     fn stat(&self, path: &Path) -> io::Result<Stat> {
-        let contents = self.contents();
+        let contents = lock(&self.0);
         // Paths sort by their parts, so a folder's files come straight after its own path.
         let first = contents.files.range(path.to_owned()..).next();
         let (found, file) =
@@ -93,7 +91,7 @@ impl FileSystem for MemoryFileSystem {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
-        let contents = self.contents();
+        let contents = lock(&self.0);
         let inside =
             contents.files.range(folder.to_owned()..).map_while(|(path, _)| path.strip_prefix(folder).ok());
         let names: BTreeSet<_> = inside.filter_map(|rest| rest.iter().next()).collect();

@@ -13,6 +13,7 @@ use super::tracker::{FileTracker, Version, digest, read_limited};
 use crate::formats::name_key;
 use crate::game::Game;
 use crate::problem::{Code, Problem, TextFile};
+use crate::sync::lock;
 
 pub struct Files {
     pub game: Arc<Game>,
@@ -112,7 +113,7 @@ impl Files {
         let found = self.find_all(name).next();
         if let Some(log) = &self.log {
             let version = found.as_ref().map(Found::version);
-            log.lock().unwrap_or_else(PoisonError::into_inner).0.insert(name.to_owned(), version);
+            lock(log).0.insert(name.to_owned(), version);
         }
         found
     }

@@ -7,13 +7,14 @@
 use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::file_system::{FileSystem, RandomAccess, Stamp, Stat};
 use crate::formats::name_key;
 use crate::problem::{Error, TextFile};
+use crate::sync::lock;
 
 /// No map or asset may be larger, so that a damaged archive cannot fill the memory.
 const MAX_FILE_BYTES: u64 = 512 << 20;
@@ -58,10 +59,6 @@ pub struct Version {
 
 pub(super) fn digest(bytes: &[u8]) -> u64 {
     FxBuildHasher.hash_one(bytes)
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl FileTracker {

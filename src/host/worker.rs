@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::disk::{disk, sources};
@@ -15,6 +15,7 @@ use crate::assets::{MapFile, Sources};
 use crate::pipeline::{Driver, Recipe, Snapshot, Update};
 use crate::problem::{Error, catch_panic};
 use crate::progress::Progress;
+use crate::sync::lock;
 use crate::world::Seal;
 
 /// How often the disk is asked whether anything has changed, if the operating system says nothing.
@@ -129,10 +130,6 @@ struct Listener {
 }
 
 impl Listener {
-    fn lock(listener: &Mutex<Self>) -> MutexGuard<'_, Self> {
-        listener.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn send(&mut self, event: Event) {
         self.is_running = !matches!(event, Event::Finished | Event::Stopped(_));
         (self.on_event)(event);
@@ -241,7 +238,7 @@ impl Supervisor {
 
     fn cancel(&self) {
         self.progress.cancel();
-        let mut listener = Listener::lock(&self.listener);
+        let mut listener = lock(&self.listener);
         if listener.is_running {
             listener.send(Event::Stopped(Error::Cancelled));
         }
@@ -250,7 +247,7 @@ impl Supervisor {
     fn start_compile(&mut self) {
         self.progress.cancel();
         self.progress = Arc::default();
-        Listener::lock(&self.listener).send(Event::Started(self.progress.clone()));
+        lock(&self.listener).send(Event::Started(self.progress.clone()));
         let compile = Compile {
             sources: self.sources.clone(),
             recipe: self.recipe.clone(),
@@ -306,7 +303,7 @@ impl Compile {
     }
 
     fn send(&self, event: Event) {
-        let mut listener = Listener::lock(&self.listener);
+        let mut listener = lock(&self.listener);
         if self.progress.check().is_ok() {
             listener.send(event);
         }

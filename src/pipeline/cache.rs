@@ -1,6 +1,8 @@
 //! The last product of one stage, and the inputs that it was made from.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
+
+use crate::sync::lock;
 
 /// It is locked only to look and to store, so a cancelled compile that is still running holds up no other.
 pub(super) struct Cache<Inputs, Product>(Mutex<Option<(Inputs, Arc<Product>)>>);
@@ -18,16 +20,12 @@ impl<Inputs: PartialEq, Product> Cache<Inputs, Product> {
     }
 
     pub fn inspect<T>(&self, look: impl FnOnce(&Inputs, &Arc<Product>) -> T) -> Option<T> {
-        self.lock().as_ref().map(|(inputs, product)| look(inputs, product))
+        lock(&self.0).as_ref().map(|(inputs, product)| look(inputs, product))
     }
 
     pub fn store(&self, inputs: Inputs, product: Product) -> Arc<Product> {
         let product = Arc::new(product);
-        *self.lock() = Some((inputs, product.clone()));
+        *lock(&self.0) = Some((inputs, product.clone()));
         product
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Option<(Inputs, Arc<Product>)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,6 +1,6 @@
 //! Shader programs, and a pipeline for each state that they are used in.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 use wgpu::TextureViewDimension::{D2, D2Array};
@@ -9,6 +9,7 @@ use wgpu::{BindingType, CompareFunction, PrimitiveTopology, ShaderStages, Textur
 use super::vertex::{FillVertex, SurfaceVertex, ThickLine};
 use crate::formats::shader::{Blend, BlendFactor, Cull};
 use crate::scene::Texels;
+use crate::sync::lock;
 
 /// Not sRGB: the engine blends 8-bit gamma-encoded values, and its tricks work only on those.
 pub const COLOR_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
@@ -198,17 +199,13 @@ impl Pipelines {
 
     /// The first call for a state is slow, so `warm_up` makes it ahead of the frame that needs it.
     pub fn get(&self, state: PipelineState) -> wgpu::RenderPipeline {
-        if let Some(pipeline) = self.lock_compiled().get(&state) {
+        if let Some(pipeline) = lock(&self.compiled).get(&state) {
             return pipeline.clone();
         }
         // The lock is not held meanwhile, or a frame would wait for another thread's pipeline.
         let pipeline = self.compile(state);
-        self.lock_compiled().insert(state, pipeline.clone());
+        lock(&self.compiled).insert(state, pipeline.clone());
         pipeline
-    }
-
-    fn lock_compiled(&self) -> MutexGuard<'_, FxHashMap<PipelineState, wgpu::RenderPipeline>> {
-        self.compiled.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn layout(&self, program: Program) -> wgpu::PipelineLayout {

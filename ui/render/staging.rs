@@ -4,7 +4,7 @@
 //! held twice, and can go to only one device. The window uploads a budget of pieces in each frame before it
 //! shows a scene. Whatever is drawn without that step is uploaded whole when it is first needed.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use bytemuck::NoUninit;
 use wgpu::{BufferUsages, TextureUsages};
@@ -12,6 +12,7 @@ use wgpu::{BufferUsages, TextureUsages};
 use super::gpu::{Gpu, texture_descriptor};
 use super::pipelines::COLOR_FORMAT;
 use crate::assets::Image;
+use crate::sync::lock;
 
 /// A buffer is cut into pieces of this many bytes, which is small beside a frame's budget.
 const BUFFER_PIECE_BYTES: usize = 1 << 20;
@@ -45,7 +46,7 @@ struct Pending<Piece>(Mutex<Vec<Piece>>);
 impl<Piece> Pending<Piece> {
     /// `write` uploads one piece, and returns what that cost in bytes.
     fn upload(&self, budget: &mut UploadBudget, mut write: impl FnMut(Piece) -> usize) {
-        let mut pieces = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pieces = lock(&self.0);
         while !budget.is_spent()
             && let Some(piece) = pieces.pop()
         {

@@ -1,6 +1,6 @@
 //! Looks for somewhere that each face can be seen from, and at what is drawn behind it.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use glam::{DVec3, IVec3};
 use rayon::prelude::*;
@@ -13,6 +13,7 @@ use crate::analysis::reach::{Reach, Viewer};
 use crate::compile::vis;
 use crate::geometry::{Plane, Winding, spread_over_sphere, tolerance, triangle_middle};
 use crate::progress::{Cancelled, Progress};
+use crate::sync::lock;
 use crate::world::{ClusterId, Geometry, Pose};
 
 /// How many rays go out from a point to find open space.
@@ -208,7 +209,7 @@ impl<'a> Search<'a> {
     }
 
     fn is_in_pvs(&self, from: ClusterId, surface: u32) -> bool {
-        let mut drawn_from = self.drawn_from.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut drawn_from = lock(&self.drawn_from);
         let drawn = drawn_from.entry(from).or_default().clone();
         // Other clusters need not wait for this cluster's vis.
         drop(drawn_from);

@@ -1,6 +1,6 @@
 //! Tints the world by cluster. Moving the camera changes only a small table with a state for each cluster.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use glam::{DVec3, UVec2};
 use rayon::prelude::*;
@@ -9,6 +9,7 @@ use super::clusters::{carve_by_cluster, cluster_color};
 use super::vis::heat_step;
 use crate::formats::shader::Cull;
 use crate::game::Parms;
+use crate::sync::lock;
 use crate::ui::render::color::Color;
 use crate::ui::render::drawing::Drawing;
 use crate::ui::render::gpu::{Gpu, texture_descriptor};
@@ -90,7 +91,7 @@ impl ClusterTint {
         costs: Option<&[Cost]>,
         eye: DVec3,
     ) {
-        let mut table = self.table.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut table = lock(&self.table);
         let table = table.get_or_insert_with(|| StateTable::new(gpu, geometry));
         let camera_cluster = geometry.cluster_at(eye);
         let inputs = TableInputs { camera_cluster, has_pvs: pvs.is_some(), has_costs: costs.is_some() };
